@@ -1,6 +1,7 @@
 #include "server/catalog.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "absl/memory/memory.h"
@@ -68,19 +69,32 @@ Catalog::Edit::~Edit() {
   catalog_.edit_ended_.notify_all();
 }
 
-absl::StatusOr<CollectionPtr> Catalog::Edit::Commit(Version next, const Record& record) {
+absl::StatusOr<CollectionPtr> Catalog::Edit::Commit(const Version& next, const Record& record) {
+  return Write(next, record, [&] { return next; }, WriteSize::kSmall);
+}
+
+absl::StatusOr<CollectionPtr> Catalog::Edit::CommitLarge(const Version& base, Build build,
+                                                         const Record& record) {
+  std::future<absl::StatusOr<Version>> next = std::async(std::launch::async, build);
+  return Write(base, record, [&] { return next.get(); }, WriteSize::kLarge);
+}
+
+absl::StatusOr<CollectionPtr> Catalog::Edit::Write(const Version& base, const Record& record,
+                                                   Build finish, WriteSize size) {
   if (!current_ && catalog_.size() >= kMaxCollections) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the server holds ", kMaxCollections, " collections, which is the limit"));
   }
-  WK_RETURN_IF_ERROR(catalog_.store_->Write([&](Transaction& transaction) {
-    if (!current_) {
-      WK_RETURN_IF_ERROR(transaction.CreateCollection(name_, next.kind(), next.settings()));
-    } else if (current_->settings() != next.settings()) {
-      WK_RETURN_IF_ERROR(transaction.ChangeSettings(name_, next.settings()));
-    }
-    return record ? record(transaction) : absl::OkStatus();
-  }));
+  Version next = base;
+  const auto change = [&](Transaction& transaction) {
+    const core::Settings& stored = current_ ? current_->settings() : base.settings();
+    if (!current_) WK_RETURN_IF_ERROR(transaction.CreateCollection(name_, base.kind(), stored));
+    if (record) WK_RETURN_IF_ERROR(record(transaction));
+    WK_ASSIGN_OR_RETURN(next, finish());
+    if (next.settings() == stored) return absl::OkStatus();
+    return transaction.ChangeSettings(name_, next.settings());
+  };
+  WK_RETURN_IF_ERROR(catalog_.store_->Write(change, size));
   if (!collection_) return catalog_.Add(name_, std::move(next));
   collection_->Publish(std::move(next));
   return collection_;

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
 #include "server/collection.h"
@@ -39,6 +40,7 @@ struct View {
 class Catalog {
  public:
   using Record = std::function<absl::Status(Transaction&)>;
+  using Build = absl::FunctionRef<absl::StatusOr<Version>()>;
 
   // The sole right to change, create or drop the collection of one name.
   class Edit {
@@ -50,13 +52,22 @@ class Catalog {
     const Version* current() const { return current_.get(); }
 
     // Makes `next` durable and then visible, creating the collection if need be. `record` stores
-    // the series that changed, and may be empty. Call it or Drop once at most.
-    absl::StatusOr<CollectionPtr> Commit(Version next, const Record& record);
+    // the series that changed, and may be empty. An edit commits or drops once at most.
+    absl::StatusOr<CollectionPtr> Commit(const Version& next, const Record& record);
     absl::Status Drop();
+
+    // Commit for a large change to `base`: it runs `build` on another thread while `record` stores.
+    absl::StatusOr<CollectionPtr> CommitLarge(const Version& base, Build build,
+                                              const Record& record);
 
    private:
     friend class Catalog;
     Edit(Catalog& catalog, std::string name, CollectionPtr collection);
+
+    // Takes the next version from `finish` after `record` has run. A new collection starts as
+    // `base`.
+    absl::StatusOr<CollectionPtr> Write(const Version& base, const Record& record, Build finish,
+                                        WriteSize size);
 
     Catalog& catalog_;
     const std::string name_;

@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <new>
 
@@ -32,21 +32,34 @@ class AlignedArray {
   size_t bytes() const { return capacity_ * sizeof(T); }
 
  private:
-  static constexpr size_t kHugePageBytes = size_t{2} << 20U;
+  static constexpr size_t kLeastMappedBytes = size_t{4} << 20U;
 
   struct Free {
-    std::align_val_t alignment;
-    void operator()(T* data) const { ::operator delete(data, alignment); }
+    size_t bytes;
+    void operator()(T* data) const {
+      if (bytes >= kLeastMappedBytes) {
+        munmap(data, bytes);
+      } else {
+        ::operator delete(data, std::align_val_t{kVectorBytes});
+      }
+    }
   };
 
-  void Allocate(size_t capacity) {
-    capacity_ = capacity;
+  static void* Zeros(size_t bytes) {
+    if (bytes < kLeastMappedBytes) {
+      return std::memset(::operator new(bytes, std::align_val_t{kVectorBytes}), 0, bytes);
+    }
+    // The system clears each page for the thread that first writes to it.
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
     // Searches read large arrays at random, which small pages slow down with TLB misses.
-    const bool huge = bytes() >= 2 * kHugePageBytes;
-    const std::align_val_t alignment{huge ? kHugePageBytes : kVectorBytes};
-    data_ = {static_cast<T*>(::operator new(bytes(), alignment)), Free{alignment}};
-    if (huge) madvise(data(), bytes() / kHugePageBytes * kHugePageBytes, MADV_HUGEPAGE);
-    std::fill_n(data(), capacity, T{});
+    madvise(pages, bytes, MADV_HUGEPAGE);
+    return pages;
+  }
+
+  void Allocate(size_t capacity) {
+    data_ = {static_cast<T*>(Zeros(capacity * sizeof(T))), Free{capacity * sizeof(T)}};
+    capacity_ = capacity;
   }
 
   std::unique_ptr<T, Free> data_;

@@ -97,12 +97,16 @@ absl::Status AddSegments(std::vector<Part>& parts, std::vector<SeriesPtr> series
     const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
     const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
     const size_t count = (members.size() + most_rows - 1) / most_rows;
-    for (size_t i = 0; i < count; ++i) {
-      const size_t from = i * members.size() / count;
-      const auto share = std::span(members).subspan(from, (i + 1) * members.size() / count - from);
-      WK_ASSIGN_OR_RETURN(auto segment, Segment::Build(share, settings, job));
-      parts.push_back({segment, std::make_shared<const RowSet>(segment->size(), true)});
-    }
+    const std::span<const Profile> all = members;
+    parts.resize(parts.size() + count);
+    WK_RETURN_IF_ERROR(job.ParallelFor(count, [&](size_t i, Job& worker) {
+      const size_t from = i * all.size() / count;
+      const auto share = all.subspan(from, (i + 1) * all.size() / count - from);
+      WK_ASSIGN_OR_RETURN(auto segment, Segment::Build(share, settings, worker));
+      parts[parts.size() - count + i] = {segment,
+                                         std::make_shared<const RowSet>(segment->size(), true)};
+      return absl::OkStatus();
+    }));
   }
   std::ranges::sort(parts, std::greater(), [](const Part& part) { return part.segment->size(); });
   return absl::OkStatus();

@@ -36,10 +36,10 @@ absl::StatusOr<CollectionPtr> ChangeComparison(Call& call, const std::string& na
   // A second index stands beside the first until the change is visible.
   call.churned_bytes = current.kind() == StoredKind::kSeries ? current.MemoryBytes() / 2 : 0;
   WK_ASSIGN_OR_RETURN(const auto scratch, call.Scratch(call.churned_bytes));
-  WK_ASSIGN_OR_RETURN(Version next, call.Compute([&](core::Job& job) {
+  WK_ASSIGN_OR_RETURN(const Version next, call.Compute([&](core::Job& job) {
     return WithComparison(current, comparison, job);
   }));
-  return edit->Commit(std::move(next), {});
+  return edit->Commit(next, {});
 }
 
 absl::Status GetStatus(Call& call, const v1::GetStatusRequest& /*request*/,

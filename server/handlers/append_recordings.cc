@@ -143,15 +143,20 @@ class RecordingStaging {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Version> Apply(const Version& base, v1::AppendRecordingsResponse& response,
-                                core::Job& job) {
-    std::vector<core::RecordingPtr> changed;
-    int64_t points = base.points;
+  absl::Status Settle(const Version& base, v1::AppendRecordingsResponse& response, core::Job& job) {
     for (auto& [id, draft] : drafts_) {
       if (base.recordings().Find(id) != draft.stored) {
         return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
       }
-      WK_RETURN_IF_ERROR(Settle(draft, response, job));
+      WK_RETURN_IF_ERROR(SettleDraft(draft, response, job));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Version> Build(const Version& base, core::Job& /*job*/) const {
+    std::vector<core::RecordingPtr> changed;
+    int64_t points = base.points;
+    for (const auto& [id, draft] : drafts_) {
       if (!draft.changed) continue;
       points += draft.recording.length() - (draft.stored ? draft.stored->length() : 0);
       changed.push_back(std::make_shared<const Recording>(draft.recording));
@@ -214,7 +219,8 @@ class RecordingStaging {
   }
 
   // Decides whether a draft changes anything, and counts it.
-  static absl::Status Settle(Draft& draft, v1::AppendRecordingsResponse& response, core::Job& job) {
+  static absl::Status SettleDraft(Draft& draft, v1::AppendRecordingsResponse& response,
+                                  core::Job& job) {
     const int64_t written = draft.recording.length() - (draft.anew ? 0 : draft.stored->length());
     bool same = written == 0;
     if (draft.whole && (!same || draft.next_start != draft.stored->length())) {

@@ -9,6 +9,9 @@
 
 namespace warpkin::server::handlers {
 
+// The memory from which a write counts as large.
+inline constexpr size_t kLargeWriteBytes = size_t{16} << 20;
+
 // The version that a write starts from: `current` if `options` agree with it, or an empty one if
 // `current` is null and they ask to create the collection.
 absl::StatusOr<Version> BaseOfWrite(const std::string& name, const v1::WriteOptions& options,
@@ -21,8 +24,9 @@ absl::Status NeverCommitted();
 //   kKind                          the kind of collection
 //   Staging(call, replace)
 //   Add(request, base, job)        takes one message, refusing what cannot succeed against `base`
-//   Apply(base, response, job)     the next version; `base` may be newer than it was for Add
-//   Record(name, transaction)      stores what Apply changed
+//   Settle(base, response, job)    decides what changes; `base` may be newer than it was for Add
+//   Build(base, job)               the version with those changes
+//   Record(name, transaction)      stores them, perhaps while Build runs
 template <class Staging, class Request, class Response>
 absl::Status Ingest(Call& call, Reader<Request> read, Response& response) {
   Request request;
@@ -44,13 +48,19 @@ absl::Status Ingest(Call& call, Reader<Request> read, Response& response) {
 
   WK_ASSIGN_OR_RETURN(const auto edit, call.catalog().BeginEdit(name, call.interruption()));
   WK_ASSIGN_OR_RETURN(base, BaseOfWrite(name, options, Staging::kKind, edit->current()));
-  WK_ASSIGN_OR_RETURN(Version next, call.Compute([&](core::Job& job) {
-    return staging.Apply(base, response, job);
-  }));
-  WK_ASSIGN_OR_RETURN(const CollectionPtr collection,
-                      edit->Commit(std::move(next), [&](Transaction& transaction) {
-                        return staging.Record(name, transaction);
-                      }));
+  WK_RETURN_IF_ERROR(
+      call.Compute([&](core::Job& job) { return staging.Settle(base, response, job); }));
+  const auto build = [&] {
+    return call.Compute([&](core::Job& job) { return staging.Build(base, job); });
+  };
+  const auto record = [&](Transaction& transaction) { return staging.Record(name, transaction); };
+  CollectionPtr collection;
+  if (call.churned_bytes >= kLargeWriteBytes) {
+    WK_ASSIGN_OR_RETURN(collection, edit->CommitLarge(base, build, record));
+  } else {
+    WK_ASSIGN_OR_RETURN(const Version next, build());
+    WK_ASSIGN_OR_RETURN(collection, edit->Commit(next, record));
+  }
   response.set_created(edit->current() == nullptr);
   Encode(*collection, *response.mutable_collection());
   return absl::OkStatus();

@@ -155,7 +155,7 @@ absl::Status DeleteSeries(Call& call, const v1::DeleteSeriesRequest& request,
   if (edit->current() == nullptr) return NoSuchCollection(name);
   const Version& current = *edit->current();
   std::vector<std::string> ids;
-  WK_ASSIGN_OR_RETURN(Version next, call.Compute([&](core::Job& job) {
+  WK_ASSIGN_OR_RETURN(const Version next, call.Compute([&](core::Job& job) {
     return std::visit([&](const auto& all) { return AfterDelete(all, current, request, ids, job); },
                       current.content);
   }));
@@ -166,7 +166,7 @@ absl::Status DeleteSeries(Call& call, const v1::DeleteSeriesRequest& request,
     return current.kind() == StoredKind::kSeries ? transaction.DeleteSeries(name, ids)
                                                  : transaction.DeleteRecordings(name, ids);
   };
-  return edit->Commit(std::move(next), record).status();
+  return edit->Commit(next, record).status();
 }
 
 }  // namespace warpkin::server::handlers

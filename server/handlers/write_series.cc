@@ -23,20 +23,30 @@ class SeriesStaging {
       : call_(call), replace_(replace), share_(call.catalog().budget(), MemoryBudget::Use::kData) {}
 
   absl::Status Add(const v1::WriteSeriesRequest& request, const Version& base, core::Job& job) {
-    for (const v1::Series& wire : request.series()) {
+    // Most of the time goes to touching new memory, which threads can do side by side.
+    constexpr size_t kSeriesInTask = 64;
+    const size_t count = request.series_size();
+    std::vector<absl::StatusOr<core::SeriesPtr>> decoded(count);
+    const auto decode = [&](size_t task, core::Job& worker) {
+      for (size_t i = task * kSeriesInTask; i < std::min(count, (task + 1) * kSeriesInTask); ++i) {
+        WK_RETURN_IF_ERROR(worker.Poll());
+        decoded[i] = DecodeSeries(request.series(static_cast<int>(i)));
+      }
+      return absl::OkStatus();
+    };
+    WK_RETURN_IF_ERROR(job.ParallelFor((count + kSeriesInTask - 1) / kSeriesInTask, decode));
+    for (absl::StatusOr<core::SeriesPtr>& series : decoded) {
       WK_RETURN_IF_ERROR(job.Poll());
-      WK_ASSIGN_OR_RETURN(core::SeriesPtr series, DecodeSeries(wire));
-      WK_RETURN_IF_ERROR(Stage(std::move(series), base.series()));
+      WK_RETURN_IF_ERROR(series.status());
+      WK_RETURN_IF_ERROR(Stage(*std::move(series), base.series()));
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Version> Apply(const Version& base, v1::WriteSeriesResponse& response,
-                                core::Job& job) {
+  absl::Status Settle(const Version& base, v1::WriteSeriesResponse& response, core::Job& job) {
     by_id_ = {};
     core::Settings settings = base.settings();
     if (settings.length == 0) settings.length = longest_;
-    int64_t points = base.points;
     size_t bytes = 0;
     response.set_unchanged(repeats_);
     for (core::SeriesPtr& series : staged_) {
@@ -51,16 +61,18 @@ class SeriesStaging {
       }
       if (stored && !replace_) return Conflict(*series);
       if (stored) response.set_replaced(response.replaced() + 1);
-      points += length - (stored ? stored->values.length() : 0);
+      added_points_ += length - (stored ? stored->values.length() : 0);
       bytes += core::Snapshot::MemoryBytesToAdd(*series, compared);
       changed_.push_back(std::move(series));
     }
     response.set_added(std::ssize(changed_) - response.replaced());
-    if (changed_.empty()) return base;
     // Only now is it known to what length a first write's series are resampled.
-    WK_RETURN_IF_ERROR(share_.Resize(bytes));
+    return share_.Resize(bytes);
+  }
+
+  absl::StatusOr<Version> Build(const Version& base, core::Job& job) const {
     WK_ASSIGN_OR_RETURN(core::Snapshot next, base.series().With(changed_, job));
-    return Version{std::move(next), points};
+    return Version{std::move(next), base.points + added_points_};
   }
 
   absl::Status Record(const std::string& name, Transaction& transaction) const {
@@ -118,6 +130,7 @@ class SeriesStaging {
   int64_t repeats_ = 0;
   int longest_ = 0;
   std::vector<core::SeriesPtr> changed_;
+  int64_t added_points_ = 0;
 };
 
 }  // namespace

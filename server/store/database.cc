@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cerrno>
+#include <numeric>
 #include <system_error>
 #include <utility>
 
@@ -67,6 +68,10 @@ absl::Status Explain(sqlite3* handle, int code) {
 
 }  // namespace
 
+int64_t Checksum(std::initializer_list<Field> fields) {
+  return std::accumulate(fields.begin(), fields.end(), int64_t{0}, Extended);
+}
+
 Statement::Statement(Database& database, sqlite3_stmt* handle)
     : database_(&database), handle_(handle, sqlite3_finalize) {}
 
@@ -108,9 +113,7 @@ absl::Status Statement::Run(std::initializer_list<Field> fields) {
 
 absl::Status Statement::RunWithChecksum(std::initializer_list<Field> fields) {
   Bind(fields);
-  int64_t checksum = 0;
-  for (const Field& field : fields) checksum = Extended(checksum, field);
-  sqlite3_bind_int64(handle_.get(), static_cast<int>(fields.size()) + 1, checksum);
+  sqlite3_bind_int64(handle_.get(), static_cast<int>(fields.size()) + 1, Checksum(fields));
   return Finish();
 }
 
@@ -195,12 +198,27 @@ void Database::StopWhen(std::function<bool()> stop) {
 
 absl::Status Database::Begin() {
   in_transaction_ = true;
-  return RunScript("BEGIN IMMEDIATE");
+  changes_at_begin_ = sqlite3_total_changes64(handle_.get());
+  WK_RETURN_IF_ERROR(RunScript("BEGIN IMMEDIATE"));
+  WK_ASSIGN_OR_RETURN(Statement mode, Prepare("PRAGMA journal_mode"));
+  WK_RETURN_IF_ERROR(mode.Next().status());
+  logged_ = mode.Bytes(0) == "wal";
+  return absl::OkStatus();
+}
+
+bool Database::ChangedRows() const {
+  return sqlite3_total_changes64(handle_.get()) != changes_at_begin_;
 }
 
 absl::Status Database::Commit() {
-  // The main file grows first. Were there no room to copy the log into it, the log could never be
-  // emptied, and a full disk would refuse even deletes.
+  absl::Status status = logged_ ? CommitToLog() : RunScript("COMMIT");
+  in_transaction_ = !status.ok();
+  return status;
+}
+
+// The main file grows first. Were there no room to copy the log into it, the log could never be
+// emptied, and a full disk would refuse even deletes.
+absl::Status Database::CommitToLog() {
   WK_ASSIGN_OR_RETURN(const int64_t pages, Integer("PRAGMA page_count"));
   WK_ASSIGN_OR_RETURN(const int64_t page_bytes, Integer("PRAGMA page_size"));
   sqlite3_file* file = nullptr;
@@ -214,7 +232,6 @@ absl::Status Database::Commit() {
 
   absl::Status status = fits ? RunScript("COMMIT") : Check(SQLITE_FULL);
   if (!status.ok() && after > before) file->pMethods->xTruncate(file, before);
-  in_transaction_ = !status.ok();
   return status;
 }
 
@@ -223,6 +240,12 @@ void Database::Rollback() {
   transaction_failure_ = absl::OkStatus();
   // After some errors SQLite has rolled back already.
   if (sqlite3_get_autocommit(handle_.get()) == 0) RunScript("ROLLBACK").IgnoreError();
+}
+
+absl::Status Database::UseLog(bool use) {
+  if (use) return RunScript("PRAGMA journal_mode = WAL");
+  WK_RETURN_IF_ERROR(Checkpoint(/*truncate=*/true));  // SQLite ignores a failure to delete the log.
+  return RunScript("PRAGMA journal_mode = DELETE");
 }
 
 absl::Status Database::Checkpoint(bool truncate) {

@@ -23,6 +23,8 @@ struct Blob {
 };
 using Field = std::variant<int64_t, std::string_view, Blob>;
 
+int64_t Checksum(std::initializer_list<Field> fields);
+
 // A prepared SQL statement. It borrows its database, and what is bound until the next Bind.
 class Statement {
  public:
@@ -74,11 +76,19 @@ class Database {
 
   // Starts a transaction. It cannot commit once one of its statements has failed.
   absl::Status Begin();
+  bool ChangedRows() const;  // Since Begin.
   absl::Status Commit();
   void Rollback();
 
   // The first UNAVAILABLE that this connection has met, if any.
   const absl::Status& disk_fault() const { return disk_fault_; }
+
+  // Chooses between the write-ahead log and a rollback journal, which writes new pages once instead
+  // of twice but shuts readers out. Another open connection keeps the log in use.
+  absl::Status UseLog(bool use);
+
+  // Whether the latest transaction went through the log.
+  bool logged() const { return logged_; }
 
   // The pages in the write-ahead log at the last commit.
   int log_pages() const { return log_pages_; }
@@ -99,11 +109,14 @@ class Database {
   Database() = default;
 
   absl::Status Check(int code);
+  absl::Status CommitToLog();
 
   std::function<bool()> stop_;
   absl::Status disk_fault_;
   absl::Status transaction_failure_;
   bool in_transaction_ = false;
+  bool logged_ = true;
+  int64_t changes_at_begin_ = 0;
   int log_pages_ = 0;
   unsigned pages_to_compact_ = 0;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, nullptr};

@@ -23,8 +23,7 @@ namespace fs = std::filesystem;
 
 // No temporary files, so that the data folder is the only place that must be writable.
 constexpr char kConnectionSql[] = R"(
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = FULL;
+PRAGMA synchronous = EXTRA;
 PRAGMA fullfsync = ON;
 PRAGMA secure_delete = OFF;
 PRAGMA cell_size_check = ON;
@@ -102,7 +101,7 @@ void Folder::RemoveStagingFile() const {
 
 // The store file appears whole or not at all, so an empty one is always damage.
 absl::Status Folder::CreateStore() const {
-  if (FileBytes(log_file()) > 0) {
+  if (FileBytes(log_file()) > 0 || FileBytes(journal_file()) > 0) {
     return absl::DataLossError(std::string(kStoreFileName) + " is missing, but its log is there");
   }
   RemoveStagingFile();
@@ -125,11 +124,7 @@ absl::StatusOr<std::unique_ptr<Database>> Folder::OpenStore() const {
   WK_ASSIGN_OR_RETURN(const int64_t version, database->Integer("PRAGMA user_version"));
   WK_RETURN_IF_ERROR(CheckFormat(application, version));
   WK_RETURN_IF_ERROR(database->RunScript(kConnectionSql));
-  // A killed server may have left a commit unsynced. It must not be served and then lost.
-  // A checkpoint syncs the log first, so it has done that even if it finds the disk full.
-  const absl::Status synced = database->Checkpoint(/*truncate=*/true);
-  if (!synced.ok() && !absl::IsResourceExhausted(synced)) return synced;
-  database->KeepLogOnClose(false);
+  WK_RETURN_IF_ERROR(database->UseLog(true));
   RemoveStagingFile();
   return database;
 }

@@ -20,12 +20,15 @@ class Folder {
   Folder& operator=(Folder&&) = delete;
   ~Folder();
 
-  // The one connection that writes. Makes an empty store if the folder has none.
+  // The one connection that writes. Makes an empty store if the folder has none. Closing it leaves
+  // the log as it was found.
   absl::StatusOr<std::unique_ptr<Database>> OpenStore() const;
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path store_file() const;
   std::filesystem::path log_file() const { return store_file() += "-wal"; }
+  std::filesystem::path journal_file() const { return store_file() += "-journal"; }
+  std::filesystem::path tally_file() const { return store_file() += "-commits"; }
   // Where a new store or a backup is put together.
   std::filesystem::path staging_file() const { return store_file() += ".partial"; }
 

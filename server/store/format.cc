@@ -21,7 +21,9 @@ PRAGMA application_id = $1;
 PRAGMA user_version = $2;
 CREATE TABLE collections (key INTEGER PRIMARY KEY, name TEXT UNIQUE, kind TEXT, measure TEXT,
   window TEXT, epsilon TEXT, gap TEXT, normalize TEXT, lengths TEXT, length INTEGER,
-  channels INTEGER, checksum INTEGER);)";
+  channels INTEGER, checksum INTEGER);
+CREATE TABLE commits (count INTEGER, checksum INTEGER);
+INSERT INTO commits VALUES (0, $3);)";
 
 constexpr char kSeriesSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
@@ -108,7 +110,19 @@ std::optional<std::string_view> TakeSized(std::string_view& bytes) {
 }  // namespace
 
 std::string NewStoreSql() {
-  return absl::Substitute(kStoreSql, kPageBytes, kApplicationId, kFormatVersion);
+  return absl::Substitute(kStoreSql, kPageBytes, kApplicationId, kFormatVersion,
+                          Checksum({int64_t{0}}));
+}
+
+absl::StatusOr<int64_t> ReadCommitCount(Database& database) {
+  WK_ASSIGN_OR_RETURN(Statement row, database.Prepare("SELECT * FROM commits"));
+  WK_ASSIGN_OR_RETURN(const bool found, row.Next());
+  if (found && row.Intact()) return row.Integer(0);
+  return absl::DataLossError("the store's count of commits is damaged");
+}
+
+absl::Status WriteCommitCount(Database& database, int64_t count) {
+  return database.Run("UPDATE commits SET count = ?, checksum = ?", {count, Checksum({count})});
 }
 
 std::string CollectionRow::CreateTablesSql() const {

@@ -23,6 +23,9 @@ inline constexpr int64_t kPageBytes = 16'384;
 // The SQL that turns an empty file into an empty store.
 std::string NewStoreSql();
 
+absl::StatusOr<int64_t> ReadCommitCount(Database& database);
+absl::Status WriteCommitCount(Database& database, int64_t count);
+
 // A row of the table `collections`. Each collection has tables of its own, so that loading it reads
 // in sequence and dropping it rewrites none of its pages.
 struct CollectionRow {

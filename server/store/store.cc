@@ -1,5 +1,6 @@
 #include "server/store/store.h"
 
+#include <algorithm>
 #include <fstream>
 #include <mutex>
 #include <system_error>
@@ -13,6 +14,7 @@
 #include "server/store/folder.h"
 #include "server/store/format.h"
 #include "server/store/load.h"
+#include "server/store/tally.h"
 
 namespace warpkin::server {
 namespace {
@@ -36,7 +38,7 @@ absl::Status DamageReport(std::vector<std::string> damaged) {
   }
   return absl::DataLossError(
       absl::StrCat("damaged on disk: ", absl::StrJoin(damaged, ", "),
-                   ". Restore a backup, or start once with --drop-damaged to delete them"));
+                   ". Restore a backup, or start once with --drop-damaged to go on without them"));
 }
 
 absl::Status LoadAll(Database& database,
@@ -105,18 +107,57 @@ absl::Status StageBackup(const Folder& folder, const std::function<bool()>& stop
 }  // namespace
 
 struct Store::State {
-  absl::Status Commit(const std::function<absl::Status(Transaction&)>& change) const {
+  explicit State(Folder locked) : folder(std::move(locked)), tally(folder.tally_file()) {}
+
+  // Without a log the tally has nothing to guard, and would only refuse a restored backup.
+  ~State() {
+    if (!database || lost_commits > 0) return;
+    database.reset();
+    if (FileBytes(folder.log_file()) == 0) std::remove(folder.tally_file().c_str());
+  }
+
+  absl::Status Open() {
+    WK_ASSIGN_OR_RETURN(std::unique_ptr<Database> opened, folder.OpenStore());
+    WK_ASSIGN_OR_RETURN(const int64_t stored, ReadCommitCount(*opened));
+    commits = std::max(stored, tally.found());
+    lost_commits = commits - stored;
+    if (lost_commits == 0) {
+      // A killed server may have left a commit unsynced. It must not be served and then lost.
+      // A checkpoint syncs the log first, so it has done that even if it finds the disk full.
+      const absl::Status synced = opened->Checkpoint(/*truncate=*/true);
+      if (!synced.ok() && !absl::IsResourceExhausted(synced)) return synced;
+      opened->KeepLogOnClose(false);
+    }
+    database = std::move(opened);
+    return absl::OkStatus();
+  }
+
+  absl::Status Commit(const std::function<absl::Status(Transaction&)>& change) {
+    WK_RETURN_IF_ERROR(database->disk_fault());
     const absl::Cleanup rollback = [&] { database->Rollback(); };
     WK_RETURN_IF_ERROR(database->Begin());
     Transaction transaction(*database);
     WK_RETURN_IF_ERROR(change(transaction));
-    return database->Commit();
+    if (!database->ChangedRows() && lost_commits == 0) return database->Commit();  // No sync.
+    WK_RETURN_IF_ERROR(WriteCommitCount(*database, commits + 1));
+    WK_RETURN_IF_ERROR(database->Commit());
+    tally.Note(++commits);
+    return absl::OkStatus();
+  }
+
+  std::string LostWrites() const {
+    return absl::StrCat("the last ", lost_commits, " of the acknowledged writes, which were in ",
+                        folder.log_file().filename().string());
   }
 
   Folder folder;
+  Tally tally;
   std::unique_ptr<Database> database;
+  int64_t commits = 0;
+  int64_t lost_commits = 0;
   std::mutex database_mutex;
   std::mutex backup_mutex;
+  std::mutex reader_mutex;  // Held by a backup while it reads, or by a write that bypasses the log.
 };
 
 Store::Store(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -126,9 +167,8 @@ Store::~Store() = default;
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& folder) {
   absl::StatusOr<Folder> locked = Folder::Lock(folder);
   if (!locked.ok()) return InFolder(folder, locked.status());
-  absl::StatusOr<std::unique_ptr<Database>> database = locked->OpenStore();
-  if (!database.ok()) return InFolder(folder, database.status());
-  std::unique_ptr<State> state(new State{*std::move(locked), *std::move(database)});
+  auto state = std::make_unique<State>(*std::move(locked));
+  WK_RETURN_IF_ERROR(InFolder(folder, state->Open()));
   return std::unique_ptr<Store>(new Store(std::move(state)));
 }
 
@@ -136,6 +176,9 @@ absl::Status Store::Load(const std::function<absl::Status(StoredCollection)>& ta
                          const std::function<bool()>& stop) {
   const std::scoped_lock lock(state_->database_mutex);
   Database& database = *state_->database;
+  if (state_->lost_commits > 0) {
+    return InFolder(state_->folder.path(), DamageReport({state_->LostWrites()}));
+  }
   database.StopWhen(stop);
   const absl::Cleanup forget_stop = [&] { database.StopWhen(nullptr); };
   return InFolder(state_->folder.path(), LoadAll(database, take));
@@ -157,20 +200,26 @@ absl::StatusOr<std::vector<std::string>> Store::DropDamaged() {
     return CheckStructure(database, Indexes::kCheck);
   });
   if (!status.ok()) return InFolder(state_->folder.path(), status);
+  if (state_->lost_commits > 0) dropped.push_back(state_->LostWrites());
+  state_->lost_commits = 0;
+  database.KeepLogOnClose(!database.disk_fault().ok());
   return dropped;
 }
 
-absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& change) {
+absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& change, WriteSize size) {
   const std::scoped_lock lock(state_->database_mutex);
   Database& database = *state_->database;
   if (const absl::Status& fault = database.disk_fault(); !fault.ok()) {
     return absl::UnavailableError(absl::StrCat(
         "writes are off until the server restarts, because earlier ", fault.message()));
   }
+  // Either way is durable, so a switch may fail. The next commit learns of a fault of the disk.
+  std::unique_lock no_reader(state_->reader_mutex, std::defer_lock);
+  if (size == WriteSize::kLarge && no_reader.try_lock()) database.UseLog(false).IgnoreError();
   absl::Status status = state_->Commit(change);
+  if (!database.logged() && database.disk_fault().ok()) database.UseLog(true).IgnoreError();
   if (status.ok()) {
-    // The write stands whatever happens here, and the next one learns of a fault.
-    Tidy(database).IgnoreError();
+    if (database.disk_fault().ok()) Tidy(database).IgnoreError();
   } else if (absl::IsResourceExhausted(status) || !database.disk_fault().ok()) {
     // Frees the space that the write took, and keeps a restart from finding it in the log.
     database.Checkpoint(/*truncate=*/true).IgnoreError();
@@ -186,7 +235,10 @@ absl::Status Store::Backup(const std::function<absl::Status(std::string_view)>& 
   if (!lock) return absl::ResourceExhaustedError("another backup is running");
   const Folder& folder = state_->folder;
   const absl::Cleanup remove = [&] { folder.RemoveStagingFile(); };
-  WK_RETURN_IF_ERROR(StageBackup(folder, stop));
+  {
+    const std::scoped_lock reading(state_->reader_mutex);
+    WK_RETURN_IF_ERROR(StageBackup(folder, stop));
+  }
 
   std::ifstream copy(folder.staging_file(), std::ios::binary);
   std::string piece(kBackupPieceBytes, '\0');
@@ -199,7 +251,9 @@ absl::Status Store::Backup(const std::function<absl::Status(std::string_view)>& 
 }
 
 int64_t Store::DiskBytes() const {
-  return FileBytes(state_->folder.store_file()) + FileBytes(state_->folder.log_file());
+  const Folder& folder = state_->folder;
+  return FileBytes(folder.store_file()) + FileBytes(folder.log_file()) +
+         FileBytes(folder.journal_file());
 }
 
 }  // namespace warpkin::server

@@ -21,6 +21,10 @@ class Database;
 // The file that holds a store, inside its folder. A backup is a copy of this file.
 inline constexpr std::string_view kStoreFileName = "warpkin.db";
 
+// A large write goes straight into the store's file instead of through its log. That saves writing
+// it twice, and costs a few more syncs.
+enum class WriteSize : uint8_t { kSmall, kLarge };
+
 enum class StoredKind : uint8_t { kSeries, kRecordings };
 
 // A collection as it was last written. The list of the other kind is empty.
@@ -74,16 +78,17 @@ class Store {
   absl::Status Load(const std::function<absl::Status(StoredCollection)>& take,
                     const std::function<bool()>& stop = nullptr);
 
-  // Deletes the series and recordings that Load reports as damaged, and describes each. For an
+  // Gives up the series, recordings and lost writes that Load reports, and describes each. For an
   // operator who has no backup and asks for it.
   absl::StatusOr<std::vector<std::string>> DropDamaged();
 
-  // Runs `change` as one transaction, with one sync. OK means that all of it is on disk; an error,
+  // Runs `change` as one transaction. OK means that all of it is on disk; an error,
   // from `change` or from the disk, leaves none of it. Writes take turns.
   // A full disk is RESOURCE_EXHAUSTED and later writes may succeed. After any other fault of the
-  // disk every write is UNAVAILABLE until the store is opened again, and a disk that went on
-  // failing may then turn out to hold the write that met the fault, whole.
-  absl::Status Write(const std::function<absl::Status(Transaction&)>& change);
+  // disk every write is UNAVAILABLE until the store is opened again, which may then turn
+  // out to hold the write that met the fault, whole.
+  absl::Status Write(const std::function<absl::Status(Transaction&)>& change,
+                     WriteSize size = WriteSize::kSmall);
 
   // Hands `send` the bytes of a copy of the store file, in order, at most 1 MiB at a time. The copy
   // holds every write that returned before the call, and writes go on meanwhile. It is staged in

@@ -132,8 +132,8 @@ class Writer {
 
   absl::Status Put(const Client& client) {
     std::vector<Series> batch;
-    // The rare large write takes several messages, and frees enough for the file to shrink.
-    for (const std::string& id : SomeIds(drops_ && random_() % 30 == 0 ? 4'000 : 30)) {
+    // The rare large write goes past the log, and frees enough for the file to shrink.
+    for (const std::string& id : SomeIds(drops_ && random_() % 30 == 0 ? 18'000 : 30)) {
       batch.push_back(SeriesAt(id, attempted_[id] = ++version_));
     }
     return client.Write(collection_, std::move(batch), {.create = true, .replace = true}).status();

@@ -55,7 +55,12 @@ class ServerProcess {
   std::string address() const {
     return "127.0.0.1:" + std::to_string(std::stoi(ReadFile(port_file_)));
   }
-  pid_t id() const { return id_; }
+
+  // The most memory that it has had resident.
+  int64_t PeakBytes() const {
+    const std::string status = ReadFile("/proc/" + std::to_string(id_) + "/status");
+    return std::stoll(status.substr(status.find("VmHWM:") + 6)) << 10;
+  }
 
   // Sends `signal`, and returns the status with which the server ended.
   int End(int signal) {

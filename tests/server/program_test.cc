@@ -26,10 +26,7 @@ class ProgramTest : public testing::Test {
     return Client::Connect({process->address(), std::move(key)}).value();
   }
 
-  int64_t PeakMebibytes() {
-    const std::string status = ReadFile("/proc/" + std::to_string(process->id()) + "/status");
-    return std::stoll(status.substr(status.find("VmHWM:") + 6)) >> 10;
-  }
+  int64_t PeakMebibytes() { return process->PeakBytes() >> 20; }
 
   server::TemporaryFolder folder;
   std::optional<server::ServerProcess> process;

@@ -25,9 +25,14 @@ struct Rig {
     return absl::OkStatus();
   }
 
-  absl::Status Write(int large_one_in = 0) {
+  // Sends one write in `one_in` past the log, whatever its real size.
+  WriteSize AnySize(unsigned one_in) {
+    return random() % one_in == 0 ? WriteSize::kLarge : WriteSize::kSmall;
+  }
+
+  absl::Status Write(int large_one_in = 0, WriteSize size = WriteSize::kSmall) {
     Model next = acknowledged;
-    absl::Status status = store->Write(next.Change(random, large_one_in));
+    absl::Status status = store->Write(next.Change(random, large_one_in), size);
     if (status.ok()) {
       acknowledged = next;
       in_doubt.reset();
@@ -56,8 +61,9 @@ struct Rig {
     const bool restarts = random() % 2 == 0;
     // Without large series no space comes free, so the log lives long enough to be reused.
     const int large_one_in = random() % 2 == 0 ? 0 : 60;
+    const unsigned past_log_one_in = random() % 2 == 0 ? 3 : 1'000;
     if (restarts) Open().IgnoreError();
-    while (store && Write(large_one_in).ok()) {
+    while (store && Write(large_one_in, AnySize(past_log_one_in)).ok()) {
       if (restarts && random() % 10 == 0) Open().IgnoreError();
       ++writes;
     }
@@ -114,9 +120,11 @@ TEST(PowerLoss, TheTestNoticesADiskThatIgnoresSyncs) {
 TEST(PowerLoss, ASmallWriteTakesOneSync) {
   Rig rig;
   ASSERT_TRUE(rig.Recovers());
+  ASSERT_TRUE(rig.Write(0, WriteSize::kLarge).ok());
   ASSERT_TRUE(rig.Write().ok());
   const int64_t before = rig.disk.syncs();
   for (int i = 0; i < 10; ++i) ASSERT_TRUE(rig.Write().ok());
+  ASSERT_TRUE(rig.store->Write([](Transaction&) { return absl::OkStatus(); }).ok());
   EXPECT_EQ(rig.disk.syncs() - before, 10);
 }
 
@@ -129,7 +137,8 @@ TEST(DiskError, LeavesNothingOfTheFailedWriteAndRefusesLaterOnes) {
     rig.disk.FailOnceAfter(call);
     absl::Status status;
     for (int step = 0; step < 12 && status.ok(); ++step) {
-      status = step % 6 == 0 ? rig.Open() : rig.Write();
+      const WriteSize size = step % 6 == 3 ? WriteSize::kLarge : WriteSize::kSmall;
+      status = step % 6 == 0 ? rig.Open() : rig.Write(0, size);
     }
     if (!status.ok() && rig.store) {
       EXPECT_TRUE(absl::IsUnavailable(status)) << status;
@@ -184,7 +193,7 @@ TEST(FullDisk, RefusesWritesWholeAndGoesOnOnceThereIsRoom) {
   for (int round = 0; round < 40; ++round) {
     rig.disk.set_capacity(rig.store->DiskBytes() + static_cast<int64_t>(rig.random() % 500'000));
     absl::Status status;
-    for (int i = 0; i < 1'000 && status.ok(); ++i) status = rig.Write(20);
+    for (int i = 0; i < 1'000 && status.ok(); ++i) status = rig.Write(20, rig.AnySize(4));
     ASSERT_TRUE(absl::IsResourceExhausted(status)) << status;
     rig.in_doubt.reset();
     if (round % 2 == 0) {
@@ -234,6 +243,18 @@ TEST(FullDisk, ADiskThatTheStoreFilledCanBeEmptiedByDropping) {
   EXPECT_EQ(rig.store->Write([](Transaction& change) { return change.DropCollection("0"); }),
             absl::OkStatus());
   EXPECT_EQ(add(9), absl::OkStatus());
+}
+
+TEST(FullDisk, ALargeWriteNeedsRoomOnlyOnce) {
+  Rig rig;
+  ASSERT_TRUE(rig.Recovers());
+  rig.disk.set_capacity(5 << 20);
+  const auto add = [](Transaction& change) {
+    WK_RETURN_IF_ERROR(change.CreateCollection("c", StoredKind::kSeries, {}));
+    return change.PutSeries("c", std::vector{MakeSeries("a", 500'000)});
+  };
+  EXPECT_TRUE(absl::IsResourceExhausted(rig.store->Write(add)));
+  EXPECT_EQ(rig.store->Write(add, WriteSize::kLarge), absl::OkStatus());
 }
 
 TEST(FlippedBit, IsNeverServed) {

@@ -1,6 +1,8 @@
 #include "tests/store/faulty_disk.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "server/store/folder.h"
 #include "tests/store/files.h"
@@ -13,7 +15,8 @@ struct FaultyDisk::Hooks {
     sqlite3_io_methods methods;
     const sqlite3_io_methods* real;
     FaultyDisk* disk;
-    Image* image;  // Null for files that no restart reads.
+    Image* image;               // Null for files that no restart reads.
+    bool syncs_folder = false;  // SQLite syncs the folder along with a new log or journal.
   };
 
   static Extra& Of(sqlite3_file* file) {
@@ -77,6 +80,7 @@ struct FaultyDisk::Hooks {
     if (image == nullptr || disk.ignores_syncs_) return SQLITE_OK;
     for (const Edit& edit : image->unsynced) Apply(edit, image->durable);
     image->unsynced.clear();
+    if (std::exchange(Of(file).syncs_folder, false)) disk.SyncFolder();
     return SQLITE_OK;
   }
 
@@ -94,7 +98,8 @@ struct FaultyDisk::Hooks {
 
     auto* const extra = new Extra{*file->pMethods, file->pMethods, &disk, nullptr};
     const std::string path = name != nullptr ? name : "";
-    if (path.ends_with(".db") || path.ends_with(".db-wal")) {
+    if (path.ends_with(".db") || path.ends_with(".db-wal") || path.ends_with(".db-journal")) {
+      extra->syncs_folder = !path.ends_with(".db") && (flags & SQLITE_OPEN_CREATE) != 0;
       if (!disk.images_.contains(path)) disk.images_[path].durable = ReadFile(path);
       extra->image = &disk.images_[path];
     }
@@ -111,10 +116,12 @@ struct FaultyDisk::Hooks {
     return SQLITE_OK;
   }
 
-  static int Delete(sqlite3_vfs* vfs, const char* name, int /*sync_folder*/) {
+  static int Delete(sqlite3_vfs* vfs, const char* name, int sync_folder) {
     FaultyDisk& disk = Of(vfs);
     if (disk.NextCallFails()) return SQLITE_IOERR_DELETE;
-    if (disk.images_.contains(name)) disk.images_[name].unsynced.push_back({0});
+    if (disk.images_.contains(name))
+      disk.images_[name].unsynced.push_back({.offset = 0, .deletes = true});
+    if (sync_folder != 0 && !disk.ignores_syncs_) disk.SyncFolder();
     return disk.real_->xDelete(disk.real_, name, 0);
   }
 };
@@ -130,6 +137,16 @@ FaultyDisk::FaultyDisk() : real_(sqlite3_vfs_find(nullptr)), vfs_(*real_) {
 FaultyDisk::~FaultyDisk() {
   sqlite3_vfs_unregister(&vfs_);
   sqlite3_vfs_register(real_, 1);
+}
+
+void FaultyDisk::SyncFolder() {
+  for (auto& [path, image] : images_) {
+    const auto last =
+        std::ranges::find(image.unsynced.rbegin(), image.unsynced.rend(), true, &Edit::deletes);
+    if (last == image.unsynced.rend()) continue;
+    image.unsynced.erase(image.unsynced.begin(), last.base());
+    image.durable.clear();
+  }
 }
 
 void FaultyDisk::Plan(int64_t calls, bool stops) {

@@ -47,6 +47,7 @@ class FaultyDisk {
   struct Edit {
     size_t offset;
     std::optional<std::string> bytes;
+    bool deletes = false;
   };
   struct Image {
     std::string durable;
@@ -55,6 +56,8 @@ class FaultyDisk {
 
   static void Apply(const Edit& edit, std::string& content);
 
+  // Makes the deletions durable.
+  void SyncFolder();
   void Plan(int64_t calls, bool stops);
   bool NextCallFails();
 

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 
 #include <cmath>
+#include <future>
 #include <stdexcept>
 
 #include "core/base/status_macros.h"
@@ -27,6 +28,8 @@ PRAGMA user_version = 1;
 CREATE TABLE collections (key INTEGER PRIMARY KEY, name TEXT UNIQUE, kind TEXT, measure TEXT,
   window TEXT, epsilon TEXT, gap TEXT, normalize TEXT, lengths TEXT, length INTEGER,
   channels INTEGER, checksum INTEGER);
+CREATE TABLE commits (count INTEGER, checksum INTEGER);
+INSERT INTO commits VALUES (5, -8213464378072455284);
 CREATE TABLE series_1 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
   checksum INTEGER);
 CREATE TABLE recordings_2 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, clock TEXT,
@@ -223,6 +226,53 @@ TEST_F(StoreTest, NamesWhatIsDamagedAndDropsOnlyThat) {
               ElementsAre(Key("c"), Key("c/0"), Key("ecg"), Key("gait"), Key("gait/a")));
 }
 
+TEST_F(StoreTest, ReportsADamagedRowLength) {
+  Open();
+  Fill("c", 0);
+  const std::vector series = {MakeSeries("needle", 1'000)};
+  ASSERT_TRUE(store->Write([&](Transaction& t) { return t.PutSeries("c", series); }).ok());
+  store.reset();
+  // The row starts with its size, its number and its columns' sizes. These claim 2 GB of points.
+  constexpr std::string_view kStart =
+      "\x87\xa9\xa2\xe9\x6f\x01\x0b\x19\x0d\x0c\x09\x8e\xd2\xc5\xd3\x38\x06needle";
+  constexpr size_t kPageBytes = 16'384;
+  std::string damaged = ReadFile(file);
+  const size_t page = damaged.find("needle") / kPageBytes * kPageBytes;
+  damaged.replace(page + 8, 2, "\x01\x01");  // Where the page's first row is.
+  damaged.replace(page + 0x101, kStart.size(), kStart);
+  WriteFile(file, damaged);
+  EXPECT_THAT(LoadSummary(folder.path()).status(), Fails(StatusCode::kDataLoss, "too big"));
+}
+
+TEST_F(StoreTest, RefusesALogThatWasDamagedAfterACrash) {
+  Open();
+  for (const char* name : {"a", "b", "c"}) Fill(name, 1);
+  const std::string log = ReadFile(file.string() + "-wal");
+  // Spoiling the header loses every write, and spoiling the last page the last write.
+  for (const auto& [place, lost] : {std::pair(size_t{20}, 3), std::pair(log.size() - 1, 1)}) {
+    const TemporaryFolder crashed;
+    fs::copy(folder.path(), crashed.path());
+    std::string damaged = log;
+    ++damaged[place];
+    WriteFile(crashed.path() / "warpkin.db-wal", damaged);
+    const std::string loss = "the last " + std::to_string(lost) + " of the acknowledged writes";
+    for (int start = 0; start < 2; ++start) {
+      EXPECT_THAT(LoadSummary(crashed.path()).status(), Fails(StatusCode::kDataLoss, loss));
+    }
+    EXPECT_EQ(ReadFile(crashed.path() / "warpkin.db-wal"), damaged);
+    EXPECT_THAT(Store::Open(crashed.path()).value()->DropDamaged().value(),
+                ElementsAre(HasSubstr(loss)));
+    EXPECT_EQ(LoadSummary(crashed.path()).value().size(), 2 * (3 - lost));
+  }
+}
+
+TEST_F(StoreTest, ACleanStopLeavesOneFile) {
+  Open();
+  Fill("c", 1);
+  store.reset();
+  EXPECT_THAT(std::vector<fs::path>(fs::directory_iterator(folder.path()), {}), ElementsAre(file));
+}
+
 TEST_F(StoreTest, GivesSpaceBackAfterDeletes) {
   Open();
   Fill("c", 5'000);
@@ -252,7 +302,9 @@ TEST_F(StoreTest, ABackupRestoresTheMomentOfItsStartWhileWritesGoOn) {
   };
   const auto write_meanwhile = [&] {
     writes_while_copying += copy.empty() ? 1 : 0;
-    return !store->Write(model.Change(random)).ok();
+    const WriteSize size = random() % 2 == 0 ? WriteSize::kLarge : WriteSize::kSmall;
+    const auto write = [&] { return store->Write(model.Change(random), size); };
+    return !std::async(std::launch::async, write).get().ok();
   };
   ASSERT_TRUE(store->Backup(send, write_meanwhile).ok());
   EXPECT_GT(writes_while_copying, 2);
