@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -15,6 +17,7 @@
 #include "server/store/format.h"
 #include "server/store/load.h"
 #include "server/store/tally.h"
+#include "server/store/write_behind.h"
 
 namespace warpkin::server {
 namespace {
@@ -50,8 +53,16 @@ absl::Status LoadAll(Database& database,
     damaged.insert(damaged.end(), contents.damaged.begin(), contents.damaged.end());
     if (damaged.empty()) WK_RETURN_IF_ERROR(take(std::move(contents.intact)));
   }
-  if (!damaged.empty()) return DamageReport(std::move(damaged));
-  return CheckStructure(database, Indexes::kCheck);
+  return damaged.empty() ? absl::OkStatus() : DamageReport(std::move(damaged));
+}
+
+absl::StatusOr<std::unique_ptr<Database>> OpenReader(const Folder& folder,
+                                                     const std::function<bool()>& stop) {
+  WK_ASSIGN_OR_RETURN(auto reader, Database::Open(folder.store_file(), Database::Mode::kRead));
+  WK_RETURN_IF_ERROR(reader->RunScript(
+      "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON"));
+  reader->StopWhen(stop);
+  return reader;
 }
 
 // Deleting only the bad rows would fail where the damage is in an id, which the index repeats.
@@ -97,10 +108,7 @@ absl::Status StageBackup(const Folder& folder, const std::function<bool()>& stop
     return absl::ResourceExhaustedError(absl::StrCat("a backup needs ", (needed >> 20) + 1,
                                                      " MiB free on the disk of the data folder"));
   }
-  WK_ASSIGN_OR_RETURN(const auto reader,
-                      Database::Open(folder.store_file(), Database::Mode::kRead));
-  WK_RETURN_IF_ERROR(reader->RunScript("PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY"));
-  reader->StopWhen(stop);
+  WK_ASSIGN_OR_RETURN(const auto reader, OpenReader(folder, stop));
   return reader->Run("VACUUM INTO ?", {folder.staging_file().native()});
 }
 
@@ -129,12 +137,16 @@ struct Store::State {
       opened->KeepLogOnClose(false);
     }
     database = std::move(opened);
+    write_behind.emplace(folder.store_file());
     return absl::OkStatus();
   }
 
   absl::Status Commit(const std::function<absl::Status(Transaction&)>& change) {
     WK_RETURN_IF_ERROR(database->disk_fault());
-    const absl::Cleanup rollback = [&] { database->Rollback(); };
+    const absl::Cleanup finish = [&] {
+      database->Rollback();
+      if (!database->logged() && database->disk_fault().ok()) database->UseLog(true).IgnoreError();
+    };
     WK_RETURN_IF_ERROR(database->Begin());
     Transaction transaction(*database);
     WK_RETURN_IF_ERROR(change(transaction));
@@ -145,6 +157,15 @@ struct Store::State {
     return absl::OkStatus();
   }
 
+  absl::Status CommitLarge(const std::function<absl::Status(Transaction&)>& change) {
+    const std::unique_lock no_reader(reader_mutex, std::try_to_lock);
+    if (!no_reader) return Commit(change);
+    // Either way is durable, so a switch may fail. The next commit learns of a fault of the disk.
+    database->UseLog(false).IgnoreError();
+    const std::jthread writing = write_behind->Start();
+    return Commit(change);
+  }
+
   std::string LostWrites() const {
     return absl::StrCat("the last ", lost_commits, " of the acknowledged writes, which were in ",
                         folder.log_file().filename().string());
@@ -152,6 +173,7 @@ struct Store::State {
 
   Folder folder;
   Tally tally;
+  std::optional<WriteBehind> write_behind;
   std::unique_ptr<Database> database;
   int64_t commits = 0;
   int64_t lost_commits = 0;
@@ -179,9 +201,15 @@ absl::Status Store::Load(const std::function<absl::Status(StoredCollection)>& ta
   if (state_->lost_commits > 0) {
     return InFolder(state_->folder.path(), DamageReport({state_->LostWrites()}));
   }
+  std::future<absl::Status> structure = std::async(std::launch::async, [&] {
+    WK_ASSIGN_OR_RETURN(const auto reader, OpenReader(state_->folder, stop));
+    return CheckStructure(*reader, Indexes::kCheck);
+  });
   database.StopWhen(stop);
   const absl::Cleanup forget_stop = [&] { database.StopWhen(nullptr); };
-  return InFolder(state_->folder.path(), LoadAll(database, take));
+  absl::Status status = LoadAll(database, take);
+  status.Update(structure.get());
+  return InFolder(state_->folder.path(), status);
 }
 
 absl::StatusOr<std::vector<std::string>> Store::DropDamaged() {
@@ -213,11 +241,8 @@ absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& chang
     return absl::UnavailableError(absl::StrCat(
         "writes are off until the server restarts, because earlier ", fault.message()));
   }
-  // Either way is durable, so a switch may fail. The next commit learns of a fault of the disk.
-  std::unique_lock no_reader(state_->reader_mutex, std::defer_lock);
-  if (size == WriteSize::kLarge && no_reader.try_lock()) database.UseLog(false).IgnoreError();
-  absl::Status status = state_->Commit(change);
-  if (!database.logged() && database.disk_fault().ok()) database.UseLog(true).IgnoreError();
+  absl::Status status =
+      size == WriteSize::kLarge ? state_->CommitLarge(change) : state_->Commit(change);
   if (status.ok()) {
     if (database.disk_fault().ok()) Tidy(database).IgnoreError();
   } else if (absl::IsResourceExhausted(status) || !database.disk_fault().ok()) {

@@ -74,7 +74,8 @@ class Store {
   ~Store();
 
   // Reads and verifies everything, handing `take` one collection at a time. DATA_LOSS names what is
-  // damaged; serve nothing after an error. Gives CANCELLED soon after `stop` returns true.
+  // damaged; serve nothing after an error. Gives CANCELLED soon after `stop`, which two threads
+  // call, returns true.
   absl::Status Load(const std::function<absl::Status(StoredCollection)>& take,
                     const std::function<bool()>& stop = nullptr);
 

@@ -156,6 +156,7 @@ void FaultyDisk::Plan(int64_t calls, bool stops) {
 }
 
 bool FaultyDisk::NextCallFails() {
+  const std::scoped_lock lock(plan_mutex_);
   if (has_failed_) return stops_;
   has_failed_ = calls_left_-- == 0;
   return has_failed_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <random>
 #include <string>
@@ -61,6 +62,7 @@ class FaultyDisk {
   void Plan(int64_t calls, bool stops);
   bool NextCallFails();
 
+  std::mutex plan_mutex_;  // A load reads on two threads.
   sqlite3_vfs* real_;
   sqlite3_vfs vfs_;
   std::map<std::string, Image> images_;
