@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <mutex>
 #include <sstream>
@@ -57,6 +58,18 @@ absl::StatusOr<std::string> ReadFile(const std::string& path) {
     return absl::InvalidArgumentError(absl::StrCat(path, " is empty or not a file"));
   }
   return std::move(content).str();
+}
+
+absl::StatusOr<std::string> ReadKey(const std::string& file, const char* variable) {
+  if (file.empty()) {
+    const char* key = std::getenv(variable);
+    return key == nullptr ? "" : key;
+  }
+  absl::StatusOr<std::string> key = ReadFile(file);
+  if (!key.ok()) return key;
+  absl::StripAsciiWhitespace(&*key);
+  if (key->empty()) return absl::InvalidArgumentError(absl::StrCat(file, " holds no key"));
+  return key;
 }
 
 void KeepGrpcStarted() {

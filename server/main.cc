@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/kernel/lanes.h"
@@ -17,18 +16,6 @@
 
 namespace warpkin::server {
 namespace {
-
-// The key in `file`, or else in the environment's `variable`, or else none.
-absl::StatusOr<std::string> ReadKey(const std::string& file, const char* variable) {
-  if (file.empty()) {
-    const char* key = std::getenv(variable);
-    return key == nullptr ? "" : key;
-  }
-  WK_ASSIGN_OR_RETURN(std::string key, transport::ReadFile(file));
-  absl::StripAsciiWhitespace(&key);
-  if (key.empty()) return absl::InvalidArgumentError(absl::StrCat(file, " holds no key"));
-  return key;
-}
 
 // The file appears whole, so that whoever waits for it never reads half a number.
 absl::Status WritePort(const std::string& path, int port) {
@@ -59,8 +46,8 @@ absl::Status Serve(Flags flags) {
 
   Config& config = flags.config;
   ShareHeaps(config.threads);
-  WK_ASSIGN_OR_RETURN(config.api_key, ReadKey(flags.api_key_file, "WARPKIN_API_KEY"));
-  WK_ASSIGN_OR_RETURN(config.read_key, ReadKey(flags.read_key_file, "WARPKIN_READ_KEY"));
+  WK_ASSIGN_OR_RETURN(config.api_key, transport::ReadKey(flags.api_key_file, "WARPKIN_API_KEY"));
+  WK_ASSIGN_OR_RETURN(config.read_key, transport::ReadKey(flags.read_key_file, "WARPKIN_READ_KEY"));
   WK_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(config));
   spdlog::info("warpkin-server {} is loading {}", WARPKIN_VERSION, config.data_dir);
   if (server->metrics_port() != 0) spdlog::info("metrics are on port {}", server->metrics_port());
