@@ -5,6 +5,7 @@ import gc
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -25,9 +26,10 @@ def wait_until(condition):
 
 
 @contextlib.contextmanager
-def serving(folder, *flags):
+def serving(folder, *flags, listen="127.0.0.1:0"):
     port = folder / "port"
-    places = ["--listen", "127.0.0.1:0", "--data-dir", folder / "data", "--port-file", port]
+    port.unlink(missing_ok=True)
+    places = ["--listen", listen, "--data-dir", folder / "data", "--port-file", port]
     with subprocess.Popen(["warpkin-server", *places, *flags]) as server:
         try:
             wait_until(port.exists)
@@ -38,6 +40,7 @@ def serving(folder, *flags):
 
 def test_the_client_has_the_servers_version(client):
     assert client.status().version == warpkin.__version__
+    assert client.status().vector_target
 
 
 def test_tls_and_keys(tmp_path, monkeypatch):
@@ -91,6 +94,32 @@ def test_a_stopped_server_is_named(tmp_path):
             call([[1, 2]])
 
 
+def test_a_client_finds_its_server_again_after_a_restart(tmp_path):
+    with serving(tmp_path) as address:
+        address = address.replace("localhost", "127.0.0.1")
+    client = warpkin.Client(address)
+    with pytest.raises(warpkin.UnavailableError):
+        client.status()
+    with serving(tmp_path, listen=address):
+        # Each try waits for 50 ms at most. Left to itself, gRPC would take seconds.
+        for _ in range(40):
+            with contextlib.suppress(warpkin.UnavailableError):
+                client.status()
+                break
+        client.status()
+
+
+def test_the_environment_gives_a_timeout(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        monkeypatch.setenv("WARPKIN_TIMEOUT", "0.05")
+        with pytest.raises(warpkin.DeadlineExceededError):
+            warpkin.Client(address).status()
+    monkeypatch.setenv("WARPKIN_TIMEOUT", "soon")
+    with pytest.raises(warpkin.InvalidArgumentError, match="WARPKIN_TIMEOUT"):
+        warpkin.Client(address)
+
+
 def test_a_backup_can_be_served(client, raw, tmp_path):
     raw.write([[1, 2]])
     (tmp_path / "data").mkdir()
@@ -132,6 +161,7 @@ def test_a_deadline_stops_the_work(slow):
     [
         lambda series: series.search("0", pruning="none"),
         lambda series: series.search_batch(["0", "1"], pruning="none"),
+        lambda series: series.search_batch(["0", "1"] * 2_000, pruning="none"),
         lambda series: series.distance_matrix(),
     ],
 )

@@ -20,7 +20,7 @@ def test_a_long_recording_reads_back_bit_for_bit(signals):
     assert_array_equal(recording.values, values)
     assert_array_equal(recording.times, times)
     assert_array_equal(signals.read("a", 10, 3).values, values[:, 10:13])
-    assert signals.read("a", count=0).info.length == 600_000
+    assert signals.read("a", length=0).info.length == 600_000
 
 
 def test_appends_go_to_the_end_and_a_start_makes_them_repeatable(signals):

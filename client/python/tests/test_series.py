@@ -19,6 +19,24 @@ def test_series_read_back_bit_for_bit(raw):
     assert (got.labels, got.tags) == (["2"], [{"site": "oslo", "floor": 0}])
 
 
+def test_whole_numbers_keep_every_digit_as_ids(raw):
+    raw.write([[1], [2]], ids=[np.int64(2**53), np.int64(2**53 + 1)])
+    assert raw.list().ids == ["9007199254740992", "9007199254740993"]
+
+
+def test_a_list_has_columns_and_entries_with_tags_of_their_own(raw):
+    raw.write([[1, 2], [3, 4], [5]], labels=["a", None, "b"], tags=[{"n": 0, "s": ""}] * 2 + [None])
+    entries = raw.list()
+    assert (entries.labels, entries.lengths) == (["a", "", "b"], [2, 2, 1])
+    assert (
+        entries[-1]
+        == list(entries)[2]
+        == warpkin.results.SeriesInfo("2", "b", {}, 1, 1, None, None)
+    )
+    entries.tags[0].clear()
+    assert entries.tags[1] == raw.list().tags[0] == {"n": 0, "s": ""}
+
+
 def test_texts_and_values_of_any_size_are_framed(client, name):
     native = client.collection(name, lengths="native")
     ids = ["é" * size for size in (1, 63, 64, 128)]
@@ -214,3 +232,4 @@ def test_managing_collections(client, name):
 def test_packed_integers_of_every_size_are_decoded():
     wire = b"\x00\x7f\x80\x01\xac\x02" + b"\xff" * 8 + b"\x7f"
     assert _schema.integers(wire[:2], wire[2:]).tolist() == [0, 127, 128, 300, 2**63 - 1]
+    assert _schema.integer_offsets([wire[:4], b"", wire[4:]]).tolist() == [0, 3, 3, 5]

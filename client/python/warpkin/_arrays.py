@@ -140,7 +140,7 @@ def is_missing(value: object) -> bool:
 
 def text(value: object) -> str:
     """An id or a label. A number gets its plain spelling, so 2.0 is "2"."""
-    if isinstance(value, str | int):
+    if isinstance(value, str | int | np.integer):
         return str(value)
     if isinstance(value, bytes):
         return value.decode()

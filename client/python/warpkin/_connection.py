@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import ipaddress
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ from warpkin._schema import Message
 _LOOK_UPS = {"GetStatus", "ListCollections", "GetCollection", "ListSeries", "Prepare"}
 _LOOK_UP_SECONDS = 60.0
 _WORK_SECONDS = 86_400.0
+_RECONNECT_SECONDS = 0.05
 _LONGEST_SECONDS = 3e8  # gRPC takes a much later deadline for one that has passed.
 
 _CHANNEL_OPTIONS = {
@@ -107,34 +109,53 @@ class Channel:
         self.endpoint = endpoint
         self._channel = endpoint.open()
         self._closed = False
-        self._stubs: dict[str, Any] = {}
+        self.failed = False  # Whether the last call found no server.
+        self._stubs: dict[tuple[str, bool], Any] = {}
 
     def close(self) -> None:
         self._closed = True
         if os.getpid() == _first_process():
             self._channel.close()
 
-    def stub(self, method: str) -> Any:
-        """Takes requests as bytes, and gives replies as messages."""
+    def stub(self, method: str, one_request: bool = True) -> Any:
+        """Takes requests as bytes, and gives replies as messages.
+
+        On the wire, a stream of one request is a plain request, which needs no sending thread.
+        """
         if self._closed:
             raise errors.UnavailableError(f"the client of {self.endpoint.address} is closed")
         _refuse_after_fork()
-        if method not in self._stubs:
-            described = _schema.METHODS[method]
-            streams = (described.client_streaming, described.server_streaming)
+        if self.failed:
+            self._await_reconnection()
+        if (method, one_request) not in self._stubs:
+            streams = (not one_request, _schema.METHODS[method].server_streaming)
             make = getattr(self._channel, "_".join("stream" if s else "unary" for s in streams))
-            self._stubs[method] = make(
+            self._stubs[method, one_request] = make(
                 f"/{_schema.PACKAGE}.Warpkin/{method}",
                 response_deserializer=_schema.message_class(f"{method}Response").FromString,
             )
-        return self._stubs[method]
+        return self._stubs[method, one_request]
+
+    def _await_reconnection(self) -> None:
+        """A failed channel reconnects only while somebody waits on it, or every five seconds."""
+        self.failed = False
+        probe = self._channel.unary_unary("/grpc.health.v1.Health/Check")  # It needs no key.
+        with contextlib.suppress(grpc.RpcError):
+            probe(b"", timeout=_RECONNECT_SECONDS, wait_for_ready=True)
+
+
+def _request(method: str, fields: dict[str, Any]) -> bytes:
+    return bytes(_schema.message(f"{method}Request", **fields).SerializeToString())
 
 
 class _Feed:
     """Requests for gRPC's sending thread, which would swallow an exception from them."""
 
     def __init__(self, requests: Iterable[bytes]) -> None:
-        self._requests = requests
+        rest = iter(requests)
+        first = list(itertools.islice(rest, 2))
+        self.only = first[0] if len(first) == 1 else None
+        self._requests = itertools.chain(first, rest)
         self._error: BaseException | None = None
 
     def __iter__(self) -> Iterator[bytes]:
@@ -163,30 +184,35 @@ class Connection:
 
     def call(self, method: str, **fields: Any) -> Message:
         """One request, one reply."""
-        request = _schema.message(f"{method}Request", **fields).SerializeToString()
-        try:
-            return self.channel.stub(method)(request, **self._options(method))
-        except grpc.RpcError as error:
-            raise self._translate(error) from None
+        return self._unary(method, _request(method, fields))
 
     def upload(self, method: str, requests: Iterable[bytes]) -> Message:
         """Many requests, one reply."""
         feed = _Feed(requests)
-        call = self.channel.stub(method).future(iter(feed), **self._options(method))
+        if feed.only is not None:
+            return self._unary(method, feed.only)
+        call = self.channel.stub(method, False).future(iter(feed), **self._options(method))
         with self._running(call, feed):
             return call.result()
 
     def download(self, method: str, **fields: Any) -> contextlib.AbstractContextManager[Any]:
         """One request; the context gives an iterator of replies."""
-        request = _schema.message(f"{method}Request", **fields).SerializeToString()
-        return self._running(self.channel.stub(method)(request, **self._options(method)), _Feed(()))
+        return self.exchange(method, [_request(method, fields)])
 
     def exchange(
         self, method: str, requests: Iterable[bytes]
     ) -> contextlib.AbstractContextManager[Any]:
         """Many requests, sent from another thread; the context gives an iterator of replies."""
         feed = _Feed(requests)
-        return self._running(self.channel.stub(method)(iter(feed), **self._options(method)), feed)
+        stub = self.channel.stub(method, feed.only is not None)
+        sent = iter(feed) if feed.only is None else feed.only
+        return self._running(stub(sent, **self._options(method)), feed)
+
+    def _unary(self, method: str, request: bytes) -> Message:
+        try:
+            return self.channel.stub(method)(request, **self._options(method))
+        except grpc.RpcError as error:
+            raise self._translate(error) from None
 
     @contextlib.contextmanager
     def _running(self, call: Any, feed: _Feed) -> Iterator[Any]:
@@ -208,5 +234,6 @@ class Connection:
         code, text = error.code().name, error.details()
         kind = _ERRORS.get(code)
         if kind is errors.UnavailableError:
+            self.channel.failed = True
             text = f"the server at {self.channel.endpoint.address} is not available: {text}"
         return kind(text) if kind else errors.WarpkinError(f"{code}: {text}")

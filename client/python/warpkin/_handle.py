@@ -15,7 +15,7 @@ from warpkin._schema import Message
 from warpkin.errors import InvalidArgumentError, ShapeError
 from warpkin.filters import Filter
 from warpkin.results import CollectionInfo, SeriesList
-from warpkin.results.storage import read_collection, read_info
+from warpkin.results.storage import read_collection, read_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -52,17 +52,17 @@ class Handle:
 
     def list(self, *, where: Filter | None = None, limit: int | None = None) -> SeriesList:
         """What the collection holds, without the values, in id order."""
-        if limit is not None and limit < 0:
-            raise InvalidArgumentError(f"limit must be at least 0, and is {limit}")
+        if limit is not None and limit < 1:
+            raise InvalidArgumentError(f"limit must be at least 1, and is {limit}")
         found: builtins.list[Message] = []
         condition, token = filters.encode(where), ""
         while limit is None or len(found) < limit:
             size = _PAGE_SIZE if limit is None else min(_PAGE_SIZE, limit - len(found))
             page = self._call("ListSeries", filter=condition, page_size=size, page_token=token)
-            found += page.series
+            found += page.series[:]
             if not (token := page.next_page_token):
                 break
-        return SeriesList([read_info(info) for info in found])
+        return read_list(found)
 
     def delete(
         self,

@@ -1,17 +1,11 @@
 """Keyword arguments that many calls share, and their form in a request."""
 
-import numbers
 from collections.abc import Mapping
 from typing import Any, TypeAlias, TypedDict
 
-import numpy as np
-
-from warpkin import _arrays
-from warpkin._schema import Message, enum_number, message
-from warpkin.errors import DataTypeError
+from warpkin._schema import enum_number
 
 Fields: TypeAlias = dict[str, Any]
-Tags: TypeAlias = Mapping[str, str | float]
 
 
 class ComparisonOptions(TypedDict, total=False):
@@ -79,20 +73,3 @@ def settings(options: SettingsOptions) -> Fields:
 
 def pruning(name: str | None) -> int:
     return enum_number("Pruning", name, "pruning")
-
-
-def tag_value(key: str, value: object) -> Message:
-    if isinstance(value, str):
-        return message("TagValue", text=value)
-    if isinstance(value, numbers.Real | np.bool_):
-        return message("TagValue", number=float(value))
-    raise DataTypeError(f"the tag {key!r} must be a text or a number, and is {value!r}")
-
-
-def tags(values: Tags | None) -> dict[str, Message]:
-    """A missing value, as a frame has them, is no tag."""
-    return {
-        key: tag_value(key, value)
-        for key, value in (values or {}).items()
-        if not _arrays.is_missing(value)
-    }

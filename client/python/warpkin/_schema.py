@@ -2,16 +2,18 @@
 
 Descriptors suit every version of protobuf, which generated modules do not. They also let us
 declare each packed field of numbers as `bytes`. The wire form is the same, and an array then
-moves between NumPy and a message as one block.
+moves between NumPy and a message as one block. A map of tags is a list of `bytes` in the same
+way; see `_tags`.
 """
 
+import functools
 from collections.abc import Iterable
 from importlib import resources
 from typing import Any, TypeAlias
 
 import numpy as np
 from google.protobuf import descriptor_pb2, message_factory
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from warpkin.errors import InvalidArgumentError
 
@@ -30,6 +32,13 @@ def _load_files() -> list[Any]:
         unpacked = (field.TYPE_STRING, field.TYPE_BYTES, field.TYPE_MESSAGE)
         if field.label == field.LABEL_REPEATED and field.type not in unpacked:
             field.label, field.type = field.LABEL_OPTIONAL, field.TYPE_BYTES
+        elif field.type_name.endswith(".TagsEntry"):
+            field.type = field.TYPE_BYTES
+            field.ClearField("type_name")
+    # An entry of that map, as a message of its own.
+    common = next(file for file in files if file.name.endswith("common.proto"))
+    series = next(kind for kind in common.message_type if kind.name == "Series")
+    common.message_type.add(name="Tag", field=series.nested_type[0].field)
     return files
 
 
@@ -82,6 +91,7 @@ def enum_number(enum: str, name: str | None, argument: str) -> int:
     return values[name]
 
 
+@functools.cache
 def enum_name(enum: str, number: int) -> str | None:
     return next((name for name, value in _ENUMS[enum].items() if value == number), None)
 
@@ -103,6 +113,18 @@ def integers(*parts: bytes) -> Integers:
     shifts = 7 * (np.arange(data.size) - np.repeat(starts, sizes))
     numbers: Integers = np.add.reduceat((data & 0x7F).astype(np.int64) << shifts, starts)
     return numbers
+
+
+def offsets_of(counts: ArrayLike) -> Integers:
+    """Where each of consecutive runs starts, and where the last one ends."""
+    offsets: Integers = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    return offsets
+
+
+def integer_offsets(parts: list[bytes]) -> Integers:
+    """The offsets of each part's numbers within `integers(*parts)`."""
+    last_bytes = np.flatnonzero(np.frombuffer(b"".join(parts), np.uint8) < 0x80)
+    return np.searchsorted(last_bytes, offsets_of([len(part) for part in parts]))
 
 
 class Columns:

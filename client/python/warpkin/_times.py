@@ -8,7 +8,7 @@ import numpy as np
 from warpkin import _arrays
 from warpkin._arrays import Array
 from warpkin._options import Fields
-from warpkin._schema import DOUBLE, Floats, enum_name
+from warpkin._schema import DOUBLE, Floats, Message, enum_name
 from warpkin.errors import DataTypeError, ShapeError
 
 Time: TypeAlias = float | str | datetime.date | np.datetime64
@@ -48,11 +48,21 @@ def decode(times: Floats, clock: int) -> Array:
     return moments
 
 
-def decode_field(message: Any, field: str) -> Any:
-    """An optional time of a message that has a `clock`."""
-    if not message.HasField(field):
-        return None
-    return decode(np.array([getattr(message, field)]), message.clock)[0]
+def decode_fields(messages: list[Message], *fields: str) -> list[list[Any]]:
+    """A column for each optional time of messages that have a `clock`. An unset one is None."""
+    clocks = [message.clock for message in messages]
+    columns: list[list[Any]] = [[None] * len(messages) for _ in fields]
+    for clock in set(clocks) - {0}:
+        for field, column in zip(fields, columns, strict=True):
+            rows = [
+                row
+                for row, message in enumerate(messages)
+                if clocks[row] == clock and message.HasField(field)
+            ]
+            times = np.array([getattr(messages[row], field) for row in rows])
+            for row, time in zip(rows, decode(times, clock), strict=True):
+                column[row] = time
+    return columns
 
 
 def time_range(from_time: Time | None, to_time: Time | None) -> Fields | None:

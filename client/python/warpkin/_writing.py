@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from warpkin import _arrays, _options, _streams
+from warpkin import _arrays, _streams, _tags
 from warpkin._arrays import Batch
 from warpkin._progress import Reporter
 from warpkin._schema import DOUBLE, field_head, message
@@ -35,7 +35,7 @@ class Write:
         size, count = 0, len(self.batch)
         rows = zip(_values(self.batch), self._ids, self._labels, self._tags, strict=True)
         for done, ((channels, values), id, label, tags) in enumerate(rows, 1):
-            extra = message("Series", tags=_options.tags(tags)).SerializeToString() if tags else b""
+            extra = message("Series", tags=_tags.encode(tags)).SerializeToString() if tags else b""
             to_id, to_label, to_values, total = _frame(
                 len(id), len(label), len(extra), channels, len(values)
             )

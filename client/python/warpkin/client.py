@@ -14,6 +14,7 @@ from warpkin._connection import Channel, Connection, Endpoint
 from warpkin._options import SettingsOptions
 from warpkin._schema import enum_number
 from warpkin.collection import Collection
+from warpkin.errors import InvalidArgumentError
 from warpkin.recordings import Recordings
 from warpkin.results.storage import read_collection
 
@@ -34,13 +35,22 @@ def _key_from_environment() -> str:
     return Path(file).read_text().strip() if file else os.environ.get("WARPKIN_API_KEY", "")
 
 
+def _timeout_from_environment() -> float | None:
+    text = os.environ.get("WARPKIN_TIMEOUT")
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise InvalidArgumentError(f"WARPKIN_TIMEOUT must be seconds, and is {text!r}") from None
+
+
 class Client:
     """Talks to one server. Safe to share between threads. The first call connects.
 
     Arguments that are left out come from the command line's variables: WARPKIN_SERVER,
-    WARPKIN_API_KEY or WARPKIN_API_KEY_FILE, WARPKIN_TLS, WARPKIN_TLS_CA and
-    WARPKIN_ALLOW_PLAINTEXT_KEY. `tls_ca` is a PEM file to trust, and implies `tls`. `timeout` is
-    each call's deadline in seconds; by default a minute for look-ups and a day for the rest.
+    WARPKIN_API_KEY or WARPKIN_API_KEY_FILE, WARPKIN_TLS, WARPKIN_TLS_CA,
+    WARPKIN_ALLOW_PLAINTEXT_KEY and WARPKIN_TIMEOUT. `tls_ca` is a PEM file to trust, and implies
+    `tls`. `timeout` is each call's deadline in seconds; by default a minute for look-ups and a day
+    for the rest.
     """
 
     def __init__(
@@ -57,6 +67,8 @@ class Client:
             tls_ca = os.environ.get("WARPKIN_TLS_CA")
         if allow_plaintext_key is None:
             allow_plaintext_key = _switch("WARPKIN_ALLOW_PLAINTEXT_KEY")
+        if timeout is None:
+            timeout = _timeout_from_environment()
         endpoint = Endpoint(
             address=address or os.environ.get("WARPKIN_SERVER") or DEFAULT_ADDRESS,
             api_key=_key_from_environment() if api_key is None else api_key,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from warpkin import _arrays, _options
+from warpkin import _arrays, _tags
 from warpkin._options import Fields
 from warpkin.errors import DataTypeError
 
@@ -72,7 +72,7 @@ class Tag(_Subject):
         if isinstance(values, str):
             raise DataTypeError(f"values must be a list, and is {values!r}")
         values = list(values)
-        fields = {"key": self._key, "values": [_options.tag_value(self._key, v) for v in values]}
+        fields = {"key": self._key, "values": [_tags.value_fields(self._key, v) for v in values]}
         return Filter("tag_in", fields, f"tag({self._key!r}).isin({values})")
 
     def between(self, low: float, high: float) -> Filter:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from warpkin import _arrays, _options, _streams, _times, filters, results
+from warpkin import _arrays, _options, _streams, _tags, _times, filters, results
 from warpkin._arrays import Array, ManySeries
 from warpkin._handle import Handle
-from warpkin._options import ComparisonOptions, Fields, Tags
+from warpkin._options import ComparisonOptions, Fields
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import DOUBLE, Message, enum_number, message
+from warpkin._tags import Tags
 from warpkin._times import Time
 from warpkin.errors import NotFoundError, ShapeError
 from warpkin.filters import Filter
@@ -60,7 +61,7 @@ def _cut(piece: Piece, values: Array, start: int | None) -> Iterator[bytes]:
     first: Fields = {
         "start": start,
         "label": _arrays.text(piece.label),
-        "tags": _options.tags(piece.tags),
+        "tags": _tags.encode(piece.tags),
         "clock": enum_number("Clock", clock, "the clock"),
     }
     step = max(1, _streams.WRITE_BYTES // (DOUBLE.itemsize * channels))
@@ -125,14 +126,14 @@ class Recordings(Handle):
         self,
         id: str,
         start: int = 0,
-        count: int | None = None,
+        length: int | None = None,
         *,
         from_time: Time | None = None,
         to_time: Time | None = None,
     ) -> results.Recording:
-        """Up to `count` points from `start` on, within the inclusive times; by default all."""
+        """Up to `length` points from `start` on, within the inclusive times; by default all."""
         times = _times.time_range(from_time, to_time)
-        fields = {"id": _arrays.text(id), "start": start, "count": count, "times": times}
+        fields = {"id": _arrays.text(id), "start": start, "count": length, "times": times}
         with self._connection.download("ReadRecording", collection=self.name, **fields) as replies:
             return read_recording(list(replies))
 
@@ -203,5 +204,5 @@ class Recordings(Handle):
 
     def _length(self, id: str) -> int:
         with contextlib.suppress(NotFoundError):
-            return self.read(id, count=0).info.length
+            return self.read(id, length=0).info.length
         return 0

@@ -108,5 +108,9 @@ def tag_columns(tags: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     return {f"tag.{key}": [row.get(key) for row in tags] for key in keys}
 
 
+def unless_empty(column: list[Any]) -> list[Any] | None:
+    return column if any(cell is not None for cell in column) else None
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

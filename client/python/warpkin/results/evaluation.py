@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warpkin._schema import Columns, Floats, Integers, Message, integers
+from warpkin._schema import Columns, Floats, Integers, Message, integers, offsets_of
 from warpkin.results.base import Record, Table, counted
 from warpkin.results.common import (
     Report,
@@ -17,7 +17,6 @@ from warpkin.results.common import (
     read_echo,
     read_settings,
 )
-from warpkin.results.search import offsets_of
 
 
 @dataclass(frozen=True, repr=False, eq=False)

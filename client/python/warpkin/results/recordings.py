@@ -8,9 +8,9 @@ import numpy as np
 from warpkin import _times
 from warpkin._arrays import Array
 from warpkin._schema import Columns, Floats, Integers, Message, doubles
-from warpkin.results.base import Record, Rows, Table, counted, data_frame
+from warpkin.results.base import Record, Rows, Table, counted, data_frame, unless_empty
 from warpkin.results.common import Report, Settings, read_report, read_settings
-from warpkin.results.storage import SeriesInfo, read_info
+from warpkin.results.storage import SeriesInfo, read_list
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +45,7 @@ def read_recording(replies: list[Message]) -> Recording:
     info = replies[0].info
     parts = [doubles(reply.values).reshape(info.channels, -1) for reply in replies]
     times = _times.decode(Columns(replies).doubles("times"), info.clock) if info.clock else None
-    return Recording(read_info(info), replies[0].start, np.concatenate(parts, axis=1), times)
+    return Recording(read_list([info])[0], replies[0].start, np.concatenate(parts, axis=1), times)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -75,28 +75,28 @@ class Matches(Table):
         return f"{title}: {self.note}" if self.note else title
 
     def _columns(self) -> dict[str, Any]:
-        timed = any(time is not None for time in self.start_times)
         return {
             "id": self.ids,
             "label": self.labels,
             "start": self.starts,
             "end": self.ends,
             "distance": self.distances,
-            "start_time": self.start_times if timed else None,
-            "end_time": self.end_times if timed else None,
+            "start_time": unless_empty(self.start_times),
+            "end_time": unless_empty(self.end_times),
         }
 
 
 def read_matches(replies: list[Message]) -> Matches:
     found, last = Columns(replies).items("matches"), replies[-1]
+    start_times, end_times = _times.decode_fields(found, "start_time", "end_time")
     return Matches(
         ids=[match.id for match in found],
         labels=[match.label for match in found],
         starts=np.array([match.start for match in found], np.int64),
         ends=np.array([match.end for match in found], np.int64),
         distances=np.array([match.distance for match in found]),
-        start_times=[_times.decode_field(match, "start_time") for match in found],
-        end_times=[_times.decode_field(match, "end_time") for match in found],
+        start_times=start_times,
+        end_times=end_times,
         note=last.note,
         report=read_report(last.report),
         settings=read_settings(last.settings),

@@ -1,5 +1,6 @@
 """Neighbours and distances."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,15 +8,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warpkin._schema import Columns, Floats, Integers, Message, integers
+from warpkin._schema import (
+    Columns,
+    Floats,
+    Integers,
+    Message,
+    integer_offsets,
+    integers,
+    offsets_of,
+)
 from warpkin.errors import ShapeError
 from warpkin.results.base import Record, Table, counted, data_frame
 from warpkin.results.common import Report, Reports, Settings, Snn, describe, read_echo, read_report
 from warpkin.results.storage import Graph
 
 
-def read_path(message: Message) -> Integers:
-    return np.column_stack([integers(message.a), integers(message.b)])
+def read_paths(messages: list[Message]) -> list[Integers]:
+    """Decodes them all at once, and then cuts them apart."""
+    sides = [message.a for message in messages]
+    steps = np.column_stack([integers(*sides), Columns(messages).integers("b")])
+    return [steps[start:end] for start, end in itertools.pairwise(integer_offsets(sides))]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,12 +143,6 @@ class NeighborsBatch(_NeighborColumns):
         return {"query": queries, **super()._columns()}
 
 
-def offsets_of(counts: Integers) -> Integers:
-    offsets = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=offsets[1:])
-    return offsets
-
-
 def read_batch(replies: list[Message], paths: bool) -> NeighborsBatch:
     columns, snn = Columns(replies), replies[0].HasField("snn")
     return NeighborsBatch(
@@ -145,7 +151,7 @@ def read_batch(replies: list[Message], paths: bool) -> NeighborsBatch:
         distances=columns.doubles("distances"),
         shared=columns.integers("shared") if snn else None,
         primary_distances=columns.doubles("primary_distances") if snn else None,
-        paths=[read_path(path) for path in columns.items("paths")] if paths else None,
+        paths=read_paths(columns.items("paths")) if paths else None,
         offsets=offsets_of(columns.integers("neighbor_counts")),
         resampled=columns.integers("resampled").astype(bool),
         _reports=Reports(replies),

@@ -1,15 +1,17 @@
 """The server, its collections, and what they hold."""
 
+import operator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from warpkin import _times
+from warpkin import _tags, _times
 from warpkin._progress import Progress
 from warpkin._schema import Floats, Message, doubles, enum_name
 from warpkin.errors import ShapeError
-from warpkin.results.base import Record, Rows, Table, counted, tag_columns
+from warpkin.results.base import Record, Rows, Table, counted, tag_columns, unless_empty
 from warpkin.results.common import (
     Comparison,
     Report,
@@ -29,6 +31,7 @@ class Status(Record):
     memory_budget_bytes: int
     uptime_seconds: float
     read_only: bool
+    vector_target: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,10 +101,6 @@ class Written(Record):
     settings: Settings
 
 
-def read_tags(message: Message) -> dict[str, str | float]:
-    return {key: getattr(tag, tag.WhichOneof("value")) for key, tag in message.tags.items()}
-
-
 @dataclass(frozen=True, repr=False)
 class SeriesInfo(Record):
     """A series or a recording without its values."""
@@ -115,25 +114,51 @@ class SeriesInfo(Record):
     last_time: float | np.datetime64 | None
 
 
-def read_info(message: Message) -> SeriesInfo:
-    return SeriesInfo._read(
-        message,
-        tags=read_tags(message),
-        first_time=_times.decode_field(message, "first_time"),
-        last_time=_times.decode_field(message, "last_time"),
-    )
+@dataclass(frozen=True, repr=False, eq=False)
+class SeriesList(Table):
+    """Series or recordings without their values. `entries[i]` gives one as a `SeriesInfo`."""
 
+    ids: list[str]
+    labels: list[str]
+    tags: list[dict[str, str | float]]
+    lengths: list[int]
+    channels: list[int]
+    first_times: list[Any]
+    last_times: list[Any]
 
-class SeriesList(Rows[SeriesInfo]):
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, row: int) -> SeriesInfo:
+        return SeriesInfo(*(column[operator.index(row)] for _, column in self._items()))
+
+    def __iter__(self) -> Iterator[SeriesInfo]:
+        return map(SeriesInfo, *(column for _, column in self._items()))
+
     def _title(self) -> str:
         return counted(len(self), "entry", "entries")
 
     def _columns(self) -> dict[str, Any]:
-        names = ["id", "label", "length", "channels"]
-        if any(info.first_time is not None for info in self):
-            names += ["first_time", "last_time"]
-        columns = {name: [getattr(info, name) for info in self] for name in names}
-        return columns | tag_columns([info.tags for info in self])
+        return {
+            "id": self.ids,
+            "label": self.labels,
+            "length": self.lengths,
+            "channels": self.channels,
+            "first_time": unless_empty(self.first_times),
+            "last_time": unless_empty(self.last_times),
+            **tag_columns(self.tags),
+        }
+
+
+def read_list(messages: list[Message]) -> SeriesList:
+    return SeriesList(
+        [info.id for info in messages],
+        [info.label for info in messages],
+        [_tags.decode(info.tags) for info in messages],
+        [info.length for info in messages],
+        [info.channels for info in messages],
+        *_times.decode_fields(messages, "first_time", "last_time"),
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -170,6 +195,6 @@ def read_series(messages: list[Message]) -> SeriesSet:
     return SeriesSet(
         ids=[series.id for series in messages],
         labels=[series.label for series in messages],
-        tags=[read_tags(series) for series in messages],
+        tags=[_tags.decode(series.tags) for series in messages],
         values=[doubles(series.values).reshape(series.channels or 1, -1) for series in messages],
     )

@@ -1,0 +1,45 @@
+"""Tags, which travel as a serialised entry each. Most entries recur, and are decoded once."""
+
+import functools
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from warpkin import _arrays
+from warpkin._schema import message, message_class
+from warpkin.errors import DataTypeError
+
+Tags: TypeAlias = Mapping[str, str | float]
+
+_parse = message_class("Tag").FromString
+
+
+def value_fields(key: str, value: object) -> dict[str, Any]:
+    if isinstance(value, str):
+        return {"text": value}
+    if isinstance(value, numbers.Real | np.bool_):
+        return {"number": float(value)}
+    raise DataTypeError(f"the tag {key!r} must be a text or a number, and is {value!r}")
+
+
+def encode(tags: Tags | None) -> list[bytes]:
+    """A missing value, as a frame has them, is no tag."""
+    return [
+        message("Tag", key=key, value=value_fields(key, value)).SerializeToString()
+        for key, value in (tags or {}).items()
+        if not _arrays.is_missing(value)
+    ]
+
+
+@functools.lru_cache(4_096)
+def _decode_entry(data: bytes) -> tuple[str, str | float]:
+    entry = _parse(data)
+    value = entry.value
+    return entry.key, getattr(value, value.WhichOneof("value"))
+
+
+def decode(entries: Sequence[bytes]) -> dict[str, str | float]:
+    # Iterating over a repeated field ends in an exception, which costs more than this slice.
+    return dict(map(_decode_entry, entries[:]))
