@@ -24,6 +24,7 @@ add_subdirectory(formats)
 add_subdirectory(report)
 
 add_executable(warpkin
+  appender.cc
   arguments.cc
   commands.cc
   commands/backup.cc
@@ -50,11 +51,12 @@ add_executable(warpkin
   commands/tune.cc
   commands/update.cc
   context.cc
+  destination.cc
+  file_flags.cc
   main.cc
   neighbor_table.cc
   queries.cc
   time_flags.cc)
 set_source_files_properties(arguments.cc PROPERTIES
   COMPILE_DEFINITIONS WARPKIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpkin PRIVATE warpkin_client warpkin_formats warpkin_report CLI11::CLI11
-                                      absl::synchronization)
+target_link_libraries(warpkin PRIVATE warpkin_client warpkin_proto warpkin_formats warpkin_report CLI11::CLI11)

@@ -9,6 +9,7 @@
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/str_join.h"
+#include "client/cli/errors.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
@@ -129,7 +130,7 @@ absl::StatusOr<Invocation> ParseArguments(int argc, const char* const* argv, con
 
   const auto refuse = [&](const std::string& cause) {
     const std::string verb = chosen() == commands.end() ? "" : chosen()->parser->get_name() + " ";
-    return absl::InvalidArgumentError(fmt::format("{} (see 'warpkin {}--help')", cause, verb));
+    return Invalid("{} (see 'warpkin {}--help')", cause, verb);
   };
 
   try {

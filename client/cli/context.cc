@@ -1,33 +1,17 @@
 #include "client/cli/context.h"
 
-#include <cerrno>
 #include <chrono>
-#include <cstdlib>
-#include <fstream>
 
-#include "absl/strings/ascii.h"
+#include "client/cli/errors.h"
+#include "proto/transport.h"
 
 namespace warpkin::cli {
 namespace {
 
-absl::StatusOr<std::string> ReadKey(const std::string& path) {
-  if (path.empty()) {
-    const char* key = std::getenv("WARPKIN_API_KEY");
-    return std::string(key == nullptr ? "" : key);
-  }
-  std::ifstream file(path);
-  if (!file) return absl::ErrnoToStatus(errno, "cannot read the key file " + path);
-  std::string key;
-  std::getline(file, key);
-  absl::StripAsciiWhitespace(&key);
-  if (key.empty()) return absl::InvalidArgumentError("the key file " + path + " holds no key");
-  return key;
-}
-
 absl::StatusOr<std::chrono::milliseconds> ParseTimeout(const std::string& text) {
   WK_ASSIGN_OR_RETURN(const double seconds, ParseReal(text));
   if (seconds <= 0 || seconds > 1e9) {
-    return absl::InvalidArgumentError("expected seconds above 0 and up to 1e9, not " + text);
+    return Invalid("expected seconds above 0 and up to 1e9, not {}", text);
   }
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
@@ -65,7 +49,7 @@ void Context::DeclareFlags(Flags& flags) {
 
 absl::StatusOr<Client> Context::Connect() {
   if (!client_) {
-    WK_ASSIGN_OR_RETURN(options_.api_key, ReadKey(key_file_));
+    WK_ASSIGN_OR_RETURN(options_.api_key, transport::ReadKey(key_file_, "WARPKIN_API_KEY"));
     WK_ASSIGN_OR_RETURN(client_, Client::Connect(options_));
   }
   return *client_;

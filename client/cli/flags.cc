@@ -1,9 +1,11 @@
 #include "client/cli/flags.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <system_error>
 
+#include "client/cli/errors.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
@@ -22,7 +24,7 @@ bool ReadWhole(std::string_view text, T& number) {
 absl::StatusOr<double> ParseReal(std::string_view text) {
   double number = 0;
   if (ReadWhole(text, number) && !std::isnan(number)) return number;
-  return absl::InvalidArgumentError(fmt::format("expected a number, not '{}'", text));
+  return Invalid("expected a number, not '{}'", text);
 }
 
 absl::StatusOr<int64_t> ParseInteger(std::string_view text, int64_t min, int64_t max) {
@@ -31,13 +33,23 @@ absl::StatusOr<int64_t> ParseInteger(std::string_view text, int64_t min, int64_t
   const std::string range = max == std::numeric_limits<int64_t>::max()
                                 ? fmt::format("of at least {}", min)
                                 : fmt::format("from {} to {}", min, max);
-  return absl::InvalidArgumentError(
-      fmt::format("expected a whole number {}, not '{}'", range, text));
+  return Invalid("expected a whole number {}, not '{}'", range, text);
 }
 
 Flag& Flags::AddParsed(std::string names, Flag::Reader read, std::string help) {
-  return flags_.emplace_back(
-      Flag{.names = std::move(names), .help = std::move(help), .read = std::move(read)});
+  return flags_.emplace_back(Flag{.names = std::move(names),
+                                  .help = std::move(help),
+                                  .read = std::move(read),
+                                  .group = group_});
+}
+
+Flag& Flags::AddChoice(std::string names, std::vector<std::string> words,
+                       std::function<void(size_t)> take, std::string help) {
+  const auto read = [words, take = std::move(take)](const std::string& text) {
+    take(static_cast<size_t>(std::ranges::find(words, text) - words.begin()));
+    return absl::OkStatus();
+  };
+  return AddParsed(std::move(names), read, std::move(help)).Choices(std::move(words));
 }
 
 void Flags::Example(std::string_view purpose, std::string_view arguments) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -29,8 +30,6 @@ struct Flag {
   // What stands for the value in --help, such as FILE.
   Flag& Value(std::string name) { return Set(value_name, std::move(name)); }
   Flag& Choices(std::vector<std::string> words) { return Set(choices, std::move(words)); }
-  // The heading that it is listed under in --help.
-  Flag& Group(std::string heading) { return Set(group, std::move(heading)); }
   // The environment variable that supplies it when it is not given.
   Flag& Variable(std::string name) { return Set(variable, std::move(name)); }
   // `other` is the long name of another flag of the command.
@@ -81,6 +80,21 @@ class Flags {
   // A flag whose text goes to `read`. An error is shown after the flag's name.
   Flag& AddParsed(std::string names, Flag::Reader read, std::string help);
 
+  // A flag that takes one of `words`, and hands `take` its index.
+  Flag& AddChoice(std::string names, std::vector<std::string> words,
+                  std::function<void(size_t)> take, std::string help);
+
+  // The same for an enum or bool whose values are in the order of `words`.
+  template <typename T>
+  Flag& AddChoice(std::string names, std::vector<std::string> words, std::optional<T>* target,
+                  std::string help) {
+    const auto take = [target](size_t index) { *target = static_cast<T>(index); };
+    return AddChoice(std::move(names), std::move(words), take, std::move(help));
+  }
+
+  // Lists the flags that follow under `heading` in --help.
+  void Group(std::string heading) { group_ = std::move(heading); }
+
   // Adds "warpkin `arguments`" to the examples in --help.
   void Example(std::string_view purpose, std::string_view arguments);
 
@@ -114,6 +128,7 @@ class Flags {
   }
 
   std::deque<Flag> flags_;
+  std::string group_;
   std::string examples_;
 };
 

@@ -1,12 +1,14 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <string>
 
-#include "absl/synchronization/mutex.h"
 #include "client/cli/arguments.h"
 #include "client/cli/context.h"
 #include "client/cli/output_file.h"
 #include "fmt/core.h"
+#include "proto/transport.h"
 
 namespace warpkin::cli {
 namespace {
@@ -51,8 +53,9 @@ int Run(int argc, const char* const* argv, Context& context) {
 }  // namespace warpkin::cli
 
 int main(int argc, char** argv) {
-  // Debian builds Abseil with this check on, which slows every lock inside gRPC.
-  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // Otherwise a thread's heap grows by a system call a page, and each message is mapped afresh.
+  mallopt(M_TOP_PAD, 16 << 20);
+  warpkin::transport::TurnOffDeadlockDetection();
   warpkin::cli::HandleSignals();
   warpkin::cli::Context context;
   // Everything is flushed, and shutting gRPC down takes longer than most commands do.

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/console.h"
+#include "client/cli/errors.h"
 #include "client/cli/flags.h"
 #include "client/cli/output_file.h"
 #include "client/cli/queries.h"
@@ -20,8 +21,7 @@ class Plot {
   void Declare(Flags& flags, std::string help) {
     const auto read = [this](const std::string& path) {
       path_ = path;
-      return path.ends_with(".svg") ? absl::OkStatus()
-                                    : absl::InvalidArgumentError("expected a name ending in .svg");
+      return path.ends_with(".svg") ? absl::OkStatus() : Invalid("expected a name ending in .svg");
     };
     flags.AddParsed("--plot", read, std::move(help)).Value("FILE.svg");
   }

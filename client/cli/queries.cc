@@ -3,11 +3,14 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "client/cli/formats/flags.h"
+#include "client/cli/errors.h"
+#include "client/cli/file_flags.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
+namespace {
 
+// Reads "1,2,3", with ':' between channels.
 absl::StatusOr<Values> ParseValues(std::string_view text) {
   Values values = {.channels = 0};
   size_t length = 0;
@@ -16,21 +19,22 @@ absl::StatusOr<Values> ParseValues(std::string_view text) {
     for (const auto cell : absl::StrSplit(channel, ',')) {
       const absl::StatusOr<double> value = ParseReal(std::string(absl::StripAsciiWhitespace(cell)));
       if (!value.ok()) {
-        return absl::InvalidArgumentError(
-            fmt::format("position {}: {}", position, std::string(value.status().message())));
+        return Invalid("position {}: {}", position, std::string(value.status().message()));
       }
       values.data.push_back(*value);
       ++position;
     }
     if (values.channels == 0) length = position;
     if (position != length) {
-      return absl::InvalidArgumentError(fmt::format(
-          "channel {} has length {}, but channel 0 has {}", values.channels, position, length));
+      return Invalid("channel {} has length {}, but channel 0 has {}", values.channels, position,
+                     length);
     }
     ++values.channels;
   }
   return values;
 }
+
+}  // namespace
 
 void Queries::DeclareOutside(Flags& flags) {
   flags.Add("--query", &paths_, "Every series of a file, or of standard input for '-'")
@@ -52,7 +56,7 @@ Flag& Queries::DeclareStored(Flags& flags, std::string name, std::string help) {
 
 absl::Status Queries::Require() const {
   if (!empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError("no query: give --query FILE, --values 1,2,3 or --id ID");
+  return Invalid("no query: give --query FILE, --values 1,2,3 or --id ID");
 }
 
 absl::StatusOr<std::optional<Query>> Queries::Next() {
@@ -64,31 +68,16 @@ absl::StatusOr<std::optional<Query>> Queries::Next() {
     const size_t index = values_taken_++;
     return Remember(fmt::format("values:{}", index), "", {.values = values_[index]});
   }
-  WK_ASSIGN_OR_RETURN(std::optional<Series> series, NextFromFiles());
+  WK_ASSIGN_OR_RETURN(std::optional<Series> series, files_.Next());
   if (!series) return std::nullopt;
   return Remember(std::move(series->id), std::move(series->label),
                   {.values = std::move(series->values)});
 }
 
-absl::StatusOr<std::optional<Series>> Queries::NextFromFiles() {
-  for (; files_read_ < paths_.size(); ++files_read_) {
-    if (!reader_) {
-      WK_ASSIGN_OR_RETURN(reader_, OpenSeries(paths_[files_read_], file_options_));
-    }
-    WK_ASSIGN_OR_RETURN(std::optional<Series> series, reader_->Next());
-    if (series) return series;
-    for (std::string& line : Warnings(reader_->summary())) warnings_.push_back(std::move(line));
-    reader_.reset();
-  }
-  return std::nullopt;
-}
-
 Query Queries::Remember(std::string name, std::string label, Query query) {
   const std::lock_guard lock(mutex_);
   unanswered_.push_back({std::move(name), std::move(label), keep_values_ ? query : Query()});
-  if (const std::optional<double> share = reader_ ? reader_->fraction_read() : std::nullopt) {
-    share_read_ = (static_cast<double>(files_read_) + *share) / static_cast<double>(paths_.size());
-  }
+  share_read_ = files_.fraction_read();
   return query;
 }
 
@@ -117,7 +106,7 @@ absl::StatusOr<std::vector<Asked>> Queries::ReadAll(Console& console, size_t lim
 }
 
 void Queries::Warn(Console& console) const {
-  for (const std::string& line : warnings_) console.Note(line);
+  for (const FileSummary& file : files_.finished()) NoteWarnings(console, file);
 }
 
 }  // namespace warpkin::cli

@@ -2,24 +2,18 @@
 
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/console.h"
 #include "client/cli/flags.h"
-#include "client/cli/formats/options.h"
-#include "client/cli/formats/reader.h"
+#include "client/cli/formats/files.h"
 #include "warpkin/series.h"
 
 namespace warpkin::cli {
-
-// Reads "1,2,3", with ':' between channels.
-absl::StatusOr<Values> ParseValues(std::string_view text);
 
 // A query as its answer presents it.
 struct Asked {
@@ -61,7 +55,6 @@ class Queries {
   void Warn(Console& console) const;
 
  private:
-  absl::StatusOr<std::optional<Series>> NextFromFiles();
   Query Remember(std::string name, std::string label, Query query);
 
   std::vector<std::string> ids_;
@@ -72,9 +65,7 @@ class Queries {
 
   size_t ids_taken_ = 0;
   size_t values_taken_ = 0;
-  size_t files_read_ = 0;
-  std::unique_ptr<SeriesReader> reader_;
-  std::vector<std::string> warnings_;
+  Files<Series> files_{paths_, file_options_};
 
   std::mutex mutex_;  // For the three below.
   std::deque<Asked> unanswered_;

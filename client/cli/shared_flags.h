@@ -12,28 +12,30 @@
 // Flags that several commands take. Each target must outlive the parse.
 namespace warpkin::cli {
 
-inline constexpr const char* kSnnGroup = "Shared nearest neighbours";
+inline constexpr const char* kSettingsGroup = "Settings";
 
 // The required argument NAME.
 Flag& AddCollectionName(Flags& flags, std::string& name);
 
-// --measure, --epsilon and --gap.
+// --epsilon and --gap.
+void AddParameterFlags(Flags& flags, Comparison& comparison);
+
+void AddWindowFlag(Flags& flags, Comparison& comparison);
+
+// Starts the group of settings with --measure and its parameters.
 void AddMeasureFlags(Flags& flags, Comparison& comparison);
 
 // Those and --window, to override a collection's.
 void AddComparisonFlags(Flags& flags, Comparison& comparison);
 
-// Those and --normalize, --lengths and --length, for a new collection.
+// Those and --normalize, --lengths, --length and --channels, for a new collection.
 void AddSettingsFlags(Flags& flags, Settings& settings);
 
-// --snn and --snn-kind.
+// Starts a group with --snn and --snn-kind.
 void AddSnnFlags(Flags& flags, std::optional<Snn>& snn);
 
 // --where. Several of them must all hold.
 Flag& AddWhereFlag(Flags& flags, Filter& filter);
-
-// Whether any --where was given.
-bool IsSet(const Filter& filter);
 
 // -k and --max-distance. `found` names what is returned, in the plural.
 void AddLimitFlags(Flags& flags, std::optional<int64_t>& k, std::optional<double>& max_distance,
@@ -42,7 +44,7 @@ void AddLimitFlags(Flags& flags, std::optional<int64_t>& k, std::optional<double
 // --exhaustive and --pruning.
 void AddPruningFlags(Flags& flags, Pruning& pruning);
 
-// --sample and --seed.
+// --sample and --seed. What `sample` holds is the default.
 void AddSampleFlags(Flags& flags, Sample& sample);
 
 }  // namespace warpkin::cli

@@ -1,5 +1,6 @@
 #include "client/cli/time_flags.h"
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/times.h"
 
 namespace warpkin::cli {
@@ -9,8 +10,7 @@ Flag::Reader TimeInto(std::optional<double>& target) {
   return [&target](const std::string& text) {
     const std::optional<Time> time = ParseTime(text);
     if (!time) {
-      return absl::InvalidArgumentError("expected a number or a date like 2024-03-31T08:00, not '" +
-                                        text + "'");
+      return Invalid("expected a number or a date like 2024-03-31T08:00, not '{}'", text);
     }
     target = time->value;
     return absl::OkStatus();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "client/cli/errors.h"
 #include "client/cli/flags.h"
 #include "fmt/core.h"
 
@@ -27,7 +28,7 @@ struct Token {
 };
 
 absl::Status ErrorAt(size_t position, std::string_view message) {
-  return absl::InvalidArgumentError(fmt::format("at character {}: {}", position + 1, message));
+  return Invalid("at character {}: {}", position + 1, message);
 }
 
 // Moves `at` past the closing quote. A doubled quote stands for itself.

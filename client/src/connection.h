@@ -13,6 +13,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/statusor.h"
 #include "client/src/convert.h"
+#include "client/src/outgoing.h"
 #include "client/src/text.h"
 #include "warpkin/client.h"
 #include "warpkin/v1/warpkin.grpc.pb.h"
@@ -21,8 +22,8 @@ namespace warpkin {
 
 // The shapes of call, with their deadlines, keys and errors.
 //
-// `fill(request)` adds the next items to a request and returns whether more may follow.
-// `take(response)` returns an error to cancel the call.
+// `fill` is as for Outgoing. `take(response)` returns an error to cancel the call. A stream's
+// headers wait for its first message, so that a small one leaves in one write.
 class Connection {
  public:
   using Stub = v1::Warpkin::Stub;
@@ -80,38 +81,46 @@ class Connection {
   absl::StatusOr<Response> Upload(
       std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*, Response*),
       Request request, const Fill& fill) const {
-    grpc::ClientContext context;
-    Configure(context, Pace::kWork);
-    Response response;
-    const auto stream = (*stub_.*method)(&context, &response);
-    absl::Status status = Send(*stream, request, [&fill](Request& next) {
+    Outgoing outgoing(std::move(request), [&fill](Request& next) {
       absl::StatusOr<bool> more = fill(next);
       next.set_commit(more.ok() && !*more);
       return more;
     });
+    if (!outgoing.status().ok()) return outgoing.status();
+    grpc::ClientContext context;
+    Configure(context, Pace::kWork);
+    context.set_initial_metadata_corked(true);
+    Response response;
+    const auto stream = (*stub_.*method)(&context, &response);
+    if (outgoing.Send(*stream)) outgoing.SendRest(*stream);
+    absl::Status status = outgoing.status();
     status.Update(Translate(stream->Finish()));
     if (!status.ok()) return status;
     return response;
   }
 
-  // Fills on a second thread. If that fails, the items before the failure are still answered.
+  // Fills all but the first message on a second thread. If that fails, the items before the
+  // failure are still answered.
   template <class Request, class Response, class Fill, class Take>
   absl::Status Exchange(std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> (
                             Stub::*method)(grpc::ClientContext*),
                         Request request, const Fill& fill, const Take& take) const {
+    Outgoing outgoing(std::move(request), fill);
+    if (outgoing.dropped()) return outgoing.status();
     grpc::ClientContext context;
     Configure(context, Pace::kWork);
+    context.set_initial_metadata_corked(true);
     const auto stream = (*stub_.*method)(&context);
-    absl::Status sent;
     absl::Status status;
     {
-      const std::jthread sender([&] { sent = Send(*stream, request, fill); });
+      std::jthread sender;
+      if (outgoing.Send(*stream)) sender = std::jthread([&] { outgoing.SendRest(*stream); });
       absl::Cleanup free_sender_if_a_sink_throws = [&context] { context.TryCancel(); };
       status = Receive<Response>(context, *stream, take);
       std::move(free_sender_if_a_sink_throws).Cancel();
     }
     status.Update(Translate(stream->Finish()));
-    status.Update(sent);
+    status.Update(outgoing.status());
     return status;
   }
 
@@ -120,21 +129,6 @@ class Connection {
 
   void Configure(grpc::ClientContext& context, Pace pace) const;
   absl::Status Translate(const grpc::Status& status) const;
-
-  // Returns this side's error. If the server ends the call early, Finish says why.
-  template <class Stream, class Request, class Fill>
-  static absl::Status Send(Stream& stream, Request& request, const Fill& fill) {
-    absl::Status status;
-    for (bool more = true; more; request.Clear()) {
-      const absl::StatusOr<bool> filled = fill(request);
-      status = ValidateText(request);
-      if (!status.ok()) break;
-      status = filled.status();
-      more = stream.Write(request) && filled.value_or(false);
-    }
-    stream.WritesDone();
-    return status;
-  }
 
   template <class Response, class Stream, class Take>
   static absl::Status Receive(grpc::ClientContext& context, Stream& stream, const Take& take) {

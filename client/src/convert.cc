@@ -102,11 +102,6 @@ void Encode(const Query& query, v1::Query& wire) {
   EncodeValues(query.values, wire);
 }
 
-bool MatchesEverything(const Filter& filter) {
-  const auto* all = std::get_if<Filter::All>(&filter.condition);
-  return all != nullptr && all->parts.empty();
-}
-
 Tags Decode(const WireTags& wire) {
   Tags tags;
   for (const auto& [key, value] : wire) {

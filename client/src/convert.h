@@ -33,8 +33,6 @@ void Encode(const Snn& snn, v1::Snn& wire);
 void Encode(const Filter& filter, v1::Filter& wire);
 void Encode(const Query& query, v1::Query& wire);
 
-bool MatchesEverything(const Filter& filter);
-
 Tags Decode(const WireTags& wire);
 Comparison Decode(const v1::Comparison& wire);
 Settings Decode(const v1::Settings& wire);
@@ -67,7 +65,7 @@ void EncodeValues(const Values& values, Message& wire) {
 
 template <class Message>
 void EncodeFilter(const Filter& filter, Message& wire) {
-  if (!MatchesEverything(filter)) Encode(filter, *wire.mutable_filter());
+  if (filter.is_set()) Encode(filter, *wire.mutable_filter());
 }
 
 // Copies the `comparison` and `snn` of any options.

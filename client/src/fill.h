@@ -10,6 +10,8 @@
 
 namespace warpkin {
 
+inline constexpr size_t kFramingBytes = 16;  // At most, around an item of a repeated field.
+
 // When a message is full: at `most_bytes`, or at `enough_bytes` once it has `enough_items`.
 struct MessageSize {
   size_t most_bytes = transport::kChunkBytes;
@@ -17,9 +19,13 @@ struct MessageSize {
   int enough_items = 0;
 };
 
-// Small enough that sending overlaps searching, with enough queries to keep every core busy.
-inline constexpr MessageSize kQueryMessage{4 * transport::kChunkBytes, transport::kChunkBytes / 16,
-                                           256};
+// Small enough that sending overlaps searching, with enough queries to keep every core busy. The
+// server has nothing to do until the first, which names the collection, so that one is smaller.
+template <class Request>
+MessageSize QueryMessage(const Request& request) {
+  const bool first = !request.collection().empty();
+  return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, first ? 32 : 256};
+}
 
 // Moves items from `source` into `field` through encode(item, message) until the message is full.
 // Returns whether the source may have more.
@@ -27,7 +33,6 @@ template <class Item, class Message, class Encoder>
 absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
                           google::protobuf::RepeatedPtrField<Message>& field,
                           const Encoder& encode) {
-  constexpr size_t kFramingBytes = 16;
   size_t bytes = 0;
   while (bytes < (field.size() < size.enough_items ? size.most_bytes : size.enough_bytes)) {
     const absl::StatusOr<std::optional<Item>> next = source();
@@ -51,7 +56,7 @@ absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
 // The `fill` of a request that has `queries`.
 inline auto FillQueries(const Source<Query>& queries) {
   return [&queries](auto& request) {
-    return Fill(queries, kQueryMessage, *request.mutable_queries(),
+    return Fill(queries, QueryMessage(request), *request.mutable_queries(),
                 [](const Query& query, v1::Query& wire) { Encode(query, wire); });
   };
 }

@@ -51,7 +51,7 @@ class PieceCutter {
                          .values = {.channels = values.channels},
                          .clock = whole_.clock};
     for (int channel = 0; channel < values.channels; ++channel) {
-      const auto first = values.data.begin() + channel * values.length() + done_;
+      const auto first = values.channel(channel).begin() + done_;
       piece.values.data.insert(piece.values.data.end(), first, first + count);
     }
     if (!whole_.times.empty()) {
@@ -93,7 +93,7 @@ v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_vi
   auto request = RequestFor<v1::ReadRecordingRequest>(collection);
   request.set_id(std::string(id));
   request.set_start(options.start);
-  if (options.count) request.set_count(*options.count);
+  if (options.length) request.set_count(*options.length);
   EncodeTimes(options.times, *request.mutable_times());
   return request;
 }
@@ -136,11 +136,12 @@ RecordingPiece Join(const std::vector<RecordingPiece>& pieces) {
   whole.times.clear();
   for (int channel = 0; channel < whole.values.channels; ++channel) {
     for (const RecordingPiece& piece : pieces) {
-      const auto first = piece.values.data.begin() + channel * piece.values.length();
-      whole.values.data.insert(whole.values.data.end(), first, first + piece.values.length());
-      if (channel == 0)
-        whole.times.insert(whole.times.end(), piece.times.begin(), piece.times.end());
+      const std::span<const double> values = piece.values.channel(channel);
+      whole.values.data.insert(whole.values.data.end(), values.begin(), values.end());
     }
+  }
+  for (const RecordingPiece& piece : pieces) {
+    whole.times.insert(whole.times.end(), piece.times.begin(), piece.times.end());
   }
   return whole;
 }
@@ -176,7 +177,7 @@ absl::StatusOr<SeriesInfo> Client::GetRecording(std::string_view collection,
                                                 std::string_view id) const {
   SeriesInfo info;
   const absl::Status status = connection_->Download(
-      &Stub::ReadRecording, ReadRequest(collection, id, {.count = 0}), [&](const auto& response) {
+      &Stub::ReadRecording, ReadRequest(collection, id, {.length = 0}), [&](const auto& response) {
         info = Decode(response.info());
         return absl::OkStatus();
       });
@@ -223,7 +224,7 @@ absl::Status Client::FindBatch(std::string_view collection, const Source<Pattern
   return connection_->Exchange(
       &Stub::Find, FindRequest(collection, options),
       [&](v1::FindRequest& request) {
-        return Fill(patterns, kQueryMessage, *request.mutable_patterns(), EncodePattern);
+        return Fill(patterns, QueryMessage(request), *request.mutable_patterns(), EncodePattern);
       },
       [&](const v1::FindResponse& response) { return TakeMatches(response, found, sink); });
 }

@@ -11,6 +11,8 @@ namespace {
 using Pace = Connection::Pace;
 using Stub = Connection::Stub;
 
+constexpr size_t kMatrixRowBytes = transport::kMaxRequestBytes / 4;
+
 void EncodeOptions(const SearchOptions& options, v1::SearchOptions& wire) {
   if (options.k) wire.set_k(*options.k);
   if (options.max_distance) wire.set_max_distance(*options.max_distance);
@@ -181,17 +183,38 @@ absl::Status Client::DistanceMatrix(std::string_view collection, const MatrixOpt
                                     const Sink<std::vector<double>>& row,
                                     const ProgressSink& progress) const {
   auto request = RequestFor<v1::DistanceMatrixRequest>(collection);
-  for (const Query& query : options.rows) Encode(query, *request.add_rows());
   for (const Query& query : options.columns) Encode(query, *request.add_columns());
   EncodeFilter(options.filter, request);
   EncodeDistance(options, request);
-  MatrixReader reader(header, row);
-  const absl::Status status =
-      connection_->Download(&Stub::DistanceMatrix, request, [&](const auto& response) {
-        return response.has_progress() ? Notify(progress, response.progress())
-                                       : reader.Take(response);
-      });
-  return status.ok() ? reader.Announce() : status;
+  std::optional<MatrixHeader> whole;
+  const Sink<MatrixHeader> start_block = [&](const MatrixHeader& block) {
+    if (whole) {
+      const bool same = block.column_ids == whole->column_ids && block.settings == whole->settings;
+      return same ? absl::OkStatus()
+                  : absl::AbortedError("the collection changed while the matrix was computed");
+    }
+    whole = block;
+    if (!options.rows.empty()) whole->row_ids.clear();
+    for (const Query& query : options.rows) whole->row_ids.push_back(query.id);
+    return header(*whole);
+  };
+  absl::Status status;
+  auto next = options.rows.begin();
+  do {
+    request.clear_rows();
+    for (size_t bytes = 0; next != options.rows.end() && bytes < kMatrixRowBytes; ++next) {
+      v1::Query& wire = *request.add_rows();
+      Encode(*next, wire);
+      bytes += wire.ByteSizeLong() + kFramingBytes;
+    }
+    MatrixReader reader(start_block, row);
+    status = connection_->Download(&Stub::DistanceMatrix, request, [&](const auto& response) {
+      return response.has_progress() ? Notify(progress, response.progress())
+                                     : reader.Take(response);
+    });
+    if (status.ok()) status = reader.Announce();
+  } while (status.ok() && next != options.rows.end());
+  return status;
 }
 
 absl::StatusOr<Prepared> Client::Prepare(std::string_view collection, const Query& query,

@@ -32,7 +32,7 @@ TEST(Json, NestsAndStartsAgain) {
 TEST(Json, KeepsEveryBitAndStaysValid) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   EXPECT_EQ(AsJson(std::vector{0.1 + 0.2, -0.0, 5e-324, kInfinity, std::nan("")}),
-            "[0.30000000000000004,-0.0,5e-324,1e999,null]");
+            R"([0.30000000000000004,-0.0,5e-324,"Infinity",null])");
   EXPECT_EQ(AsJson(std::optional<int>()), "null");
 }
 

@@ -1,6 +1,7 @@
 """Runs the built programs as a user does."""
 
 import json
+import math
 import os
 import subprocess
 import time
@@ -26,8 +27,10 @@ def wait_until(condition, seconds=30):
         time.sleep(0.01)
 
 
-def refuse_constant(name):
-    raise ValueError(f"{name} is not JSON")
+def finite(text):
+    """Refuses what strict parsers do: NaN, Infinity, and numbers out of range."""
+    assert math.isfinite(float(text)), text
+    return float(text)
 
 
 class Cli:
@@ -63,7 +66,7 @@ class Cli:
 
     def json(self, *arguments, stdin=""):
         lines = self.text("--json", *arguments, stdin=stdin).splitlines()
-        return [json.loads(line, parse_constant=refuse_constant) for line in lines]
+        return [json.loads(line, parse_constant=finite, parse_float=finite) for line in lines]
 
     def one(self, *arguments, stdin=""):
         (result,) = self.json(*arguments, stdin=stdin)

@@ -32,9 +32,29 @@ def test_a_refused_file_leaves_the_collection_as_it_was(cli, name):
     np.save("good.npy", np.ones((200_000, 2)))
     Path("bad.csv").write_text("0.5,1\n0.5,2\n0.5,x\n")
     assert "bad.csv, line 3, column 2" in cli.refusal(
-        INVALID_ARGUMENT, "--json", "import", name, "good.npy", "bad.csv"
+        INVALID_ARGUMENT, "import", name, "good.npy", "bad.csv"
     )
     assert cli.one("info", name)["series_count"] == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "flag", "value"),
+    [
+        ("a.npy", "--label-column", 1),
+        ("a.npy", "--value-columns", "2-"),
+        ("a.npy", "--skip-lines", 1),
+        ("a.npy", "--header", "yes"),
+        ("a.ts", "--id-column", 1),
+        ("a.ts", "--layout", "columns"),
+        ("a.jsonl", "--layout", "channels"),
+    ],
+)
+def test_a_flag_that_the_format_cannot_follow_is_refused(cli, name, path, flag, value):
+    np.save("a.npy", np.eye(3))
+    Path("a.ts").write_text("@data\n1,2,3:x\n")
+    Path("a.jsonl").write_text("[1, 2, 3]\n")
+    cli.text("import", name, path, "--dry-run")
+    assert f"{path}: {flag}" in cli.refusal(INVALID_ARGUMENT, "import", name, path, flag, value)
 
 
 def test_the_same_content_changes_nothing_and_other_content_needs_replace(cli, name):
@@ -42,9 +62,7 @@ def test_the_same_content_changes_nothing_and_other_content_needs_replace(cli, n
     first = cli.one(*command, stdin=json_lines(a=[1, 2, 3], b=[1, 2]))
     assert (first["created"], first["added"], first["resampled"]) == (True, 2, 1)
     assert cli.one(*command, stdin=json_lines(a=[1, 2, 3]))["unchanged"] == 1
-    assert "replace" in cli.refusal(
-        ALREADY_EXISTS, "--json", *command, stdin=json_lines(a=[3, 2, 1])
-    )
+    assert "replace" in cli.refusal(ALREADY_EXISTS, *command, stdin=json_lines(a=[3, 2, 1]))
     assert cli.one(*command, "--replace", stdin=json_lines(a=[3, 2, 1]))["replaced"] == 1
 
 
@@ -90,7 +108,7 @@ def test_an_append_with_times_adds_no_point_twice(cli, name):
         assert cli.one(*append, stdin=log(*hours))["points"] == added
     assert cli.one("get", name, "r")["values"] == [0, 1, 2, 3, 4, 5]
     assert "--sort-times" in cli.refusal(INVALID_ARGUMENT, *append, stdin=log(7, 6))
-    cli.refusal(ALREADY_EXISTS, "--json", *append, stdin=log(5, 6).replace(",5", ",9"))
+    cli.refusal(ALREADY_EXISTS, *append, stdin=log(5, 6).replace(",5", ",9"))
     assert (
         cli.one("import", name, "-", "--recording", stdin=cli.text("export", name))["unchanged"]
         == 1
@@ -101,7 +119,7 @@ def test_a_longer_file_does_not_extend_a_recording_unasked(cli, name):
     whole = ("import", name, "-", "--recording", "--id", "r")
     cli.text(*whole, stdin="1\n2\n")
     assert cli.one(*whole, stdin="1\n2\n")["unchanged"] == 1
-    refusal = cli.refusal(ALREADY_EXISTS, "--json", *whole, stdin="1\n2\n3\n")
+    refusal = cli.refusal(ALREADY_EXISTS, *whole, stdin="1\n2\n3\n")
     assert "--append or --replace" in refusal
     assert cli.one(*whole, "--replace", stdin="1\n2\n3\n")["replaced"] == 1
 
@@ -109,7 +127,7 @@ def test_a_longer_file_does_not_extend_a_recording_unasked(cli, name):
 def test_an_append_at_a_position_adds_no_point_twice(cli, name):
     cli.text("import", name, "-", "--recording", "--id", "r", stdin="1\n2\n")
     for _ in range(2):
-        cli.text("import", name, "-", "--append", "--id", "r", "--at", 2, stdin="3\n4\n")
+        cli.text("import", name, "-", "--append", "--id", "r", "--start", 2, stdin="3\n4\n")
     assert cli.one("get", name, "r")["values"] == [1, 2, 3, 4]
     assert "--id" in cli.refusal(NOT_FOUND, "import", name, "-", "--append", stdin="5\n")
 

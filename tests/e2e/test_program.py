@@ -152,6 +152,7 @@ def test_a_backup_is_a_store(tmp_path):
         server.cli.write("kept", a=[1, 2])
         size = server.cli.one("backup", "copy.db")["bytes"]
     assert Path("copy.db").stat().st_size == size
+    assert Path("copy.db").stat().st_mode & 0o777 == 0o600
     Path("restored/data").mkdir(parents=True)
     Path("copy.db").rename("restored/data/warpkin.db")
     with Server(tmp_path / "restored") as server:

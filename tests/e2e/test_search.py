@@ -3,6 +3,7 @@ import math
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from programs import INVALID_ARGUMENT, NOT_FOUND, USAGE, ids, json_lines
 
@@ -24,7 +25,7 @@ def test_pruning_changes_the_report_but_not_the_answer(cli, shapes):
     assert (
         pruned["neighbors"]
         == exhaustive["neighbors"]
-        == cli.one(*search, "--pruning", "keogh")["neighbors"]
+        == cli.one(*search, "--pruning", "keogh_only")["neighbors"]
     )
     stats = pruned["stats"]
     assert (
@@ -98,9 +99,10 @@ def test_shared_neighbours(cli, load):
     name = load(**POINTS)
     pair = cli.one("distance", name, "a", "b", "--snn", 2, "--shared-ids")
     assert (pair["distance"], pair["shared"], pair["shared_ids"]) == (0, 2, ["a", "b"])
-    assert (
-        cli.one("distance", name, "a", "d", "--snn-kind", "ln", "--snn", 2)["distance"] == math.inf
-    )
+    apart = cli.one("distance", name, "a", "d", "--snn-kind", "ln", "--snn", 2)["distance"]
+    assert apart == "Infinity"
+    within = cli.one("search", name, "--id", "a", "--max-distance", apart)["neighbors"]
+    assert ids(within) == ["b", "c", "d", "e"]
 
     assert cli.one("graph", name, "--snn", 2)["s"] >= 2
     assert len(cli.one("info", name)["graphs"]) == 1
@@ -125,6 +127,31 @@ def test_a_matrix_in_each_form(cli, load):
 
     block = cli.json("matrix", name, "--id", "b", "--values", "4", "--column-id", "e")[1:]
     assert block == [{"row": "b", "distances": [11]}, {"row": "values:0", "distances": [8]}]
+
+
+def test_a_matrix_takes_more_rows_than_fit_one_request(cli, load):
+    name = load("--measure", "manhattan", a=[0] * 1_000, b=[1] * 1_000)
+    np.save("rows.npy", np.repeat(np.arange(1.0, 2_301), 1_000).reshape(2_300, 1_000))
+    header, *rows = cli.json("matrix", name, "--id", "a", "--query", "rows.npy")
+    assert header["rows"] == ["a", *(f"rows:{n}" for n in range(2_300))]
+    assert [row["distances"] for row in rows] == [
+        [1_000 * n, 1_000 * abs(n - 1)] for n in range(2_301)
+    ]
+
+
+@pytest.mark.parametrize("good", [0, 3, 5_000])
+def test_the_queries_before_a_bad_one_are_answered(cli, load, good):
+    queries = "[1, 2]\n" * good + "[1, true]\n"
+    search = ("--json", "search", load(a=[1, 2]), "--query", "-")
+    out, err = cli.run(*search, stdin=queries, status=INVALID_ARGUMENT)
+    assert len(out.splitlines()) == good
+    assert f"line {good + 1}" in err
+
+
+def test_a_warning_about_queries_names_their_file(cli, load):
+    Path("q.jsonl").write_text("[1, null, 3]\n")
+    _, err = cli.run("search", load(a=[1, 2]), "--query", "q.jsonl", "--missing", "skip")
+    assert err.startswith("q.jsonl: skipped 1 point")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "client/src/utf8.h"
 #include "tests/formats/reading.h"
 
 namespace warpkin::cli {

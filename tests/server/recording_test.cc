@@ -99,7 +99,7 @@ TEST_F(RecordingTest, ReadsAndFindsByTime) {
   ASSERT_OK(Append(0, {5, 0, 5, 0, 5}, {10, 20, 30, 40, 50}));
   EXPECT_REFUSED(Append(5, {1}, {50}), kInvalidArgument, "time");
   EXPECT_THAT(Read({.times = {20, 40}}), ElementsAre(0, 5, 0));
-  EXPECT_THAT(Read({.start = 3, .count = 99}), ElementsAre(0, 5));
+  EXPECT_THAT(Read({.start = 3, .length = 99}), ElementsAre(0, 5));
   EXPECT_THAT(Read({.start = 5}), IsEmpty());
   EXPECT_REFUSED(client().ReadRecording("c", "r", {.start = 6}), kOutOfRange, "5 points");
   EXPECT_REFUSED(client().ReadRecording("c", "r", {.times = {2, 1}}), kInvalidArgument,

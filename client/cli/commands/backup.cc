@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <string>
 
@@ -19,6 +21,7 @@ class BackupCommand : public Command {
 
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
+    umask(S_IRWXG | S_IRWXO);  // The copy is as private as the store.
     WK_ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file, OutputFile::Open(path_));
     uint64_t size = 0;
     WK_RETURN_IF_ERROR(client.Backup([&](const std::string& bytes) {

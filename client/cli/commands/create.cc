@@ -15,7 +15,6 @@ class CreateCommand : public Command {
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
     flags.Add("--recording", &recording_, "Hold long recordings for 'find', not series");
-    flags.Add("--channels", &settings_.channels, "Default: those of the first import").Value("N");
     AddSettingsFlags(flags, settings_);
     flags.Example("An empty collection of raw values under DTW with a wide window",
                   "create sensors --normalize none --window 20%");

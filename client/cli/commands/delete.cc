@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/errors.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
@@ -25,9 +26,8 @@ class DeleteCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    if (ids_.empty() != IsSet(filter_)) {
-      return absl::InvalidArgumentError(
-          "give either ids or --where; 'drop' removes a whole collection");
+    if (ids_.empty() != filter_.is_set()) {
+      return Invalid("give either ids or --where; 'drop' removes a whole collection");
     }
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const int64_t deleted, ids_.empty()

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/errors.h"
 #include "client/cli/plot.h"
 #include "client/cli/queries.h"
 #include "client/cli/render/json.h"
@@ -27,9 +28,7 @@ class DistanceCommand : public Command {
     plot_.Declare(flags, "Draw the two series with their paired points joined");
     AddComparisonFlags(flags, options_.comparison);
     AddSnnFlags(flags, options_.snn);
-    flags.Add("--shared-ids", &options_.shared_ids, "List the shared neighbours")
-        .Needs("--snn")
-        .Group(kSnnGroup);
+    flags.Add("--shared-ids", &options_.shared_ids, "List the shared neighbours").Needs("--snn");
     sides_.DeclareReading(flags);
     flags.Example("Two stored series, and how they line up",
                   "distance faces FaceAll_TRAIN:0 FaceAll_TRAIN:1 --path");
@@ -40,9 +39,8 @@ class DistanceCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const std::vector<Asked> sides, sides_.ReadAll(context, 3));
     if (sides.size() != 2) {
-      return absl::InvalidArgumentError(
-          fmt::format("a distance takes two series (ids, --values or --query), not {}",
-                      sides.size() > 2 ? "more; 'matrix' takes many" : FormatCount(sides.size())));
+      return Invalid("a distance takes two series (ids, --values or --query), not {}",
+                     sides.size() > 2 ? "more; 'matrix' takes many" : FormatCount(sides.size()));
     }
     options_.path = show_path_ || plot_.wanted();
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());

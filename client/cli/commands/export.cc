@@ -1,5 +1,5 @@
 #include "client/cli/command.h"
-#include "client/cli/formats/destination.h"
+#include "client/cli/destination.h"
 #include "client/cli/formats/series_writer.h"
 #include "client/cli/shared_flags.h"
 
@@ -38,12 +38,12 @@ class ExportCommand : public Command {
     int64_t points = 0;
     const auto save = [&](const auto& item) {
       points += item.values.length();
-      context.Progress("exporting points", points, IsSet(filter_) ? 0 : collection.point_count);
+      context.Progress("exporting points", points, filter_.is_set() ? 0 : collection.point_count);
       return writer.Add(item);
     };
     for (const SeriesInfo& recording : recordings) {
       WK_RETURN_IF_ERROR(
-          client.ReadRecording(collection_, recording.id, {.count = recording.length}, save));
+          client.ReadRecording(collection_, recording.id, {.length = recording.length}, save));
     }
     if (!outline.recordings) {
       WK_RETURN_IF_ERROR(client.Scan(collection_, filter_, [&](const Series& series) {
@@ -53,8 +53,7 @@ class ExportCommand : public Command {
     }
     WK_RETURN_IF_ERROR(writer.Commit());
     if (!writer.Losses().empty()) context.Note(writer.Losses() + "; .jsonl keeps everything");
-    destination_.Report(context, context.json(), count,
-                        outline.recordings ? "recording" : "series");
+    destination_.Report(context, count, outline.recordings ? "recording" : "series");
     return absl::OkStatus();
   }
 

@@ -103,9 +103,9 @@ class FindCommand : public Command {
 
   // Empty if the recording has gone since the search; the answer stands without the picture.
   std::string ShapeAt(const Client& client, const std::string& id, int64_t start,
-                      int64_t count) const {
+                      int64_t length) const {
     const absl::StatusOr<RecordingPiece> piece =
-        client.ReadRecording(name_, id, {.start = start, .count = count});
+        client.ReadRecording(name_, id, {.start = start, .length = length});
     return piece.ok() ? Shape(piece->values) : "";
   }
 

@@ -1,8 +1,8 @@
 #include "client/cli/formats/generate.h"
 
 #include "client/cli/command.h"
-#include "client/cli/formats/destination.h"
-#include "client/cli/formats/errors.h"
+#include "client/cli/destination.h"
+#include "client/cli/errors.h"
 #include "client/cli/formats/series_writer.h"
 
 namespace warpkin::cli {
@@ -56,7 +56,7 @@ class GenerateCommand : public Command {
     if (format == WriteFormat::kNpy && outline.labels) {
       context.Note("an array holds no labels; .tsv, .csv and .jsonl do");
     }
-    destination_.Report(context, context.json(), count_, "series");
+    destination_.Report(context, count_, "series");
     return absl::OkStatus();
   }
 

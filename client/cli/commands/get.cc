@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/cli/command.h"
+#include "client/cli/errors.h"
 #include "client/cli/render/chart.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
@@ -42,7 +43,7 @@ std::string Render(const Series& series) {
   table.Add({"length", FormatCount(series.values.length())});
   std::string values;
   for (int i = 0; i < series.values.channels; ++i) {
-    const std::span<const double> channel = ChannelOf(series.values, i);
+    const std::span<const double> channel = series.values.channel(i);
     table.Add({i == 0 ? "shape" : "", Sparkline(channel, 64)});
     values += fmt::format("{}{}", i == 0 ? "" : ":", fmt::join(channel, ","));
   }
@@ -66,7 +67,7 @@ std::string Render(const RecordingPiece& piece) {
     text += fmt::format("{:10}", piece.start.value_or(0) + i);
     if (!piece.times.empty()) text += "  " + SpellTime(piece.times[i], piece.clock);
     for (int channel = 0; channel < piece.values.channels; ++channel) {
-      const double value = ChannelOf(piece.values, channel)[i];
+      const double value = piece.values.channel(channel)[i];
       text += std::isnan(value) ? fmt::format("  {:>12}", "gap") : fmt::format("  {:12}", value);
     }
     text += '\n';
@@ -80,7 +81,7 @@ class GetCommand : public Command {
     AddCollectionName(flags, name_);
     flags.Add("ID", &ids_, "The series or recordings to show").Required();
     flags.Add("--start", &range_.start, "For recordings: the first position, from 0").Value("N");
-    flags.Add("--length", &range_.count, "For recordings: how many points (default: all)")
+    flags.Add("--length", &range_.length, "For recordings: how many points (default: all)")
         .Value("N");
     AddTimeFlags(flags, range_.times);
     flags.Example("A series, as it was written", "get faces FaceAll_TRAIN:0");
@@ -98,9 +99,9 @@ class GetCommand : public Command {
 
  private:
   absl::Status GetSeries(Context& context, const Client& client) const {
-    if (range_.start > 0 || range_.count || range_.times.from || range_.times.to) {
-      return absl::InvalidArgumentError(fmt::format(
-          "--start, --length, --from and --to are for recordings, and '{}' holds series", name_));
+    if (range_.start > 0 || range_.length || range_.times.from || range_.times.to) {
+      return Invalid("--start, --length, --from and --to are for recordings, and '{}' holds series",
+                     name_);
     }
     WK_ASSIGN_OR_RETURN(const std::vector<Series> all, client.Get(name_, ids_));
     Json json;

@@ -71,7 +71,7 @@ class ListCommand : public Command {
     const std::string text = table.Render();
     context.Print(text);
     if (text.empty() && !context.json())
-      context.Note(IsSet(filter_) ? "Nothing matches." : "Nothing to list.");
+      context.Note(filter_.is_set() ? "Nothing matches." : "Nothing to list.");
     return absl::OkStatus();
   }
 

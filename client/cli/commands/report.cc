@@ -11,15 +11,10 @@ class ReportCommand : public Command {
   void Declare(Flags& flags) override {
     AddCollectionName(flags, collection_);
     flags.Add("-o,--output", &path_, "The HTML page to write").Value("FILE").Required();
-    flags
-        .Add("--window", &parameters_.window,
-             "Compare the measures at this window (default: the collection's)")
-        .Value("WINDOW");
-    flags.Add("--epsilon", &parameters_.epsilon, "For edr and lcss (default: the collection's)");
-    flags.Add("--gap", &parameters_.gap, "For erp (default: the collection's)");
-    flags.Add("--sample", &sample_.size,
-              "Ask about at most this many series; 0 is all (default 1000)");
-    flags.Add("--seed", &sample_.seed, "Chooses the sample (default 0)");
+    AddSampleFlags(flags, sample_);
+    flags.Group(kSettingsGroup);
+    AddParameterFlags(flags, parameters_);
+    AddWindowFlag(flags, parameters_);
     flags.Example("Find the settings that suit a labelled collection",
                   "report gestures -o gestures.html");
   }

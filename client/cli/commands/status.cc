@@ -21,20 +21,16 @@ class StatusCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const ServerStatus server, Ask(client));
-    if (context.json()) {
-      Json json;
-      json.Field("address", context.address())
-          .Field("version", server.version)
-          .Field("threads", server.threads)
-          .Field("vector_target", server.vector_target)
-          .Field("collection_count", server.collection_count)
-          .Field("memory_bytes", server.memory_bytes)
-          .Field("memory_budget_bytes", server.memory_budget_bytes)
-          .Field("uptime_seconds", server.uptime_seconds)
-          .Field("read_only", server.read_only);
-      context.Print(json.Finish());
-      return absl::OkStatus();
-    }
+    Json json;
+    json.Field("address", context.address())
+        .Field("version", server.version)
+        .Field("threads", server.threads)
+        .Field("vector_target", server.vector_target)
+        .Field("collection_count", server.collection_count)
+        .Field("memory_bytes", server.memory_bytes)
+        .Field("memory_budget_bytes", server.memory_budget_bytes)
+        .Field("uptime_seconds", server.uptime_seconds)
+        .Field("read_only", server.read_only);
     Table table = Table::OfFacts();
     table.Add({"server", fmt::format("{}, version {}", context.address(), server.version)});
     table.Add({"up for", FormatSeconds(server.uptime_seconds)});
@@ -43,7 +39,7 @@ class StatusCommand : public Command {
     table.Add({"memory", fmt::format("{} of {}", FormatBytes(server.memory_bytes),
                                      FormatBytes(server.memory_budget_bytes))});
     table.Add({"access", server.read_only ? "read only" : "read and write"});
-    context.Print(table.Render());
+    context.PrintEither(json, table.Render());
     return absl::OkStatus();
   }
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "client/cli/command.h"
+#include "client/cli/errors.h"
 #include "client/cli/output_file.h"
 #include "client/cli/report/studies.h"
 #include "fmt/core.h"
@@ -26,14 +27,14 @@ class StudyCommand : public Command {
         .Value("PART");
     flags.Add("--set", &sets_, "Use this set of the folder, or generator, in place of the paper's")
         .Value("SET");
-    flags.Add("--seed", &seed_, "For generated series and noise (default 0)");
+    flags.Add("--seed", &seed_, "For generated series and noise (default 0)").Value("N");
+    flags.Group("For rankings");
     flags.Add("--measure", &ranking_.measures, "Compare only this measure")
-        .Choices({kMeasures.begin(), kMeasures.end()})
-        .Group("For rankings");
+        .Choices({kMeasures.begin(), kMeasures.end()});
     flags
         .Add("--base-length", &base_length_,
              "Points in a series before noise lengthens it; 0 keeps its own (default 64)")
-        .Group("For rankings");
+        .Value("N");
     flags.Example("Repeat the study of DTW", "study warping UCRArchive_2018 -o warping.html");
     flags.Example("Compare the measures on generated data",
                   "study rankings --part measures --set cbf");
@@ -69,12 +70,11 @@ class StudyCommand : public Command {
   absl::StatusOr<std::vector<StudyPart>> ChooseParts() {
     const bool warping = study_ == "warping";
     if (warping && (!ranking_.measures.empty() || base_length_.has_value())) {
-      return absl::InvalidArgumentError("--measure and --base-length are for the rankings study");
+      return Invalid("--measure and --base-length are for the rankings study");
     }
     ranking_.base_length = base_length_.value_or(ranking_.base_length);
     if (ranking_.base_length > kMostBaseLength) {
-      return absl::InvalidArgumentError(
-          fmt::format("--base-length is at most {}", kMostBaseLength));
+      return Invalid("--base-length is at most {}", kMostBaseLength);
     }
     std::vector<StudyPart> parts = warping ? WarpingStudy() : RankingStudy(ranking_);
     std::vector<std::string> names;
@@ -84,8 +84,8 @@ class StudyCommand : public Command {
     }
     for (const std::string& name : parts_) {
       if (std::ranges::count(names, name) > 0) continue;
-      return absl::InvalidArgumentError(fmt::format("the {} study has no part \"{}\"; it has {}",
-                                                    study_, name, absl::StrJoin(names, ", ")));
+      return Invalid("the {} study has no part \"{}\"; it has {}", study_, name,
+                     absl::StrJoin(names, ", "));
     }
     std::erase_if(parts, [&](const StudyPart& part) {
       return !parts_.empty() && std::ranges::count(parts_, part.name) == 0;

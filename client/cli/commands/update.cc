@@ -1,6 +1,7 @@
 #include <string>
 
 #include "client/cli/command.h"
+#include "client/cli/errors.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/text.h"
@@ -20,8 +21,7 @@ class UpdateCommand : public Command {
 
   absl::Status Run(Context& context) override {
     if (comparison_ == Comparison()) {
-      return absl::InvalidArgumentError(
-          "nothing to change: give --measure, --window, --epsilon or --gap");
+      return Invalid("nothing to change: give --measure, --window, --epsilon or --gap");
     }
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const Collection collection, client.UpdateCollection(name_, comparison_));

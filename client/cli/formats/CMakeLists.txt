@@ -6,8 +6,6 @@ add_library(warpkin_formats STATIC
   cells.cc
   column_names.cc
   csv_line.cc
-  destination.cc
-  flags.cc
   generate.cc
   input.cc
   json_values.cc

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
-#include "client/cli/formats/errors.h"
+#include "client/cli/errors.h"
 
 namespace warpkin::cli {
 namespace {
@@ -38,15 +38,6 @@ bool IsLongWholeNumber(std::string_view cell) {
 
 std::string Lowercase(std::string_view text) {
   return absl::AsciiStrToLower({text.data(), text.size()});
-}
-
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    const size_t size = CharacterSize(text);
-    if (size == 0) return false;
-    text.remove_prefix(size);
-  }
-  return true;
 }
 
 bool IsMissing(std::string_view cell) {

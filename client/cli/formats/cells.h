@@ -34,7 +34,6 @@ inline bool TakeToken(std::string_view& text, std::string_view token) {
 }
 
 std::string Lowercase(std::string_view text);
-bool IsUtf8(std::string_view text);
 
 // Empty, or a usual spelling of a missing value such as NaN, NA or ?.
 bool IsMissing(std::string_view cell);

@@ -1,13 +1,13 @@
 #include "client/cli/formats/column_names.h"
 
 #include <algorithm>
-#include <charconv>
 #include <initializer_list>
 #include <optional>
 
 #include "absl/strings/ascii.h"
+#include "client/cli/errors.h"
+#include "client/cli/flags.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/times.h"
 
 namespace warpkin::cli {
@@ -29,14 +29,6 @@ std::string Simplified(std::string_view name) {
   }
   if (simple.ends_with('_')) simple.pop_back();
   return simple;
-}
-
-std::optional<int> WholeNumber(std::string_view text) {
-  int number = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, number);
-  if (result.ptr != end || result.ec != std::errc()) return std::nullopt;
-  return number;
 }
 
 // A name as a stem and the number that follows it. Times have no stem.
@@ -69,13 +61,15 @@ NameRun::Counts CountsOf(std::string_view stem) {
 
 std::optional<std::pair<int, int>> RangeOf(std::string_view selector, int width) {
   const size_t dash = selector.find('-');
-  const std::optional<int> first = WholeNumber(selector.substr(0, dash));
-  std::optional<int> last = first;
+  const absl::StatusOr<int64_t> first = ParseInteger(selector.substr(0, dash), 1, width);
+  if (!first.ok()) return std::nullopt;
+  absl::StatusOr<int64_t> last = first;
   if (dash != std::string_view::npos) {
-    last = dash + 1 == selector.size() ? width : WholeNumber(selector.substr(dash + 1));
+    last = dash + 1 == selector.size() ? width
+                                       : ParseInteger(selector.substr(dash + 1), *first, width);
   }
-  if (!first || !last || *first < 1 || *first > *last || *last > width) return std::nullopt;
-  return std::pair(*first - 1, *last - 1);
+  if (!last.ok()) return std::nullopt;
+  return std::pair<int, int>(*first - 1, *last - 1);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-#include "client/cli/formats/errors.h"
+#include "client/cli/errors.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/json_values.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/times.h"

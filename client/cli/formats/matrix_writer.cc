@@ -3,8 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/csv_line.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/npy_header.h"
 #include "client/cli/formats/parser.h"
 #include "core/base/status_macros.h"

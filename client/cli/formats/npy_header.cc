@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include "client/cli/errors.h"
+#include "client/cli/flags.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -109,12 +109,9 @@ absl::Status ReadShape(const std::string& name, std::string_view entry, NpyHeade
     const size_t comma = std::min(rest.find(','), rest.size());
     std::string_view digits = Trim(rest.substr(0, comma));
     if (digits.ends_with('L')) digits.remove_suffix(1);  // Python 2.
-    int64_t size = -1;
-    const char* end = digits.data() + digits.size();
-    if (std::from_chars(digits.data(), end, size).ptr != end || size < 0 ||
-        static_cast<uint64_t>(size) > (uint64_t{1} << 62) / header.data_bytes) {
-      return Invalid("{}: the header claims the impossible shape {}", name, shape);
-    }
+    const int64_t most = (int64_t{1} << 62) / static_cast<int64_t>(header.data_bytes);
+    const int64_t size = ParseInteger(digits, 0, most).value_or(-1);
+    if (size < 0) return Invalid("{}: the header claims the impossible shape {}", name, shape);
     if (size == 0) return Invalid("{} holds no values: its shape is {}", name, shape);
     header.shape.push_back(size);
     header.data_bytes *= static_cast<uint64_t>(size);

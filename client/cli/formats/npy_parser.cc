@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/npy_header.h"
 #include "client/cli/formats/parser.h"
 #include "core/base/status_macros.h"

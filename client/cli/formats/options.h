@@ -7,6 +7,7 @@
 
 namespace warpkin::cli {
 
+// The values of each enum are in the order of its flag's words.
 enum class Format : uint8_t { kNpy, kUcr, kTs, kJsonLines, kCsv };
 
 // Where a table keeps its series.

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -71,6 +71,21 @@ absl::StatusOr<Format> TextFormat(Input& input) {
   return HasUcrName(input.name()) ? Format::kUcr : Format::kCsv;
 }
 
+// A flag that asks for other series than the format can give, and so must not be passed over.
+const char* UnusableFlag(const FileOptions& options) {
+  const bool array = options.format == Format::kNpy;
+  const bool by_line = options.format == Format::kTs || options.format == Format::kJsonLines;
+  if (by_line && options.layout.value_or(Layout::kRows) != Layout::kRows) return "--layout";
+  if (array && options.skip_lines > 0) return "--skip-lines";
+  if ((array || by_line) && options.header == true) return "--header";
+  if (!array && options.format != Format::kTs) return nullptr;
+  if (!options.id_column.empty()) return "--id-column";
+  if (!options.label_column.empty()) return "--label-column";
+  if (!options.time_columns.empty()) return "--time-column";
+  if (!options.tag_columns.empty()) return "--tag-columns";
+  return options.value_columns.empty() ? nullptr : "--value-columns";
+}
+
 }  // namespace
 
 std::string Job::RowId(int64_t row) const {
@@ -130,11 +145,14 @@ absl::StatusOr<std::unique_ptr<Parser>> OpenParser(Job& job) {
   if (!format && (start.starts_with("\x93NUMPY") || ExtensionOf(job.input.name()) == ".npy")) {
     format = Format::kNpy;
   }
-  if (format == Format::kNpy) return OpenNpy(job);
-  WK_RETURN_IF_ERROR(PrepareText(job, start));
+  if (format != Format::kNpy) WK_RETURN_IF_ERROR(PrepareText(job, start));
   if (!format) {
     WK_ASSIGN_OR_RETURN(format, TextFormat(job.input));
   }
+  if (const char* flag = UnusableFlag(job.options)) {
+    return Invalid("{}: {} does not apply to this format", job.input.name(), flag);
+  }
+  if (format == Format::kNpy) return OpenNpy(job);
   if (format == Format::kTs) return OpenTs(job);
   return format == Format::kJsonLines ? OpenJsonLines(job) : OpenTable(job);
 }

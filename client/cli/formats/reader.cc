@@ -4,10 +4,11 @@
 #include <map>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/tidy.h"
+#include "client/src/utf8.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -258,8 +259,7 @@ absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(const std::strin
 }
 
 absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
-                                                  const FileOptions& options,
-                                                  FileSummary* summary) {
+                                                  const FileOptions& options) {
   WK_ASSIGN_OR_RETURN(const std::unique_ptr<SeriesReader> reader, OpenSeries(path, options));
   std::vector<Series> all;
   while (true) {
@@ -267,7 +267,6 @@ absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
     if (!series) break;
     all.push_back(*std::move(series));
   }
-  if (summary != nullptr) *summary = reader->summary();
   return all;
 }
 

@@ -29,11 +29,6 @@ class Reader {
 
   // From 0 to 1; std::nullopt for a pipe.
   virtual std::optional<double> fraction_read() const = 0;
-
-  // The reader must outlive the source.
-  Source<Item> AsSource() {
-    return [this] { return Next(); };
-  }
 };
 
 // Every series has an id and finite values.
@@ -52,9 +47,8 @@ absl::StatusOr<std::unique_ptr<SeriesReader>> OpenSeries(Input input, const File
 absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(Input input,
                                                                 const FileOptions& options);
 
-// The whole of a file. `summary` may be null.
+// The whole of a file.
 absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
-                                                  const FileOptions& options,
-                                                  FileSummary* summary = nullptr);
+                                                  const FileOptions& options);
 
 }  // namespace warpkin::cli

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {

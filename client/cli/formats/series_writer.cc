@@ -4,12 +4,14 @@
 #include <span>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/npy_header.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/times.h"
+#include "client/cli/render/replies.h"
+#include "client/cli/render/values.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -25,10 +27,6 @@ struct SeriesWriter::Item {
   Clock clock = Clock::kNone;
 
   bool first() const { return start.value_or(0) == 0; }
-  size_t length() const { return static_cast<size_t>(values.length()); }
-  std::span<const double> channel(int index) const {
-    return std::span(values.data).subspan(static_cast<size_t>(index) * length(), length());
-  }
 };
 
 // In the order of WriteFormat.
@@ -120,20 +118,12 @@ absl::Status SeriesWriter::WriteJson(const Item& item) {
   json_.Reset();
   if (!item.id.empty()) json_.Field("id", item.id);
   if (item.first() && !item.label.empty()) json_.Field("label", item.label);
-  if (item.first() && !item.tags.empty()) {
-    json_.Object("tags");
-    for (const auto& [key, value] : item.tags) json_.Entry(key, value);
-    json_.EndObject();
-  }
+  if (item.first() && !item.tags.empty()) WriteTags(json_, item.tags);
   if (item.start) json_.Field("start", *item.start);
   if (item.clock == Clock::kUtc) json_.Field("clock", "utc");
   if (!item.times.empty()) json_.Field("times", item.times);
-  if (item.values.channels == 1)
-    return file_->Write(json_.Field("values", item.channel(0)).Finish());
-  json_.Array("values");
-  for (int channel = 0; channel < item.values.channels; ++channel)
-    json_.Value(item.channel(channel));
-  return file_->Write(json_.EndArray().Finish());
+  WriteValues(json_, item.values);
+  return file_->Write(json_.Finish());
 }
 
 absl::Status SeriesWriter::PadArray(int64_t count) {
@@ -144,7 +134,7 @@ absl::Status SeriesWriter::PadArray(int64_t count) {
 absl::Status SeriesWriter::WriteArray(const Item& item) {
   for (int channel = 0; channel < item.values.channels; ++channel) {
     if (item.first()) WK_RETURN_IF_ERROR(PadArray(std::exchange(padding_due_, outline_.longest)));
-    WK_RETURN_IF_ERROR(file_->Write(NpyBytes(item.channel(channel))));
+    WK_RETURN_IF_ERROR(file_->Write(NpyBytes(item.values.channel(channel))));
     padding_due_ -= item.values.length();
   }
   return absl::OkStatus();
@@ -182,12 +172,12 @@ absl::Status SeriesWriter::WriteRow(const Item& item) {
 }
 
 absl::Status SeriesWriter::WritePoints(const Item& item) {
-  for (size_t t = 0; t < item.length(); ++t) {
+  for (int64_t t = 0; t < item.values.length(); ++t) {
     AddDescription(item);
-    line_.Text(item.times.empty() ? std::to_string(item.start.value_or(0) + static_cast<int64_t>(t))
+    line_.Text(item.times.empty() ? std::to_string(item.start.value_or(0) + t)
                                   : FormatTime(item.times[t], item.clock));
     for (int channel = 0; channel < item.values.channels; ++channel)
-      line_.Number(item.channel(channel)[t]);
+      line_.Number(item.values.channel(channel)[t]);
     WK_RETURN_IF_ERROR(file_->Write(line_.Finish()));
   }
   return absl::OkStatus();

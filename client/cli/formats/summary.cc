@@ -1,6 +1,7 @@
 #include "client/cli/formats/summary.h"
 
-#include "client/cli/formats/errors.h"
+#include "client/cli/console.h"
+#include "client/cli/errors.h"
 
 namespace warpkin::cli {
 namespace {
@@ -60,6 +61,10 @@ std::vector<std::string> Warnings(const FileSummary& summary) {
         Items(summary, summary.uneven), summary.first_uneven));
   }
   return lines;
+}
+
+void NoteWarnings(Console& console, const FileSummary& summary) {
+  for (const std::string& line : Warnings(summary)) console.Note(summary.name + ": " + line);
 }
 
 }  // namespace warpkin::cli

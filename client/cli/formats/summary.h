@@ -7,6 +7,8 @@
 
 namespace warpkin::cli {
 
+class Console;
+
 // How a file was read. The counts grow as reading goes on.
 struct FileSummary {
   static constexpr size_t kMaxLabels = 1'000;
@@ -39,7 +41,10 @@ struct FileSummary {
 // What the file is and holds, a line each. The lines hold users' text with controls escaped.
 std::vector<std::string> Describe(const FileSummary& summary);
 
-// What reading changed or passed over, a line each. A command that reads a file prints these.
+// What reading changed or passed over, a line each.
 std::vector<std::string> Warnings(const FileSummary& summary);
+
+// Tells those after the file's name, as every command that reads a file does.
+void NoteWarnings(Console& console, const FileSummary& summary);
 
 }  // namespace warpkin::cli

@@ -8,9 +8,9 @@
 #include <unordered_set>
 
 #include "absl/strings/ascii.h"
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/errors.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/times.h"
 
 namespace warpkin::cli {

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/row_reader.h"
 #include "client/cli/formats/table_plan.h"

@@ -4,8 +4,8 @@
 #include <span>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/table_layout.h"
 #include "client/cli/formats/table_sample.h"
 #include "client/cli/formats/times.h"

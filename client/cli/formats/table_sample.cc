@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/row_reader.h"
 #include "client/cli/formats/table_header.h"
 #include "client/cli/formats/times.h"

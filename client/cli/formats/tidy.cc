@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
 
@@ -26,11 +26,6 @@ constexpr auto kIsNan = [](double value) { return std::isnan(value); };
 
 size_t LengthOf(const Values& values) { return static_cast<size_t>(values.length()); }
 
-std::span<double> ChannelOf(Values& values, int channel) {
-  return std::span(values.data)
-      .subspan(static_cast<size_t>(channel) * LengthOf(values), LengthOf(values));
-}
-
 bool AnyMissing(const Values& values, size_t point) {
   for (size_t i = point; i < values.data.size(); i += LengthOf(values)) {
     if (std::isnan(values.data[i])) return true;
@@ -44,7 +39,7 @@ void Select(Stretch& stretch, std::span<const size_t> points) {
   std::vector<double> data;
   data.reserve(points.size() * static_cast<size_t>(stretch.values.channels));
   for (int channel = 0; channel < stretch.values.channels; ++channel) {
-    const std::span<const double> values = ChannelOf(stretch.values, channel);
+    const std::span<const double> values = stretch.values.channel(channel);
     for (const size_t point : points) data.push_back(point == kNoPoint ? kMissing : values[point]);
   }
   stretch.values.data = std::move(data);
@@ -64,7 +59,7 @@ void Select(Stretch& stretch, std::span<const size_t> points) {
 // Stores in the first of `points` the mean of those that are present.
 void Average(Values& values, std::span<const size_t> points) {
   for (int channel = 0; channel < values.channels; ++channel) {
-    const std::span<double> data = ChannelOf(values, channel);
+    const std::span<double> data = values.channel(channel);
     double sum = 0;
     double count = 0;
     for (const size_t point : points) {
@@ -223,13 +218,13 @@ absl::Status ResolveGaps(Job& job, Stretch& stretch) {
         job.Place(stretch, static_cast<int>(at / length), at % length));
   }
   for (int channel = 0; channel < values.channels; ++channel) {
-    if (std::ranges::all_of(ChannelOf(values, channel), kIsNan)) {
+    if (std::ranges::all_of(values.channel(channel), kIsNan)) {
       return Invalid("{}: the channel has no values", job.Place(stretch, channel, 0));
     }
   }
   if (job.options.missing == Missing::kInterpolate) {
     for (int channel = 0; channel < values.channels; ++channel) {
-      Interpolate(ChannelOf(values, channel), stretch.times);
+      Interpolate(values.channel(channel), stretch.times);
     }
     job.summary.interpolated += gaps;
     return absl::OkStatus();

@@ -10,8 +10,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/time/time.h"
+#include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 
 namespace warpkin::cli {
 namespace {

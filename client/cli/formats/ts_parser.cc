@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "client/cli/errors.h"
+#include "client/cli/flags.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/errors.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
@@ -96,10 +97,8 @@ class TsParser : public Parser {
   absl::Status ReadSetting(const std::string& key, std::string_view text) {
     if (key == "@dimensions" || key == "@dimension" || key == "@serieslength") {
       int64_t& count = key == "@serieslength" ? length_ : channels_;
-      const char* end = text.data() + text.size();
-      if (std::from_chars(text.data(), end, count).ptr == end && count >= 0)
-        return absl::OkStatus();
-      return Error(text, "expected a count, found " + Quoted(text));
+      count = text.empty() ? 0 : ParseInteger(text, 0, INT64_MAX).value_or(-1);
+      return count >= 0 ? absl::OkStatus() : Error(text, "expected a count, found " + Quoted(text));
     }
     const bool label = key == "@classlabel" || key == "@targetlabel";
     if (!label && key != "@timestamps" && key != "@univariate" && key != "@equallength") {

@@ -4,14 +4,15 @@
 #include <cmath>
 
 #include "client/cli/render/text.h"
+#include "client/src/utf8.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
 
 Json& Json::Real(double number) {
   if (std::isnan(number)) return Raw("null,");
-  // JSON has no infinity, but parsers that read doubles round this number to it.
-  if (std::isinf(number)) return Raw(number > 0 ? "1e999," : "-1e999,");
+  // As in Protobuf's JSON. Strict parsers refuse 1e999, and JavaScript would compare null as 0.
+  if (std::isinf(number)) return String(number > 0 ? "Infinity" : "-Infinity");
   // Parsers read "-0" as an integer, and lose the sign.
   if (number == 0 && std::signbit(number)) return Raw("-0.0,");
   return Number(number);

@@ -14,7 +14,7 @@ namespace warpkin::cli {
 
 // Writes one JSON object straight into a reusable buffer. Keys, except in Entry, are
 // the program's own and are not escaped. A value is a string, number, bool, or an optional (absent
-// is null), variant or range of these. Doubles keep every bit; NaN is null, infinity 1e999.
+// is null), variant or range of these. Doubles keep every bit; NaN is null, infinity "Infinity".
 class Json {
  public:
   Json() { Reset(); }

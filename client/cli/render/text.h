@@ -8,9 +8,6 @@
 // Spells values for people.
 namespace warpkin::cli {
 
-// The size of the well-formed UTF-8 character that starts `text`, or 0 if there is none.
-size_t CharacterSize(std::string_view text);
-
 // `text` with control characters, direction overrides and broken UTF-8 written as escapes, so that
 // it cannot steer a terminal. Everything that a user or a server wrote goes through here.
 std::string Printable(std::string_view text);

@@ -1,16 +1,10 @@
 #include "client/cli/render/values.h"
 
 #include <algorithm>
-#include <cstddef>
 
 #include "client/cli/render/chart.h"
 
 namespace warpkin::cli {
-
-std::span<const double> ChannelOf(const Values& values, int channel) {
-  const auto length = static_cast<size_t>(values.length());
-  return std::span(values.data).subspan(static_cast<size_t>(channel) * length, length);
-}
 
 std::string Shape(const Values& values) {
   constexpr int kWidth = 32;
@@ -18,7 +12,7 @@ std::string Shape(const Values& values) {
   const int shown = std::min(values.channels, kMaxChannels);
   std::string line;
   for (int channel = 0; channel < shown; ++channel) {
-    line += (channel == 0 ? "" : " ") + Sparkline(ChannelOf(values, channel), kWidth / shown);
+    line += (channel == 0 ? "" : " ") + Sparkline(values.channel(channel), kWidth / shown);
   }
   return shown < values.channels ? line + " …" : line;
 }
@@ -29,8 +23,7 @@ void WriteValues(Json& json, const Values& values) {
     return;
   }
   json.Array("values");
-  for (int channel = 0; channel < values.channels; ++channel)
-    json.Value(ChannelOf(values, channel));
+  for (int channel = 0; channel < values.channels; ++channel) json.Value(values.channel(channel));
   json.EndArray();
 }
 

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "client/cli/render/json.h"
 #include "warpkin/series.h"
 
 namespace warpkin::cli {
-
-std::span<const double> ChannelOf(const Values& values, int channel);
 
 // Sparklines of the first few channels, side by side.
 std::string Shape(const Values& values);

@@ -156,8 +156,7 @@ absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& paramete
   page.Paragraph(fmt::format(
       "The elastic measures use a window of {}. SNN, the shared-nearest-neighbour distance, is "
       "shown at the neighbourhood size s with the highest AUC. Contrast is the gap between the "
-      "mean "
-      "distances between and within classes, in standard deviations.",
+      "mean distances between and within classes, in standard deviations.",
       dtw.settings.comparison.window));
   page.Add(ScoreTable("measures", findings.scores));
   for (const std::string& refusal : findings.refusals) page.Paragraph(refusal);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "client/cli/render/text.h"
+#include "client/src/utf8.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

@@ -42,9 +42,9 @@ absl::StatusOr<LineChart> Overview(const Client& client, std::string_view collec
   const int64_t count = std::min(info.length, kMostOverviewValues / info.channels);
   const int64_t start = std::clamp<int64_t>(best.start - count / 2, 0, info.length - count);
   Trace trace(start, count);
-  WK_RETURN_IF_ERROR(client.ReadRecording(collection, best.id, {.start = start, .count = count},
+  WK_RETURN_IF_ERROR(client.ReadRecording(collection, best.id, {.start = start, .length = count},
                                           [&](const RecordingPiece& piece) {
-                                            trace.Add(Channel(piece.values, 0));
+                                            trace.Add(piece.values.channel(0));
                                             return absl::OkStatus();
                                           }));
   LineChart chart{
@@ -92,11 +92,11 @@ absl::StatusOr<LineChart> CloseUp(const Client& client, std::string_view collect
   const int64_t start = std::max<int64_t>(match.start - length / 2, 0);
   WK_ASSIGN_OR_RETURN(
       const RecordingPiece piece,
-      client.ReadRecording(collection, match.id, {.start = start, .count = 2 * length}));
+      client.ReadRecording(collection, match.id, {.start = start, .length = 2 * length}));
   if (piece.values.length() < match.end - start) {
     return absl::AbortedError("a recording was replaced while it was being drawn");
   }
-  const std::span<const double> around = Channel(piece.values, 0);
+  const std::span<const double> around = piece.values.channel(0);
   const std::span<const double> stretch = around.subspan(match.start - start, length);
   const Normalize normalize = found.settings.normalize.value_or(Normalize::kZ);
   return LineChart{
@@ -118,13 +118,13 @@ absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view c
   if (!pattern.id.empty()) {
     WK_ASSIGN_OR_RETURN(RecordingPiece piece,
                         client.ReadRecording(collection, pattern.id,
-                                             {.start = pattern.start, .count = pattern.length}));
+                                             {.start = pattern.start, .length = pattern.length}));
     values = std::move(piece.values);
   }
   if (found.matches.empty()) {
     return ToSvg(Draw({.title = fmt::format("No match in {}", collection),
                        .x = {.label = "position", .whole = true},
-                       .curves = {{"pattern", TraceOf(Channel(values, 0))}}}));
+                       .curves = {{"pattern", TraceOf(values.channel(0))}}}));
   }
   std::vector<Figure> panels;
   std::vector<std::string_view> shown;
@@ -137,7 +137,7 @@ absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view c
   std::vector<Figure> close_ups;
   for (size_t rank = 0; rank < std::min(found.matches.size(), kMostCloseUps); ++rank) {
     WK_ASSIGN_OR_RETURN(const LineChart chart,
-                        CloseUp(client, collection, Channel(values, 0), found, rank));
+                        CloseUp(client, collection, values.channel(0), found, rank));
     close_ups.push_back(Draw(chart));
   }
   panels.push_back(Grid(close_ups, kCloseUpColumns));

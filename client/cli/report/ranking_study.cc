@@ -6,7 +6,6 @@
 
 #include "client/cli/report/statistics.h"
 #include "client/cli/report/studies.h"
-#include "client/cli/report/trace.h"
 #include "core/base/status_macros.h"
 #include "fmt/core.h"
 
@@ -124,7 +123,7 @@ StudyPart ForEachSet(std::string name, std::vector<std::string> defaults, Run ru
 
 Values Lengthen(const Values& values, int base_length, int factor, double noise_share,
                 uint64_t seed) {
-  const std::span<const double> curve = Channel(values, 0);
+  const std::span<const double> curve = values.channel(0);
   const Moments moments(curve);
   std::mt19937_64 random(seed);
   // The standard's distributions differ between libraries.

@@ -115,7 +115,7 @@ absl::StatusOr<std::string> DrawNeighbors(const Client& client, std::string_view
   const int channels = asked.values.channels;
   std::vector<Figure> panels;
   for (int channel = 0; channel < std::min(channels, kMostChannels); ++channel) {
-    const std::span<const double> values = Channel(asked.values, channel);
+    const std::span<const double> values = asked.values.channel(channel);
     LineChart chart{.x = {.label = "position", .whole = true},
                     .y = {.label = ChannelTitle(channel, channels)},
                     .width = kWidth,
@@ -126,7 +126,7 @@ absl::StatusOr<std::string> DrawNeighbors(const Client& client, std::string_view
     }
     for (size_t rank = 0; rank < neighbors.size(); ++rank) {
       chart.curves.push_back(
-          NeighborCurve(answer, rank, TraceOf(Channel(neighbors[rank].values, channel))));
+          NeighborCurve(answer, rank, TraceOf(neighbors[rank].values.channel(channel))));
     }
     chart.curves.push_back({fmt::format("query {}", name), TraceOf(values), kInk, Stroke::kBold});
     if (channel == 0) {
@@ -157,7 +157,7 @@ absl::StatusOr<std::string> DrawAlignment(const Client& client, std::string_view
   std::vector<Figure> panels;
   for (int channel = 0; channel < std::min(channels, kMostChannels); ++channel) {
     LineChart chart =
-        LinkedSeries(Channel(upper.values, channel), Channel(lower.values, channel), pair.path);
+        LinkedSeries(upper.values.channel(channel), lower.values.channel(channel), pair.path);
     chart.y.label = ChannelTitle(channel, channels);
     if (channel == 0) {
       const double distance = pair.snn.has_value() ? pair.primary_distance : pair.distance;

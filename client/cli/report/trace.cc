@@ -40,9 +40,4 @@ std::vector<Point> TraceOf(std::span<const double> values, int64_t start) {
   return std::move(trace).Finish();
 }
 
-std::span<const double> Channel(const Values& values, int channel) {
-  const auto length = static_cast<size_t>(values.length());
-  return std::span(values.data).subspan(static_cast<size_t>(channel) * length, length);
-}
-
 }  // namespace warpkin::cli

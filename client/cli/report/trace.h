@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "client/cli/report/line_chart.h"
-#include "warpkin/series.h"
 
 namespace warpkin::cli {
 
@@ -32,8 +31,5 @@ class Trace {
 };
 
 std::vector<Point> TraceOf(std::span<const double> values, int64_t start = 0);
-
-// One channel of `values`.
-std::span<const double> Channel(const Values& values, int channel);
 
 }  // namespace warpkin::cli

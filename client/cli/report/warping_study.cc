@@ -31,7 +31,7 @@ Published PublishedFor(const std::string& set) {
   return {};
 }
 
-Cell Quoted(std::optional<double> share) { return share.has_value() ? Percent(*share) : Cell(); }
+Cell FromPaper(std::optional<double> share) { return share.has_value() ? Percent(*share) : Cell(); }
 
 // The shares of matrix cells that 1-NN searches compute, by the LB_Keogh scan and by the cascade.
 absl::StatusOr<std::array<double, 2>> CellShares(const Subject& subject,
@@ -81,11 +81,11 @@ absl::Status CompareWindows(Lab& lab, const std::vector<std::string>& sets, Page
     const int best = tuning.best_window_percent;
     const Cell window = Percent(best / 100.0, 0);
     errors.rows.push_back({set, Percent(tuning.curve.front().loo_error),
-                           Quoted(paper.euclidean_error), Percent(tuning.curve[best].loo_error),
-                           Quoted(paper.dtw_error), window,
+                           FromPaper(paper.euclidean_error), Percent(tuning.curve[best].loo_error),
+                           FromPaper(paper.dtw_error), window,
                            Percent(tuning.curve.back().loo_error)});
     work.rows.push_back(
-        {set, window, Percent(shares[0], 3), Quoted(paper.cell_share), Percent(shares[1], 3)});
+        {set, window, Percent(shares[0], 3), FromPaper(paper.cell_share), Percent(shares[1], 3)});
     LineChart chart = AccuracyChart(set);
     chart.width = 335;
     chart.height = 150;

@@ -97,8 +97,8 @@ class Client {
   absl::StatusOr<Answer> Search(std::string_view collection, const Query& query,
                                 const SearchOptions& options = {}) const;
 
-  // Answers queries in order, from one version of the collection. `queries` runs on a thread of its
-  // own, at the same time as the sinks, so that reading, searching and printing overlap.
+  // Answers queries in order, from one version of the collection. After the first few, `queries`
+  // runs on a thread of its own, so that reading, searching and the sinks overlap.
   absl::Status SearchBatch(std::string_view collection, const Source<Query>& queries,
                            const SearchOptions& options, const Sink<Answer>& sink,
                            const ProgressSink& progress = {}) const;

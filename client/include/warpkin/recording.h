@@ -46,8 +46,8 @@ struct TimeRange {
 
 struct ReadOptions {
   int64_t start = 0;
-  std::optional<int64_t> count;  // The most points to read. Default: all to the end.
-  TimeRange times;               // Narrows the range further.
+  std::optional<int64_t> length;  // The most points to read. Default: all to the end.
+  TimeRange times;                // Narrows the range further.
 };
 
 // Values, or else the `length` points from `start` of the stored recording `id`. Stretches that

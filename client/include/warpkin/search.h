@@ -69,8 +69,9 @@ struct PairDistance {
 };
 
 struct MatrixOptions {
-  // Each, if empty, stands for every stored series that matches `filter`, in id order. Together
-  // they may hold up to 16 MiB.
+  // Each, if empty, stands for every stored series that matches `filter`, in id order. The
+  // columns may hold up to 8 MiB. Rows go 4 MiB a call, and ABORTED means that the columns or the
+  // settings changed between two calls.
   std::vector<Query> rows;
   std::vector<Query> columns;
   Filter filter;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -46,6 +48,12 @@ struct Values {
   int channels = 1;
 
   int64_t length() const { return static_cast<int64_t>(data.size()) / channels; }
+  std::span<const double> channel(int index) const {
+    return {data.data() + index * length(), static_cast<size_t>(length())};
+  }
+  std::span<double> channel(int index) {
+    return {data.data() + index * length(), static_cast<size_t>(length())};
+  }
   bool operator==(const Values&) const = default;
 };
 
@@ -109,7 +117,12 @@ struct Filter {
     std::vector<Filter> parts;
   };
 
-  // The default matches everything.
+  // Whether it is anything but the default, which matches everything.
+  bool is_set() const {
+    const auto* all = std::get_if<All>(&condition);
+    return all == nullptr || !all->parts.empty();
+  }
+
   std::variant<All, Any, None, LabelIn, TagIn, TagRange> condition;
 };
 

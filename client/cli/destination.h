@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "client/cli/console.h"
+#include "client/cli/context.h"
 #include "client/cli/flags.h"
 
 namespace warpkin::cli {
@@ -14,7 +14,7 @@ struct Destination {
   void Declare(Flags& flags);
 
   // Says what was saved, unless standard output carries the data.
-  void Report(Console& console, bool json, int64_t count, const char* noun) const;
+  void Report(Context& context, int64_t count, const char* noun) const;
 
   std::string path = "-";
   std::string format;

@@ -1,4 +1,4 @@
-#include "client/cli/formats/destination.h"
+#include "client/cli/destination.h"
 
 #include "client/cli/formats/series_writer.h"
 #include "client/cli/render/json.h"
@@ -13,13 +13,10 @@ void Destination::Declare(Flags& flags) {
       .Choices(WriteFormatNames());
 }
 
-void Destination::Report(Console& console, bool json, int64_t count, const char* noun) const {
+void Destination::Report(Context& context, int64_t count, const char* noun) const {
   if (path == "-") return;
-  if (json) {
-    console.Print(Json().Field("file", path).Field("series_count", count).Finish());
-  } else {
-    console.Print("wrote " + Counted(count, noun) + " to " + Printable(path) + "\n");
-  }
+  context.PrintEither(Json().Field("file", path).Field("series_count", count),
+                      "wrote " + Counted(count, noun) + " to " + Printable(path) + "\n");
 }
 
 }  // namespace warpkin::cli

@@ -1,0 +1,60 @@
+#include "client/cli/appender.h"
+
+#include <utility>
+
+#include "client/cli/errors.h"
+#include "core/base/status_macros.h"
+
+namespace warpkin::cli {
+
+Appender::Appender(Client client, std::string collection, std::optional<int64_t> start,
+                   bool ids_given)
+    : client_(std::move(client)),
+      collection_(std::move(collection)),
+      start_(start),
+      ids_given_(ids_given) {}
+
+absl::Status Appender::Place(RecordingPiece& piece) {
+  auto end = ends_.find(piece.id);
+  if (end == ends_.end()) {
+    WK_ASSIGN_OR_RETURN(const int64_t start, FirstPosition(piece));
+    if (ends_.empty() && piece.times.empty()) retry_start_ = start;
+    end = ends_.emplace(piece.id, start).first;
+  }
+  piece.start = end->second;
+  end->second += piece.values.length();
+  return absl::OkStatus();
+}
+
+absl::Status Appender::WithRetryAdvice(const absl::Status& status) const {
+  const bool unsure = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
+  if (!unsure || !retry_start_ || ends_.size() != 1) return status;
+  return {status.code(), fmt::format("{}; run it again with --start {}, which adds no point twice",
+                                     std::string(status.message()), *retry_start_)};
+}
+
+absl::StatusOr<int64_t> Appender::FirstPosition(const RecordingPiece& piece) const {
+  if (start_) return *start_;
+  const absl::StatusOr<SeriesInfo> stored = client_.GetRecording(collection_, piece.id);
+  if (absl::IsNotFound(stored.status())) {
+    const bool named_after_file = !ids_given_ && piece.id.ends_with(":0");
+    if (!named_after_file ||
+        client_.GetCollection(collection_).value_or(Collection()).series_count == 0) {
+      return 0;
+    }
+    return absl::NotFoundError(
+        fmt::format("{} has no recording {}; name the one to continue with --id", collection_,
+                    Quoted(piece.id)));
+  }
+  WK_RETURN_IF_ERROR(stored.status());
+  if (piece.times.empty() || !stored->last_time || piece.times[0] > *stored->last_time) {
+    return stored->length;
+  }
+  // The file may repeat the recording's end. The server checks that the points are the same.
+  const ReadOptions first_time{.times = {piece.times[0], piece.times[0]}};
+  WK_ASSIGN_OR_RETURN(const RecordingPiece overlap,
+                      client_.ReadRecording(collection_, piece.id, first_time));
+  return overlap.times.empty() ? stored->length : overlap.start.value_or(0);
+}
+
+}  // namespace warpkin::cli

@@ -1,0 +1,96 @@
+#include "client/cli/file_flags.h"
+
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "client/cli/errors.h"
+
+namespace warpkin::cli {
+namespace {
+
+void AddColumns(Flags& flags, std::string name, std::vector<std::string>& target,
+                std::string help) {
+  const auto read = [&target](const std::string& text) {
+    target = absl::StrSplit(text, ',', absl::SkipEmpty());
+    return target.empty() ? Invalid("expected a column") : absl::OkStatus();
+  };
+  flags.AddParsed(std::move(name), read, std::move(help)).Value("COLUMNS");
+}
+
+absl::Status ReadSeparator(const std::string& text, std::optional<char>& separator) {
+  if (text == "tab" || text == "\\t" || text == "space") {
+    separator = text == "space" ? ' ' : '\t';
+  } else if (text.size() == 1 && text.find_first_of("\"\r\n") == std::string::npos) {
+    separator = text[0];
+  } else {
+    return Invalid("expected one character, tab or space, found {}", Quoted(text));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadStep(const std::string& text, std::optional<double>& step) {
+  const std::map<std::string, double> seconds = {{"", 1},     {"ms", 1e-3}, {"s", 1},
+                                                 {"min", 60}, {"h", 3'600}, {"d", 86'400}};
+  const size_t digits = text.find_last_of("0123456789.") + 1;
+  const auto unit = seconds.find(text.substr(digits));
+  const double number = ParseReal(text.substr(0, digits)).value_or(0);
+  if (unit == seconds.end() || number <= 0 || !std::isfinite(number * unit->second)) {
+    return Invalid("expected a step above 0 such as 0.5, 20ms, 30s, 5min, 1h or 1d, found {}",
+                   Quoted(text));
+  }
+  step = number * unit->second;
+  return absl::OkStatus();
+}
+
+void AddTableFlags(Flags& flags, FileOptions& options) {
+  flags.AddChoice(
+      "--layout", {"rows", "columns", "channels", "long"}, &options.layout,
+      "A series a row, a series a column, a channel a column, or a point a row with its id");
+  flags
+      .Add("--id-column", &options.id_column, "The column of ids: a name, a number from 1, or none")
+      .Value("COLUMN");
+  flags.Add("--label-column", &options.label_column, "The column of labels").Value("COLUMN");
+  AddColumns(flags, "--time-column", options.time_columns,
+             "The column of times, or two: DATE,TIME");
+  AddColumns(flags, "--tag-columns", options.tag_columns,
+             "Columns to keep as tags, such as site,unit");
+  AddColumns(flags, "--value-columns", options.value_columns,
+             "The columns of values, such as x,y,z or 3-");
+  flags.AddChoice("--header", {"no", "yes"}, &options.header,
+                  "Whether the first row names the columns");
+  flags.Add("--skip-lines", &options.skip_lines, "Lines to pass over at the top").Value("N");
+  flags
+      .AddParsed(
+          "--separator",
+          [&options](const std::string& text) { return ReadSeparator(text, options.separator); },
+          "What splits the cells: a character, tab or space")
+      .Value("CHAR");
+  flags.AddChoice("--decimal", {"point", "comma"}, &options.decimal, "The decimal mark");
+  flags.AddChoice("--date-order", {"dmy", "mdy"}, &options.date_order, "How to read 01/02/2024");
+}
+
+}  // namespace
+
+void AddFileFlags(Flags& flags, FileOptions& options) {
+  flags.Group("Reading files");
+  flags.AddChoice("--format", {"npy", "ucr", "ts", "jsonl", "csv"}, &options.format,
+                  "The file's format, if its name and content do not show it");
+  AddTableFlags(flags, options);
+  flags.AddChoice("--missing", {"interpolate", "skip"}, &options.missing,
+                  "What to do with missing values inside a series");
+  flags.AddChoice("--repeated-times", {"first", "last", "mean"}, &options.repeated_times,
+                  "The value to keep where a time occurs twice");
+  flags
+      .AddParsed(
+          "--time-step",
+          [&options](const std::string& text) { return ReadStep(text, options.time_step); },
+          "The time between points, such as 5min; steps that are skipped count as missing")
+      .Value("STEP");
+  flags.Add("--encoding", &options.encoding, "The text's encoding, if it is not UTF-8")
+      .Value("NAME");
+  flags.Add("--id-prefix", &options.id_prefix, "Text to put before every id").Value("TEXT");
+}
+
+}  // namespace warpkin::cli
