@@ -32,6 +32,8 @@ std::vector<std::string> Shielded(int argc, const char* const* argv) {
 
 void ReadOrThrow(const Flag& flag, const std::string& name, std::string text) {
   std::erase(text, kShield);
+  // An unset variable of the shell must not pass for a flag that was left out.
+  if (text.empty() && !flag.is_switch) throw CLI::ValidationError(name, "the value is empty");
   if (!flag.choices.empty() && std::ranges::count(flag.choices, text) == 0) {
     throw CLI::ValidationError(
         name, fmt::format("expected one of {}, not '{}'", absl::StrJoin(flag.choices, ", "), text));
@@ -50,15 +52,13 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
         ->option_text(" ");
   }
   const auto read_all = [&flag, name](const CLI::results_t& texts) {
+    if (texts.size() > 1 && !flag.repeated) throw CLI::ValidationError(name, "given twice");
     for (const std::string& text : texts) ReadOrThrow(flag, name, text);
     return true;
   };
-  CLI::Option* option = app.add_option(flag.names, read_all, flag.help);
-  if (flag.repeated) {
-    // A repeated option takes one value each time, so that it swallows no positional argument.
-    option->take_all();
-    if (positional) option->expected(1, -1)->allow_extra_args();
-  }
+  // A repeated option takes one value each time, so that it swallows no positional argument.
+  CLI::Option* option = app.add_option(flag.names, read_all, flag.help)->take_all();
+  if (flag.repeated && positional) option->expected(1, -1)->allow_extra_args();
   const std::string value =
       flag.choices.empty() ? flag.value_name : absl::StrJoin(flag.choices, "|");
   const char* unnamed = positional ? " " : "VALUE";

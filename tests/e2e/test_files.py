@@ -115,6 +115,17 @@ def test_an_append_with_times_adds_no_point_twice(cli, name):
     )
 
 
+def test_the_files_of_one_append_may_overlap(cli, name):
+    logs = {"a.csv": (0, 1, 2), "b.csv": (1, 2, 3, 4), "c.csv": (2, 3), "d.csv": (5,)}
+    for path, hours in logs.items():
+        Path(path).write_text(log(*hours))
+    append = ("import", name, "--append", "--id", "r")
+    assert [cli.one(*append, *logs)["points"] for _ in range(2)] == [6, 0]
+    assert cli.one("get", name, "r")["values"] == [0, 1, 2, 3, 4, 5]
+    Path("e.csv").write_text(log(5, 6))
+    cli.refusal(ALREADY_EXISTS, *append, "e.csv", "-", stdin=log(6, 7).replace(",6", ",9"))
+
+
 def test_a_longer_file_does_not_extend_a_recording_unasked(cli, name):
     whole = ("import", name, "-", "--recording", "--id", "r")
     cli.text(*whole, stdin="1\n2\n")

@@ -77,6 +77,12 @@ def test_usage_errors_point_to_the_help(nobody):
     assert re.fullmatch(r"warpkin \d+\.\d+\.\d+\n", nobody.text("--version"))
 
 
+def test_an_empty_or_repeated_value_is_refused(nobody):
+    assert "--tls-ca: the value is empty" in nobody.refusal(USAGE, "status", "--tls-ca", "")
+    assert "--id: the value is empty" in nobody.refusal(USAGE, "import", "c", "a.csv", "--id", "")
+    assert "-k: given twice" in nobody.refusal(USAGE, "search", "c", "-k", 1, "-k", 2)
+
+
 def test_common_flags_go_on_either_side_and_beat_the_environment(cli, nobody):
     flags = ("--server", cli.variables["WARPKIN_SERVER"], "--json")
     assert nobody.text(*flags, "status").startswith("{")

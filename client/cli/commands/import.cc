@@ -138,7 +138,9 @@ class ImportCommand : public Command {
 
   absl::Status Store(Context& context, const Source<RecordingPiece>& source) {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    Appender appender(client, collection_, start_, !id_.empty());
+    Appender appender(
+        client, collection_,
+        {.start = start_, .ids_given = !id_.empty(), .several_files = paths_.size() > 1});
     std::set<std::string> begun;
     const auto placed = [&]() -> absl::StatusOr<std::optional<RecordingPiece>> {
       WK_ASSIGN_OR_RETURN(std::optional<RecordingPiece> piece, source());
