@@ -20,18 +20,20 @@ add_library(warpkin_core STATIC
   recording/recording.cc
   recording/recording_set.cc
   search/align.cc
-  search/best_matches.cc
+  search/anchors.cc
   search/cascade.cc
   search/exact_runner.cc
   search/find.cc
   search/finisher.cc
   search/level_query.cc
+  search/matcher.cc
   search/nearest.cc
   search/options.cc
   search/pairs.cc
   search/rough_sort.cc
   search/search.cc
   search/segment_scan.cc
+  search/slot_bests.cc
   search/stretch_scan.cc
   series/prepare.cc
   series/series.cc

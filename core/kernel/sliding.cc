@@ -37,15 +37,17 @@ HWY_INLINE Floats RunMeans(const double* sums, size_t at, int width) {
   return hn::Mul(sum, hn::Set(kFloats, 1.0F / static_cast<float>(width)));
 }
 
-void SetScales(SlidingChannel::Run run, size_t size, Grid grid) {
-  const bool z = run.normalize == Normalize::kZ;
+// Returns whether every stretch is trusted.
+bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Grid grid) {
+  const bool z = run.normalize == Normalize::kZ && !flat;
   const bool centred = run.normalize != Normalize::kNone;
   const auto splat = [](double value)
                          HWY_ATTR { return hn::Set(kFloats, static_cast<float>(value)); };
-  const double gain = (z ? std::sqrt(run.width) : 1 / run.unit) / grid.step;
+  const double gain = flat ? 1 : (z ? std::sqrt(run.width) : 1 / run.unit) / grid.step;
   const Floats base = splat(((centred ? 0 : run.first) - grid.origin) / grid.step);
   const double error = 0x1p-51 * static_cast<double>(size) * run.squares[size];
   const Floats least_spread = splat(std::max(0x1p20 * error, gain * gain * 0x1p-38));
+  Floats least_scale = splat(1);
   for (size_t at = 0; at + run.width <= size; at += kFloatLanes) {
     Floats scale = splat(gain);
     if (z) {
@@ -60,7 +62,10 @@ void SetScales(SlidingChannel::Run run, size_t size, Grid grid) {
     hn::Store(scale, kFloats, run.scales + at);
     hn::Store(centred ? hn::NegMulAdd(RunMeans(run.sums, at, run.width), scale, base) : base,
               kFloats, run.shifts + at);
+    const auto in_run = hn::FirstN(kFloats, std::min(size - run.width + 1 - at, kFloatLanes));
+    least_scale = hn::IfThenElse(in_run, hn::Min(least_scale, scale), least_scale);
   }
+  return hn::AllTrue(kFloats, hn::Gt(least_scale, hn::Zero(kFloats)));
 }
 
 // Neighbouring positions are the lanes.
@@ -112,13 +117,20 @@ void RoundStretch(const SlidingChannel::Run& run, int position, Level* levels, L
       const Floats level = clamp(hn::MulAdd(hn::LoadU(kFloats, from + at), scale, shift));
       return hn::BitCast(narrow, hn::Add(level, hn::Set(kFloats, 0x1.8p23F)));
     };
+    const auto levels_at = [&](size_t at) HWY_ATTR {
+      return hn::ConcatEven(narrow, words(at + kFloatLanes), words(at));
+    };
+    if (width < 2 * kFloatLanes) {
+      return hn::BlendedStore(levels_at(0), hn::FirstN(narrow, width), narrow, to);
+    }
     for (size_t i = 0; i < width; i += 2 * kFloatLanes) {
       const size_t at = std::min(i, width - 2 * kFloatLanes);
-      hn::StoreU(hn::ConcatEven(narrow, words(at + kFloatLanes), words(at)), narrow, to + at);
+      hn::StoreU(levels_at(at), narrow, to + at);
     }
   };
   // Only the envelope, which takes in points beside the stretch, can leave the grid.
   round(run.points + position, levels, [](Floats level) HWY_ATTR { return level; });
+  if (lower == nullptr) return;
   round(run.lower + position, lower,
         [](Floats level) HWY_ATTR { return hn::Max(level, hn::Zero(kFloats)); });
   round(run.upper + position, upper,
@@ -198,7 +210,8 @@ Extent SlidingChannel::PreparedExtent() const {
 
 void SlidingChannel::UseGrid(Grid grid) {
   grid_ = grid;
-  HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), grid);
+  trusts_all_ =
+      HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, grid);
 }
 
 void SlidingChannel::AddBounds(PairCost pair, Intervals envelope, int pieces, int piece_width,
@@ -209,14 +222,15 @@ void SlidingChannel::AddBounds(PairCost pair, Intervals envelope, int pieces, in
 void SlidingChannel::Round(int position, Level* levels, Level* lower, Level* upper) {
   const Band band{radius_, radius_};
   const auto width = static_cast<size_t>(run_.width);
-  if (run_.scales[position] == 0 || width < 2 * kMostFloatLanes) {
+  if (!Trusts(position)) {
     prepared_.resize(width);
     Prepare({values_.subspan(position, width)}, run_.width, run_.normalize, prepared_);
     RoundToLevels(prepared_, grid_, levels);
-    Envelope<Level>({levels, width}, band, run_.width, lower, upper, level_scratch_);
+    if (lower != nullptr)
+      Envelope<Level>({levels, width}, band, run_.width, lower, upper, level_scratch_);
     return;
   }
-  if (!enveloped_) {
+  if (lower != nullptr && !enveloped_) {
     Envelope<float>({run_.points, values_.size()}, band, static_cast<int>(values_.size()),
                     run_.lower, run_.upper, float_scratch_);
     enveloped_ = true;

@@ -15,8 +15,9 @@ namespace warpkin::core {
 // Sums start afresh in each run, from its first value, so nothing drifts. With n points, u = 2⁻⁵³
 // and T the run's sum of squares, a stretch's sum of squared deviations is off by under 4unT. A
 // stretch is trusted if that sum is 2²⁰ times as large, and if the run's range comes to under 2¹⁹
-// of its levels, so that float32 loses under a fifth of one. Other stretches, such as flat ones and
-// those beside a huge spike, are normalised on their own.
+// of its levels, so that float32 loses under a fifth of one. So is every stretch of a flat
+// run. The others, such as those beside a huge spike, get no bound and are normalised one by one,
+// which is slow: a shorter run around them may trust them.
 class SlidingChannel {
  public:
   // The most that Round is off by, in steps.
@@ -31,13 +32,17 @@ class SlidingChannel {
   // Must precede the calls below. The grid must cover PreparedExtent.
   void UseGrid(Grid grid);
 
+  bool trusts_all() const { return trusts_all_; }
+  bool Trusts(int position) const { return run_.scales[position] > 0; }
+
   // Adds to bounds[p] the summary bound of the stretch at p: `pieces` means of `piece_width`
   // points, from its second on, against `envelope`, whose means are rounded down. A bound over
   // `limit` may stop short. `bounds` needs a vector of padding.
   void AddBounds(PairCost pair, Intervals envelope, int pieces, int piece_width, float limit,
                  std::span<float> bounds);
 
-  // Writes the levels of the prepared stretch at `position`, and an envelope around them.
+  // Writes the levels of the prepared stretch at `position`, and unless `lower` is null an
+  // envelope around them.
   void Round(int position, Level* levels, Level* lower, Level* upper);
 
   // For the kernel's use. A value v is held as y = (v - first value) × unit, which is within ±1.
@@ -63,6 +68,7 @@ class SlidingChannel {
   Extent extent_;
   Grid grid_;
   Run run_ = {};
+  bool trusts_all_ = false;
   bool enveloped_ = false;
   AlignedArray<double> doubles_;
   AlignedArray<float> floats_;

@@ -63,6 +63,16 @@ bool Cascade::WorthProbing(size_t pooled) const {
   return limit == kNoLimit || pooled >= BatchSize(limit);
 }
 
+// The candidate's own limit, unless that rules it out.
+std::optional<double> Cascade::OwnLimit(Candidate candidate, double limit) const {
+  if (pruning_ != Pruning::kCascade) return limit;
+  const Key key = KeyOf(candidate.index);
+  const double own = target_->LimitFor(key);
+  if (own < limit && candidate.bound > levels_.scale().Limit(own, rows_.longest)) return {};
+  if (own == 0 && target_->LosesTie(key, 0)) return {};
+  return own;
+}
+
 absl::Status Cascade::Measure(bool all, Job& job) {
   if (pool_.empty()) return absl::OkStatus();
   uint64_t& passed_over = report_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
@@ -75,14 +85,16 @@ absl::Status Cascade::Measure(bool all, Job& job) {
     const double limit = target_->limit();
     const float level_limit = LevelLimit();
     std::array<Candidate, kMaxLanes> batch;
-    const size_t width = BatchSize(limit);
     size_t size = 0;
-    for (; next != pool_.end() && size < width; ++next) {
+    double batch_limit = 0;
+    for (size_t width = BatchSize(0); next != pool_.end() && size < width; ++next) {
+      const auto own = next->bound <= level_limit ? OwnLimit(*next, limit) : std::nullopt;
       batch[size] = *next;
-      ++(next->bound <= level_limit ? size : passed_over);
+      ++(own ? size : passed_over);
+      if (own > batch_limit) width = BatchSize(batch_limit = *own);
     }
     if (size == 0) break;
-    WK_RETURN_IF_ERROR(MeasureBatch(std::span(batch).first(size), job));
+    WK_RETURN_IF_ERROR(MeasureBatch(std::span(batch).first(size), batch_limit, job));
     const bool fruitful = limit == kNoLimit || target_->limit() < limit;
     if (!all && !(fruitful && WorthProbing(pool_.end() - next))) break;
   }
@@ -90,8 +102,7 @@ absl::Status Cascade::Measure(bool all, Job& job) {
   return absl::OkStatus();
 }
 
-absl::Status Cascade::MeasureBatch(std::span<Candidate> batch, Job& job) {
-  const double limit = target_->limit();
+absl::Status Cascade::MeasureBatch(std::span<Candidate> batch, double limit, Job& job) {
   if (pruning_ == Pruning::kCascade && batch.size() >= kFewestForLanes &&
       levels_.LanesHelp(limit)) {
     WK_ASSIGN_OR_RETURN(const size_t kept,

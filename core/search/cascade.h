@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,14 +39,16 @@ class Cascade {
   float LevelLimit() const { return levels_.scale().Limit(target_->limit(), rows_.longest); }
   const LevelQuery& levels() const { return levels_; }
   Pruning pruning() const { return pruning_; }
+  // Whether it reads the rows' envelopes.
+  bool reverses() const { return pruning_ == Pruning::kCascade && levels_.reversible(); }
 
  private:
   absl::Status Measure(bool all, Job& job);
-  absl::Status MeasureBatch(std::span<Candidate> batch, Job& job);
+  absl::Status MeasureBatch(std::span<Candidate> batch, double limit, Job& job);
+  std::optional<double> OwnLimit(Candidate candidate, double limit) const;
   size_t BatchSize(double limit) const;
   bool WorthProbing(size_t pooled) const;
   Key KeyOf(int row) const { return keys_ != nullptr ? keys_[row] : first_key_ + row; }
-  bool reverses() const { return pruning_ == Pruning::kCascade && levels_.reversible(); }
 
   const SearchOptions* options_ = nullptr;
   Pruning pruning_ = Pruning::kCascade;

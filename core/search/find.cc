@@ -1,14 +1,12 @@
 #include "core/search/find.h"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
-#include "core/search/best_matches.h"
-#include "core/search/stretch_scan.h"
+#include "core/base/stopwatch.h"
+#include "core/search/matcher.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {
@@ -35,7 +33,7 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
       ranges.push_back({i, 0, recording.length()});
     } else if (recording.clock() != Clock::kNone) {
       ranges.push_back({i, recording.FirstAtOrAfter(times.from),
-                        recording.FirstAtOrAfter(std::nextafter(times.to, kNoLimit))});
+                        recording.FirstAtOrAfter(std::nextafter(times.to, TimeRange().to))});
     } else {
       return absl::InvalidArgumentError(
           absl::StrCat("recording ", Quoted(recording.metadata().id),
@@ -45,27 +43,24 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
   return ranges;
 }
 
-// Cuts the ranges into pieces that hold a few thousand starts each, and leaves out the pattern's
-// own points. The pieces overlap, so that each stretch lies in exactly one.
-std::vector<Range> CutIntoPieces(const RecordingSet& set, std::span<const Range> ranges,
-                                 const Pattern& pattern) {
+// The stretches that lie in the ranges and do not overlap the pattern's own points.
+std::vector<Starts> Candidates(const RecordingSet& set, std::span<const Range> ranges,
+                               const Pattern& pattern) {
   const int64_t width = pattern.values.length();
-  const int64_t starts = std::max<int64_t>(2048, 2 * width);
-  std::vector<Range> pieces;
-  const auto cut = [&](size_t recording, int64_t start, int64_t end) {
-    for (; start + width <= end; start += starts) {
-      pieces.push_back({recording, start, std::min(end, start + starts + width - 1)});
-    }
+  std::vector<Starts> candidates;
+  const auto add = [&](size_t recording, int64_t start, int64_t end) {
+    if (start + width > end) return;
+    candidates.push_back({StretchKey(recording, start), StretchKey(recording, end - width + 1)});
   };
   for (const auto [recording, start, end] : ranges) {
     if (set.recordings()[recording].get() == pattern.source) {
-      cut(recording, start, std::min(end, pattern.source_start));
-      cut(recording, std::max(start, pattern.source_start + width), end);
+      add(recording, start, std::min(end, pattern.source_start));
+      add(recording, std::max(start, pattern.source_start + width), end);
     } else {
-      cut(recording, start, end);
+      add(recording, start, end);
     }
   }
-  return pieces;
+  return candidates;
 }
 
 std::string WhyNoCandidate(const RecordingSet& set, std::span<const Range> ranges, int width) {
@@ -76,38 +71,16 @@ std::string WhyNoCandidate(const RecordingSet& set, std::span<const Range> range
 
 absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, const Pattern& pattern,
                      const SearchOptions& options, size_t threads, Matches& result, Job& job) {
-  const auto started = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   const int width = pattern.values.length();
   const Values prepared = Prepare(pattern.values, width, set.settings().normalize);
-  const std::vector<Range> pieces = CutIntoPieces(set, ranges, pattern);
-  BestMatches best(set, width, options);
-  std::vector<Report> reports(std::min(threads, pieces.size()));
-  std::atomic<size_t> next = 0;
-  WK_RETURN_IF_ERROR(job.ParallelFor(reports.size(), [&](size_t share, Job& worker) {
-    Report report;
-    StretchScan scan(options, set.settings().normalize, prepared.view(), best, report);
-    for (size_t i = next++; i < pieces.size() && !best.overflowed(); i = next++) {
-      const auto [recording, start, end] = pieces[i];
-      WK_RETURN_IF_ERROR(scan.Scan(*set.recordings()[recording], start,
-                                   static_cast<int>(end - start - width + 1),
-                                   BestMatches::KeyOf(recording, start), worker));
-    }
-    WK_RETURN_IF_ERROR(scan.Finish(worker));
-    reports[share] = report;
-    return absl::OkStatus();
-  }));
-  if (best.overflowed()) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("more than ", BestMatches::kMostHeld,
-                     " stretches are within reach; lower k or max_distance, or narrow the search"));
-  }
-
-  for (const Report& report : reports) result.report += report;
+  const std::vector<Starts> candidates = Candidates(set, ranges, pattern);
+  WK_ASSIGN_OR_RETURN(
+      result.matches,
+      Matcher(set, prepared.view(), candidates, options).Run(threads, result.report, job));
   result.report.cells_full = result.report.candidates * width * width;
-  result.matches = std::move(best).Take();
   if (result.report.candidates == 0) result.note = WhyNoCandidate(set, ranges, width);
-  result.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  result.seconds = stopwatch.Seconds();
   return absl::OkStatus();
 }
 

@@ -19,13 +19,18 @@ void Finisher::Start(const Comparison& comparison, ValuesView query, bool abando
   runner_.Start(comparison, query);
 }
 
+bool Finisher::IsOut(const Finalist& finalist) const {
+  const double limit = LimitFor(finalist.key);
+  return finalist.floor > limit ||
+         (finalist.floor == limit && target_->LosesTie(finalist.key, limit));
+}
+
 absl::Status Finisher::Flush(bool all, Job& job) {
   std::ranges::sort(finalists_, std::greater(), &Finalist::floor);
   // The best alone often rules out the rest. If it does not, they are close and fill the lanes.
   for (size_t width = group_;; width = LaneCount<double>()) {
-    const double limit = target_->limit();
     report_->PrunedAt(Stage::kAbandoned) +=
-        std::erase_if(finalists_, [&](const Finalist& finalist) { return finalist.floor > limit; });
+        std::erase_if(finalists_, [&](const Finalist& finalist) { return IsOut(finalist); });
     if (finalists_.empty() || (!all && !HasGroup())) return absl::OkStatus();
     const size_t count = std::min(width, finalists_.size());
     WK_RETURN_IF_ERROR(Finish(std::span(finalists_).last(count), job));
@@ -40,7 +45,7 @@ absl::Status Finisher::Finish(std::span<const Finalist> group, Job& job) {
   std::array<Lane<double>, kMaxLanes> lanes;
   for (size_t i = 0; i < group.size(); ++i, values += stride) {
     target_->Prepare(group[i].key, group[i].length, {values, stride});
-    lanes[i] = runner_.LaneFor(values, group[i].length, abandons_ ? target_->limit() : kNoLimit);
+    lanes[i] = runner_.LaneFor(values, group[i].length, LimitFor(group[i].key));
   }
   WK_RETURN_IF_ERROR(
       runner_.Run(std::span(lanes).first(group.size()), report_->cells_computed, job));

@@ -32,6 +32,8 @@ class Finisher {
   absl::Status Flush(bool all, Job& job);
 
  private:
+  double LimitFor(Key key) const { return abandons_ ? target_->LimitFor(key) : kNoLimit; }
+  bool IsOut(const Finalist& finalist) const;
   absl::Status Finish(std::span<const Finalist> group, Job& job);
 
   size_t group_ = 1;

@@ -19,6 +19,11 @@ const Series& Nearest::SeriesOf(Key key) const {
   return *snapshot_.parts()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
 }
 
+bool Nearest::LosesTie(Key key, double distance) const {
+  const std::lock_guard lock(mutex_);
+  return hits_.size() == k_ && HitLess(hits_.front(), {&SeriesOf(key), distance});
+}
+
 void Nearest::Prepare(Key key, int length, std::span<double> out) const {
   core::Prepare(SeriesOf(key).values.view(), length, snapshot_.settings().normalize, out);
 }

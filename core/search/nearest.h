@@ -18,6 +18,7 @@ class Nearest final : public Target {
   Nearest(const Snapshot& snapshot, const SearchOptions& options);
 
   double limit() const override { return limit_.load(std::memory_order_relaxed); }
+  bool LosesTie(Key key, double distance) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;
   void Accept(Key key, double distance) override;
 
@@ -30,7 +31,7 @@ class Nearest final : public Target {
   const Snapshot& snapshot_;
   const size_t k_;
   std::atomic<double> limit_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::vector<Hit> hits_;  // A heap with the worst on top.
 };
 

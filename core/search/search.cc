@@ -1,12 +1,12 @@
 #include "core/search/search.h"
 
 #include <algorithm>
-#include <chrono>
 #include <memory>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/base/stopwatch.h"
 #include "core/search/nearest.h"
 #include "core/search/segment_scan.h"
 #include "core/search/workspace_pool.h"
@@ -79,7 +79,7 @@ class Request {
 
   // Shares the query's blocks among up to `threads` threads.
   absl::Status Run(const Query& query, int threads, Answer& answer, Job& job) {
-    const auto started = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     const int length = snapshot_.settings().ComparedLength(query.values.length());
     const std::optional<Place> left_out = Locate(query.left_out);
     const bool large = selection_.points * query.values.channels >= kValuesWorthSharing;
@@ -105,8 +105,7 @@ class Request {
     report.cells_full = (selection_.points - (left_out ? length : 0)) * length;
     answer.hits = std::move(nearest).Take();
     answer.resampled = length != query.values.length();
-    answer.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    answer.seconds = stopwatch.Seconds();
     return absl::OkStatus();
   }
 

@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kTableLevels = size_t{1} << 16U;  // Stays in a core's own cache.
 constexpr size_t kMostRows = 512;
 constexpr size_t kRowsAFeed = 32;
+constexpr int kMostRestarts = 4;
+constexpr int kStretchesWorthARestart = 4;
 
 // The first position from `from` on at which any channel has a gap, or the length.
 int NextGap(ValuesView values, int from) {
@@ -53,26 +55,53 @@ absl::Status StretchScan::Scan(const Recording& recording, int64_t start, int co
   const ValuesView values{values_, rows_.channels};
   for (int from = 0; from < count;) {
     const int gap = NextGap(values, from);
-    if (gap - from >= width) WK_RETURN_IF_ERROR(ScanRun(values, from, gap, first_key + from, job));
+    if (gap - from >= width) {
+      WK_RETURN_IF_ERROR(ScanRun(values, {from, gap - width + 1}, first_key, kMostRestarts, job));
+    }
     from = gap + 1;
   }
   return job.Poll();
 }
 
-absl::Status StretchScan::ScanRun(ValuesView values, int from, int to, Key first_key, Job& job) {
+absl::Status StretchScan::ScanRun(ValuesView values, Positions run, Key first_key, int restarts,
+                                  Job& job) {
+  int positions = run.end - run.first;
   Extent extent;
   for (int channel = 0; SlidingChannel & sliding : channels_) {
-    sliding.Start(values.channel(channel).subspan(from, to - from), rows_.longest,
-                  rows_.envelope_radius, normalize_);
+    sliding.Start(values.channel(channel).subspan(run.first, positions + rows_.longest - 1),
+                  rows_.longest, rows_.envelope_radius, normalize_);
     extent = channel++ == 0 ? sliding.PreparedExtent() : extent.Union(sliding.PreparedExtent());
   }
   WK_RETURN_IF_ERROR(UseGrid(Grid::Over(extent), job));
   for (SlidingChannel& sliding : channels_) sliding.UseGrid(rows_.grid);
-  const int positions = to - from - rows_.longest + 1;
-  Shortlist(positions);
+  const auto deferred = restarts > 0 ? Untrusted(positions) : std::vector<Positions>();
+  Shortlist(positions, deferred);
 
+  for (const auto [first, end] : deferred) positions -= end - first;
   report_.candidates += positions;
   report_.PrunedAt(Stage::kSummary) += positions - shortlist_.size();
+  WK_RETURN_IF_ERROR(FeedShortlist(first_key + run.first, job));
+  for (const auto [first, end] : deferred) {
+    WK_RETURN_IF_ERROR(
+        ScanRun(values, {run.first + first, run.first + end}, first_key, restarts - 1, job));
+  }
+  return absl::OkStatus();
+}
+
+// The series of neighbouring stretches that the run's sums cannot serve.
+std::vector<StretchScan::Positions> StretchScan::Untrusted(int positions) const {
+  std::vector<Positions> untrusted;
+  if (std::ranges::all_of(channels_, &SlidingChannel::trusts_all)) return untrusted;
+  for (int first = 0, end = 0; first < positions; first = ++end) {
+    const auto trusts = [&](const SlidingChannel& sliding) { return sliding.Trusts(end); };
+    while (end < positions && !std::ranges::all_of(channels_, trusts)) ++end;
+    if (end - first >= kStretchesWorthARestart) untrusted.push_back({first, end});
+  }
+  return untrusted;
+}
+
+absl::Status StretchScan::FeedShortlist(Key first_key, Job& job) {
+  const bool enveloped = cascade_.reverses();
   float limit = cascade_.LevelLimit();
   for (const Candidate candidate : shortlist_) {
     if (candidate.bound > limit) {
@@ -83,7 +112,7 @@ absl::Status StretchScan::ScanRun(ValuesView values, int from, int to, Key first
     Level* row = levels_.data() + used_rows_ * size;
     Level* lower = row + (keys_.size() + used_rows_) * size;
     for (SlidingChannel& sliding : channels_) {
-      sliding.Round(candidate.index, row, lower, lower + size);
+      sliding.Round(candidate.index, row, enveloped ? lower : nullptr, lower + size);
       row += rows_.longest;
       lower += rows_.longest;
     }
@@ -111,9 +140,12 @@ absl::Status StretchScan::UseGrid(Grid grid, Job& job) {
   return absl::OkStatus();
 }
 
-void StretchScan::Shortlist(int positions) {
+void StretchScan::Shortlist(int positions, std::span<const Positions> deferred) {
   const std::span<float> bounds(bounds_.Reserve(positions), positions);
   std::ranges::fill(bounds, 0);
+  for (const auto [first, end] : deferred) {
+    std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no limit.
+  }
   const MeasureTraits& traits = options_.comparison.measure.traits();
   const float limit = cascade_.LevelLimit();
   // Means bound nothing where a skip costs the same however far the point lies.

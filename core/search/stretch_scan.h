@@ -27,9 +27,16 @@ class StretchScan {
   absl::Status Finish(Job& job);
 
  private:
-  absl::Status ScanRun(ValuesView values, int from, int to, Key first_key, Job& job);
+  struct Positions {
+    int first;
+    int end;
+  };
+
+  absl::Status ScanRun(ValuesView values, Positions run, Key first_key, int restarts, Job& job);
   absl::Status UseGrid(Grid grid, Job& job);
-  void Shortlist(int positions);
+  std::vector<Positions> Untrusted(int positions) const;
+  void Shortlist(int positions, std::span<const Positions> deferred);
+  absl::Status FeedShortlist(Key first_key, Job& job);
   absl::Status Feed(Job& job);
 
   const SearchOptions& options_;

@@ -8,8 +8,7 @@ namespace warpkin::core {
 // Names a candidate: a series of a snapshot, or a stretch of a recording.
 using Key = uint64_t;
 
-// What a search is after: it supplies the candidates' values and collects the results. The threads
-// that share a query share one target.
+// What a search is after: it supplies the candidates' values and collects the results.
 class Target {
  public:
   virtual ~Target() = default;
@@ -17,10 +16,16 @@ class Target {
   // No candidate farther than this is in the answer. It only falls.
   virtual double limit() const = 0;
 
+  // The same for one candidate, which may have a nearer rival of its own.
+  virtual double LimitFor(Key /*key*/) const { return limit(); }
+
+  // Whether a candidate is out of the answer even at a `distance` that equals its limit.
+  virtual bool LosesTie(Key key, double distance) const = 0;
+
   // Writes a candidate's prepared values, which are [channel][length].
   virtual void Prepare(Key key, int length, std::span<double> out) const = 0;
 
-  // Tells a candidate's exact distance. At most once for each candidate.
+  // Tells a candidate's exact distance.
   virtual void Accept(Key key, double distance) = 0;
 };
 

@@ -1,12 +1,12 @@
 #include "core/snn/search.h"
 
 #include <algorithm>
-#include <chrono>
 #include <functional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
+#include "core/base/stopwatch.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -105,7 +105,7 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
 
   std::vector<SnnAnswer> answers(queries.size());
   WK_RETURN_IF_ERROR(job.ParallelFor(queries.size(), [&](size_t i, Job& worker) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch stopwatch;
     SnnAnswer& answer = answers[i];
     std::vector<Neighbor> found;
     std::span<const Neighbor> neighbors;
@@ -120,8 +120,7 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
       neighbors = found;
     }
     absl::Status status = AnswerQuery(graph, snn, queries[i], neighbors, options, answer, worker);
-    answer.seconds +=
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    answer.seconds += stopwatch.Seconds();
     return status;
   }));
   return answers;

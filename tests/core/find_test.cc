@@ -110,7 +110,7 @@ TEST(Find, EqualsBruteForceBitForBit) {
     }
     pattern.values = values.view();
     SearchOptions options{random.AnyComparison(shape, normalize),
-                          static_cast<size_t>(random.Between(1, 8))};
+                          static_cast<size_t>(random.Between(1, random.OneIn(3) ? 200 : 8))};
     if (random.OneIn(8)) options.pruning = random.OneIn(2) ? Pruning::kNone : Pruning::kKeoghOnly;
     const std::vector<Found> expected = BruteForce(set, pattern, options);
     ASSERT_EQ(FindAll(set, pattern, options), expected);
