@@ -69,13 +69,14 @@ bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Grid grid) {
 }
 
 // Neighbouring positions are the lanes.
-void Bounds(SlidingChannel::Run run, PairCost pair, Intervals envelope, int pieces, int piece_width,
-            float limit, std::span<float> bounds) {
+void Bounds(SlidingChannel::Run run, const SlidingSummary& wanted, float limit,
+            std::span<float> bounds) {
   constexpr float kSlack = 1.5;  // For the envelope's rounding down, and for float32.
   constexpr int kPiecesBetweenChecks = 8;
+  const auto [pair, envelope, ends, pieces, piece_width] = wanted;
   std::array<float, kMostPieces> lows;
   std::array<float, kMostPieces> highs;
-  for (int i = 0; i < pieces; ++i) {
+  for (int i = 0; i < ends + pieces; ++i) {
     lows[i] = static_cast<float>(envelope.low[i]) - kSlack;
     highs[i] = static_cast<float>(envelope.high[i]) + kSlack;
   }
@@ -85,18 +86,27 @@ void Bounds(SlidingChannel::Run run, PairCost pair, Intervals envelope, int piec
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
     const Floats scale = hn::Load(kFloats, run.scales + at);
     const Floats shift = hn::Load(kFloats, run.shifts + at);
-    const Floats weight = hn::IfThenElseZero(hn::Gt(scale, hn::Zero(kFloats)),
-                                             hn::Set(kFloats, static_cast<float>(piece_width)));
+    const auto plus_cost = [&, pair = pair](Floats sum, const float* values, int i) HWY_ATTR {
+      const Floats level = hn::MulAdd(hn::LoadU(kFloats, values), scale, shift);
+      const Floats gap =
+          hn::Sub(level, hn::Clamp(level, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
+      return pair == PairCost::kSquared ? hn::MulAdd(gap, gap, sum) : hn::Add(sum, hn::Abs(gap));
+    };
+    const auto trusted = hn::Gt(scale, hn::Zero(kFloats));
+    const Floats weight =
+        hn::IfThenElseZero(trusted, hn::Set(kFloats, static_cast<float>(piece_width)));
     Floats bound = hn::LoadU(kFloats, &bounds[at]);
+    int i = 0;
+    for (; i < ends; ++i) {
+      const float* point = run.points + at + (i == 0 ? 0 : run.width - 1);
+      bound = hn::IfThenElse(trusted, plus_cost(bound, point, i), bound);
+    }
     const float* mean = run.means + at + 1;
-    for (int i = 0; i < pieces && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, limit)));) {
+    while (i < ends + pieces && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, limit)))) {
       Floats sum = hn::Zero(kFloats);
-      for (const int end = std::min(pieces, i + kPiecesBetweenChecks); i < end;
+      for (const int end = std::min(ends + pieces, i + kPiecesBetweenChecks); i < end;
            ++i, mean += piece_width) {
-        const Floats level = hn::MulAdd(hn::LoadU(kFloats, mean), scale, shift);
-        const Floats gap =
-            hn::Sub(level, hn::Clamp(level, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
-        sum = pair == PairCost::kSquared ? hn::MulAdd(gap, gap, sum) : hn::Add(sum, hn::Abs(gap));
+        sum = plus_cost(sum, mean, i);
       }
       bound = hn::MulAdd(sum, weight, bound);
     }
@@ -214,9 +224,8 @@ void SlidingChannel::UseGrid(Grid grid) {
       HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, grid);
 }
 
-void SlidingChannel::AddBounds(PairCost pair, Intervals envelope, int pieces, int piece_width,
-                               float limit, std::span<float> bounds) {
-  HWY_DYNAMIC_DISPATCH(Bounds)(run_, pair, envelope, pieces, piece_width, limit, bounds);
+void SlidingChannel::AddBounds(const SlidingSummary& wanted, float limit, std::span<float> bounds) {
+  HWY_DYNAMIC_DISPATCH(Bounds)(run_, wanted, limit, bounds);
 }
 
 void SlidingChannel::Round(int position, Level* levels, Level* lower, Level* upper) {

@@ -9,6 +9,16 @@
 
 namespace warpkin::core {
 
+// One channel of the query's envelope: its first and last point if `ends` is 2, and then the means,
+// rounded down, of pieces from its second point on.
+struct SlidingSummary {
+  PairCost pair;
+  Intervals envelope;
+  int ends;
+  int pieces;
+  int piece_width;
+};
+
 // One channel of a gap-free run of a recording, with what turns each stretch of `width` points into
 // levels: a scale and a shift for each position, from running sums.
 //
@@ -35,11 +45,9 @@ class SlidingChannel {
   bool trusts_all() const { return trusts_all_; }
   bool Trusts(int position) const { return run_.scales[position] > 0; }
 
-  // Adds to bounds[p] the summary bound of the stretch at p: `pieces` means of `piece_width`
-  // points, from its second on, against `envelope`, whose means are rounded down. A bound over
-  // `limit` may stop short. `bounds` needs a vector of padding.
-  void AddBounds(PairCost pair, Intervals envelope, int pieces, int piece_width, float limit,
-                 std::span<float> bounds);
+  // Adds to bounds[p] the summary bound of the stretch at p. A bound over `limit` may stop short.
+  // `bounds` needs a vector of padding.
+  void AddBounds(const SlidingSummary& wanted, float limit, std::span<float> bounds);
 
   // Writes the levels of the prepared stretch at `position`, and unless `lower` is null an
   // envelope around them.

@@ -151,9 +151,14 @@ void StretchScan::Shortlist(int positions, std::span<const Positions> deferred) 
   // Means bound nothing where a skip costs the same however far the point lies.
   if (options_.pruning == Pruning::kCascade && !traits.skips()) {
     for (int channel = 0; channel < pieces_.channels(); ++channel) {
-      const int first = kEndPieces + channel * pieces_.per_channel();
-      channels_[channel].AddBounds(traits.pair, {&lower_means_[first], &upper_means_[first]},
-                                   pieces_.per_channel(), pieces_.width(), limit, bounds);
+      const int ends = channel == 0 && rows_.longest > 1 ? kEndPieces : 0;
+      const int first = kEndPieces - ends + channel * pieces_.per_channel();
+      channels_[channel].AddBounds({traits.pair,
+                                    {&lower_means_[first], &upper_means_[first]},
+                                    ends,
+                                    pieces_.per_channel(),
+                                    pieces_.width()},
+                                   limit, bounds);
     }
   }
   shortlist_.clear();
