@@ -70,8 +70,15 @@ class Scheduler::State {
     return true;
   }
 
-  // Waits, without the caller's slot, for the tasks that `running` counts.
-  void Await(const std::atomic<int>& running) {
+  // Withdraws the tasks that `running` counts if no helper has woken for them yet, and waits for
+  // the others without the caller's slot.
+  void Await(std::atomic<int>& running) {
+    if (running == 0) return;
+    {
+      const std::lock_guard lock(mutex_);
+      const auto ours = [&](const Task& task) { return task.running == &running; };
+      for (size_t left = std::erase_if(tasks_, ours); left > 0; --left) EndTaskLocked(running);
+    }
     // Helpers mostly end about when the caller does, sooner than a sleeping thread would wake.
     for (const auto end = Time::now() + kTurn; running > 0 && !Contended() && Time::now() < end;) {
       std::this_thread::yield();
@@ -121,6 +128,12 @@ class Scheduler::State {
     --waiting_;
   }
 
+  void EndTaskLocked(std::atomic<int>& running) {
+    ++idle_helpers_;
+    --running;
+    ReleaseLocked();
+  }
+
   void Help() {
     std::unique_lock lock(mutex_);
     while (true) {
@@ -131,9 +144,7 @@ class Scheduler::State {
       lock.unlock();
       (*task.run)();
       lock.lock();
-      ++idle_helpers_;
-      --*task.running;
-      ReleaseLocked();
+      EndTaskLocked(*task.running);
       task_ended_.notify_all();
     }
   }

@@ -49,7 +49,14 @@ HWY_INLINE Floats Costs(Levels gaps) {
 // Starts to fetch a run of levels. The CPU follows a long one by itself.
 HWY_INLINE void Prefetch(const Level* levels, size_t size) {
   constexpr size_t kLine = 64 / sizeof(Level);
-  for (size_t at = 0; at < std::min(size, 16 * kLine); at += kLine) __builtin_prefetch(levels + at);
+  size = std::min(size, 16 * kLine);
+  for (size_t at = 0; at < size; at += kLine) __builtin_prefetch(levels + at);
+  if (size > 0) __builtin_prefetch(levels + size - 1);
+}
+
+// How many runs of `size` levels to fetch ahead, so that memory has the time to answer.
+HWY_INLINE size_t Ahead(size_t size, size_t least) {
+  return std::clamp<size_t>(1536 / std::max<size_t>(size, 1), least, 24);
 }
 
 HWY_INLINE float Total(Floats sums) { return hn::GetLane(hn::SumOfLanes(kFloats, sums)); }
@@ -92,25 +99,40 @@ size_t SiftBlocks(const SummaryQuery& query, const Summary& table,
                   std::span<const BlockMask> blocks, float limit, Candidate* out) {
   // A block's summaries take as long to read as a few whole rows.
   constexpr int kWorthReading = 3;
-  size_t count = 0;
+  constexpr size_t kGroup = 16;
   const size_t block_size = static_cast<size_t>(query.pieces) * kSummaryBlock;
-  for (size_t i = 0; i < blocks.size(); ++i) {
-    auto [block, entries] = blocks[i];
-    if (i + 2 < blocks.size() && std::popcount(blocks[i + 2].entries) >= kWorthReading) {
-      Prefetch(table.points.low + blocks[i + 2].block * block_size, block_size);
+  const size_t ahead = Ahead(block_size, 2);
+  const auto worth_reading = [](BlockMask mask) {
+    return std::popcount(mask.entries) >= kWorthReading;
+  };
+  size_t count = 0;
+  // A group's second direction is fetched while its first is computed.
+  for (size_t first = 0; first < blocks.size(); first += kGroup) {
+    const size_t size = std::min(kGroup, blocks.size() - first);
+    std::array<BlockMask, kGroup> masks;
+    HWY_ALIGN std::array<std::array<float, kSummaryBlock>, kGroup> bounds;
+    for (size_t i = 0; i < size; ++i) {
+      const BlockMask later = blocks[std::min(first + i + ahead, blocks.size() - 1)];
+      if (worth_reading(later)) Prefetch(table.points.low + later.block * block_size, block_size);
+      BlockMask& mask = masks[i] = blocks[first + i];
+      bounds[i] = {};
+      if (!worth_reading(mask)) continue;
+      mask.entries &= RaiseBounds<kPair>(query, query.summary.envelope, table.points, mask.block,
+                                         limit, bounds[i].data());
+      if (!query.both_ways || !worth_reading(mask)) continue;
+      Prefetch(table.envelope.low + mask.block * block_size, block_size);
+      Prefetch(table.envelope.high + mask.block * block_size, block_size);
     }
-    HWY_ALIGN std::array<float, kSummaryBlock> bounds = {};
-    if (std::popcount(entries) >= kWorthReading) {
-      entries &= RaiseBounds<kPair>(query, query.summary.envelope, table.points, block, limit,
-                                    bounds.data());
-    }
-    if (query.both_ways && std::popcount(entries) >= kWorthReading) {
-      entries &= RaiseBounds<kPair>(query, query.summary.points, table.envelope, block, limit,
-                                    bounds.data());
-    }
-    for (; entries != 0; entries &= entries - 1) {
-      const int entry = std::countr_zero(entries);
-      out[count++] = {bounds[entry], block * kSummaryBlock + entry};
+    for (size_t i = 0; i < size; ++i) {
+      auto [block, entries] = masks[i];
+      if (query.both_ways && worth_reading(masks[i])) {
+        entries &= RaiseBounds<kPair>(query, query.summary.points, table.envelope, block, limit,
+                                      bounds[i].data());
+      }
+      for (; entries != 0; entries &= entries - 1) {
+        const int entry = std::countr_zero(entries);
+        out[count++] = {bounds[i][entry], block * kSummaryBlock + entry};
+      }
     }
   }
   return count;
@@ -128,10 +150,10 @@ size_t Summaries(const SummaryQuery& query, const Summary& table, std::span<cons
 template <class Bound>
 HWY_INLINE size_t Sift(std::span<Candidate> candidates, const Level* rows, size_t row_size,
                        float limit, Bound bound) {
-  constexpr size_t kAhead = 6;
+  const size_t ahead = Ahead(row_size, 6);
   size_t count = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    Prefetch(rows + candidates[std::min(i + kAhead, candidates.size() - 1)].index * row_size,
+    Prefetch(rows + candidates[std::min(i + ahead, candidates.size() - 1)].index * row_size,
              row_size);
     const Candidate candidate = candidates[i];
     const float raised = bound(candidate, rows + candidate.index * row_size);

@@ -1,7 +1,9 @@
 #include "core/search/search.h"
 
 #include <algorithm>
+#include <deque>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -34,6 +36,7 @@ struct Selection {
       } else if (size > 0) {
         Note(levels.longest, size);
       }
+      if (2 * part.segment->size() > snapshot.parts()[0].segment->size()) ++large_parts;
       rows.push_back(size > 0 ? std::move(chosen) : nullptr);
     }
   }
@@ -46,15 +49,29 @@ struct Selection {
   }
 
   std::vector<std::shared_ptr<const RowSet>> rows;  // For each part; null if none.
+  size_t large_parts = 0;                           // They come first.
   size_t count = 0;
   size_t points = 0;
   int shortest = 0;
   int longest = 0;
 };
 
-// What one thread needs for a query.
+// A selected row.
+struct Place {
+  size_t part;
+  int row;
+};
+
+// What the threads on one query share.
+struct Pursuit {
+  Values prepared;
+  std::optional<Place> left_out;
+  std::deque<BlockQueue> blocks;  // For each part.
+};
+
+// Buffers that serve query after query.
 struct Workspace {
-  std::vector<double> prepared;
+  Pursuit pursuit;
   Cascade cascade;
   SegmentScan scan;
 };
@@ -80,22 +97,30 @@ class Request {
   // Shares the query's blocks among up to `threads` threads.
   absl::Status Run(const Query& query, int threads, Answer& answer, Job& job) {
     const Stopwatch stopwatch;
-    const int length = snapshot_.settings().ComparedLength(query.values.length());
-    const std::optional<Place> left_out = Locate(query.left_out);
-    const bool large = selection_.points * query.values.channels >= kValuesWorthSharing;
+    const Settings& settings = snapshot_.settings();
+    const int length = settings.ComparedLength(query.values.length());
+    const auto workspace = workspaces_.Borrow();
+    Pursuit& pursuit = workspace->pursuit;
+    pursuit.prepared.channels = query.values.channels;
+    pursuit.prepared.data.resize(static_cast<size_t>(length) * query.values.channels);
+    Prepare(query.values, length, settings.normalize, pursuit.prepared.data);
+    const std::optional<Place> left_out = pursuit.left_out = Locate(query.left_out);
+    pursuit.blocks.resize(selection_.rows.size());
+    for (BlockQueue& queue : pursuit.blocks) queue.Reset();
+
     Nearest nearest(snapshot_, options_);
-    if (large && threads > 1) {
-      std::vector<Report> reports(threads);
-      WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t share, Job& worker) {
+    if (threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing) {
+      std::mutex mutex;
+      WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
         Report report;
         WK_RETURN_IF_ERROR(
-            Scan(query, left_out, static_cast<int>(share), threads, nearest, report, worker));
-        reports[share] = report;
+            Scan(pursuit, thread, true, *workspaces_.Borrow(), nearest, report, worker));
+        const std::lock_guard lock(mutex);
+        answer.report += report;
         return absl::OkStatus();
       }));
-      for (const Report& report : reports) answer.report += report;
     } else {
-      WK_RETURN_IF_ERROR(Scan(query, left_out, 0, 1, nearest, answer.report, job));
+      WK_RETURN_IF_ERROR(Scan(pursuit, 0, false, *workspace, nearest, answer.report, job));
     }
 
     Report& report = answer.report;
@@ -110,11 +135,6 @@ class Request {
   }
 
  private:
-  struct Place {
-    size_t part;
-    int row;
-  };
-
   // Where a series is among the selected ones.
   std::optional<Place> Locate(const Series* series) const {
     for (size_t part = 0; series != nullptr && part < selection_.rows.size(); ++part) {
@@ -126,29 +146,26 @@ class Request {
   }
 
   // Counts as the report's candidates only the rows of the blocks that it visits.
-  absl::Status Scan(const Query& query, std::optional<Place> left_out, int share, int shares,
+  absl::Status Scan(Pursuit& pursuit, size_t thread, bool shared, Workspace& workspace,
                     Nearest& nearest, Report& report, Job& job) {
-    if (selection_.count == 0) return absl::OkStatus();
-    const auto workspace = workspaces_.Borrow();
-    const Settings& settings = snapshot_.settings();
-    const int length = settings.ComparedLength(query.values.length());
-    workspace->prepared.resize(static_cast<size_t>(length) * query.values.channels);
-    Prepare(query.values, length, settings.normalize, workspace->prepared);
-
     const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoLimit;
-    Cascade& cascade = workspace->cascade;
-    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning,
-                  {workspace->prepared, query.values.channels}, nearest, report);
-    for (size_t part = 0; part < selection_.rows.size(); ++part) {
-      if (selection_.rows[part] == nullptr) continue;
-      const SegmentShare rows{.segment = snapshot_.parts()[part].segment.get(),
-                              .selected = selection_.rows[part].get(),
-                              .left_out = left_out && left_out->part == part ? left_out->row : -1,
-                              .share = static_cast<int>((share + part) % shares),
-                              .shares = shares};
+    Cascade& cascade = workspace.cascade;
+    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, pursuit.prepared.view(),
+                  nearest, report);
+    const size_t parts = selection_.rows.size();
+    for (size_t i = 0; i < parts; ++i) {
+      // Threads start in different large parts, so that none waits for another's ranking.
+      const size_t index = (i + thread % selection_.large_parts) % parts;
+      if (selection_.rows[index] == nullptr || pursuit.blocks[index].spent()) continue;
+      const std::optional<Place>& left_out = pursuit.left_out;
+      const SegmentPart part{.segment = snapshot_.parts()[index].segment.get(),
+                             .selected = selection_.rows[index].get(),
+                             .left_out = left_out && left_out->part == index ? left_out->row : -1,
+                             .blocks = &pursuit.blocks[index],
+                             .shared = shared};
       WK_ASSIGN_OR_RETURN(
           const size_t visited,
-          workspace->scan.Run(rows, options_, Nearest::FirstKeyOf(part), cascade, report, job));
+          workspace.scan.Run(part, options_, Nearest::FirstKeyOf(index), cascade, report, job));
       report.candidates += visited;
     }
     return cascade.Finish(job);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "core/base/status_macros.h"
@@ -10,14 +11,16 @@ namespace warpkin::core {
 namespace {
 
 // Blocks are visited in growing rounds, so that the limit is tight before most are read.
-constexpr size_t kFirstRoundRows = 126;
-constexpr size_t kRoundGrowth = 6;
-constexpr size_t kMostBlocksAtOnce = 256;
+constexpr size_t kFirstRoundRows = 1022;
+constexpr size_t kRoundGrowth = 2;
+constexpr size_t kSeedRows = 14;
+constexpr size_t kMostRowsAtOnce = 8192;
+constexpr size_t kMostSharedRowsAtOnce = 1024;  // So that threads end at about the same time.
 
-uint32_t CandidatesIn(const SegmentShare& share, int block) {
-  uint32_t rows = share.selected->block(block);
-  if (share.left_out >= 0 && share.left_out / kSummaryBlock == block) {
-    rows &= ~(1U << (share.left_out % kSummaryBlock));
+uint32_t CandidatesIn(const SegmentPart& part, int block) {
+  uint32_t rows = part.selected->block(block);
+  if (part.left_out >= 0 && part.left_out / kSummaryBlock == block) {
+    rows &= ~(1U << (part.left_out % kSummaryBlock));
   }
   return rows;
 }
@@ -48,25 +51,40 @@ SummaryQuery SegmentScan::Summarize(const Segment& segment, const Comparison& co
           .summary = {{low.data(), high.data()}, {lower.data(), upper.data()}}};
 }
 
-void SegmentScan::RankBlocks(const SegmentShare& share, const SummaryQuery& query, float limit) {
-  const int blocks = share.segment->blocks();
+void SegmentScan::RankBlocks(const SegmentPart& part, const SummaryQuery& query, float limit,
+                             std::vector<Candidate>& blocks) {
+  const int count = part.segment->blocks();
   masks_.clear();
-  for (int first = 0; first < blocks; first += kSummaryBlock) {
-    masks_.push_back({first / kSummaryBlock, 0});
+  for (int first = 0; first < count; first += kSummaryBlock) {
+    uint32_t wanted = 0;
+    for (int i = 0; i < std::min(kSummaryBlock, count - first); ++i) {
+      wanted |= (part.selected->block(first + i) != 0 ? 1U : 0U) << i;
+    }
+    masks_.push_back({first / kSummaryBlock, wanted});
   }
-  for (int block = share.share; block < blocks; block += share.shares) {
-    const uint32_t wanted = share.selected->block(block) != 0 ? 1 : 0;
-    masks_[block / kSummaryBlock].entries |= wanted << (block % kSummaryBlock);
-  }
-  blocks_.resize(blocks);
-  blocks_.resize(
-      SiftSummaries(query, share.segment->boxes().view(), masks_, limit, blocks_.data()));
-  sort_(blocks_);
+  blocks.resize(count);
+  blocks.resize(SiftSummaries(query, part.segment->boxes().view(), masks_, limit, blocks.data()));
+  sort_(blocks);
 }
 
-absl::StatusOr<size_t> SegmentScan::Run(const SegmentShare& share, const SearchOptions& options,
+// Sets the masks to the next blocks within the limit that hold about `rows` candidates, and returns
+// how many they hold.
+size_t SegmentScan::TakeBlocks(const SegmentPart& part, size_t rows, float limit) {
+  masks_.clear();
+  size_t taken = 0;
+  while (taken < rows && !part.blocks->spent()) {
+    for (const Candidate block : part.blocks->Take((rows - taken - 1) / kSummaryBlock + 1)) {
+      if (block.bound > limit) continue;
+      masks_.push_back({block.index, CandidatesIn(part, block.index)});
+      taken += std::popcount(masks_.back().entries);
+    }
+  }
+  return taken;
+}
+
+absl::StatusOr<size_t> SegmentScan::Run(const SegmentPart& part, const SearchOptions& options,
                                         Key first_key, Cascade& cascade, Report& report, Job& job) {
-  const Segment& segment = *share.segment;
+  const Segment& segment = *part.segment;
   cascade.Enter(segment.rows(), first_key);
   SummaryQuery query = Summarize(segment, options.comparison, cascade.levels());
   if (cascade.pruning() != Pruning::kCascade) query.pieces = 0;
@@ -76,26 +94,31 @@ absl::StatusOr<size_t> SegmentScan::Run(const SegmentShare& share, const SearchO
   const auto limit = [&] {
     return prunes ? cascade.LevelLimit() : std::numeric_limits<float>::infinity();
   };
-  RankBlocks(share, query, limit());
+  part.blocks->FillOnce([&](auto& blocks) { RankBlocks(part, query, limit(), blocks); });
 
+  const size_t k = std::min<size_t>(options.k, segment.size());
+  const size_t most_rows = part.shared ? kMostSharedRowsAtOnce : kMostRowsAtOnce;
   size_t visited = 0;
-  size_t round_end = kFirstRoundRows + 2 * std::min<size_t>(options.k, segment.size());
-  for (auto block = blocks_.begin(); block != blocks_.end();) {
-    const float level_limit = limit();
-    const size_t before = visited;
-    masks_.clear();
-    for (; block != blocks_.end() && visited < round_end && masks_.size() < kMostBlocksAtOnce;
-         ++block) {
-      if (block->bound > level_limit) continue;
-      masks_.push_back({block->index, CandidatesIn(share, block->index)});
-      visited += std::popcount(masks_.back().entries);
+  for (size_t round_end = kFirstRoundRows + 2 * k; !part.blocks->spent();) {
+    const size_t taken = TakeBlocks(part, std::min(round_end - visited, most_rows), limit());
+    visited += taken;
+    if (rows_.size() < taken) rows_.resize(taken);
+    std::span rows = std::span(rows_).first(
+        SiftSummaries(query, segment.summaries().view(), masks_, limit(), rows_.data()));
+    size_t fed = 0;
+    if (const size_t seeds = kSeedRows + 2 * k;
+        std::isinf(cascade.LevelLimit()) && query.pieces > 0 && rows.size() > seeds) {
+      // A limit from the most promising rows spares most others from LB_Keogh.
+      sort_(rows);
+      WK_RETURN_IF_ERROR(cascade.Add(rows.first(fed = seeds), job));
+      WK_RETURN_IF_ERROR(cascade.Probe(job));
+      rows = rows.subspan(seeds);
+      const auto over = [limit = limit()](Candidate row) { return row.bound > limit; };
+      rows = rows.first(rows.size() - std::ranges::remove_if(rows, over).size());
     }
-    if (rows_.size() < visited - before) rows_.resize(visited - before);
-    const size_t kept =
-        SiftSummaries(query, segment.summaries().view(), masks_, level_limit, rows_.data());
-    report.PrunedAt(Stage::kSummary) += visited - before - kept;
-    WK_RETURN_IF_ERROR(cascade.Add(std::span(rows_).first(kept), job));
-    if (visited >= round_end && block != blocks_.end()) {
+    report.PrunedAt(Stage::kSummary) += taken - fed - rows.size();
+    WK_RETURN_IF_ERROR(cascade.Add(rows, job));
+    if (visited >= round_end && !part.blocks->spent()) {
       WK_RETURN_IF_ERROR(cascade.Probe(job));
       round_end = visited * kRoundGrowth;
     }

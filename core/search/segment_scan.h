@@ -4,17 +4,18 @@
 #include <vector>
 
 #include "core/index/segment.h"
+#include "core/search/block_queue.h"
 #include "core/search/cascade.h"
 
 namespace warpkin::core {
 
-// The rows of a segment that one thread searches: those selected, in every `shares`-th block.
-struct SegmentShare {
+// What a query searches of one segment.
+struct SegmentPart {
   const Segment* segment = nullptr;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
-  int share = 0;
-  int shares = 1;
+  BlockQueue* blocks = nullptr;
+  bool shared = false;  // Whether other threads take blocks too.
 };
 
 // The cascade's first stages, for collections: it skips blocks by their boxes and rows by their
@@ -23,16 +24,17 @@ class SegmentScan {
  public:
   // Counts what it discards by summary, and returns how many rows lay in the blocks that it
   // visited.
-  absl::StatusOr<size_t> Run(const SegmentShare& share, const SearchOptions& options, Key first_key,
+  absl::StatusOr<size_t> Run(const SegmentPart& part, const SearchOptions& options, Key first_key,
                              Cascade& cascade, Report& report, Job& job);
 
  private:
   SummaryQuery Summarize(const Segment& segment, const Comparison& comparison,
                          const LevelQuery& levels);
-  void RankBlocks(const SegmentShare& share, const SummaryQuery& query, float limit);
+  void RankBlocks(const SegmentPart& part, const SummaryQuery& query, float limit,
+                  std::vector<Candidate>& blocks);
+  size_t TakeBlocks(const SegmentPart& part, size_t rows, float limit);
 
   std::array<std::array<Level, kMostPieces>, 4> means_ = {};
-  std::vector<Candidate> blocks_;
   std::vector<BlockMask> masks_;
   std::vector<Candidate> rows_;
   RoughSort sort_;
