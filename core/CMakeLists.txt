@@ -30,6 +30,7 @@ add_library(warpkin_core STATIC
   search/nearest.cc
   search/options.cc
   search/pairs.cc
+  search/query_summary.cc
   search/rough_sort.cc
   search/search.cc
   search/segment_scan.cc

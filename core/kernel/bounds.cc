@@ -21,6 +21,8 @@ constexpr size_t kFloatLanes = hn::MaxLanes(kFloats);
 using Levels = hn::Vec<decltype(kLevels)>;
 using Floats = hn::Vec<decltype(kFloats)>;
 
+#include "core/kernel/sum_bound.inc"
+
 struct Ends {
   Levels low;
   Levels high;
@@ -61,30 +63,58 @@ HWY_INLINE size_t Ahead(size_t size, size_t least) {
 
 HWY_INLINE float Total(Floats sums) { return hn::GetLane(hn::SumOfLanes(kFloats, sums)); }
 
-// Raises the bounds of a block's entries by one direction, and returns those within the limit.
+constexpr size_t kBlockVectors = kSummaryBlock / kFloatLanes;
+using BlockBounds = std::array<Floats, kBlockVectors>;
+
+// One direction's bounds for the entries of the block that starts at `at`.
 template <PairCost kPair>
-HWY_INLINE uint32_t RaiseBounds(const SummaryQuery& query, Intervals wanted, Intervals table,
-                                int block, float limit, float* bounds) {
-  constexpr size_t kVectors = kSummaryBlock / kFloatLanes;
+HWY_INLINE BlockBounds MeanBounds(const SummaryQuery& query, Intervals wanted, Intervals table,
+                                  size_t at) {
   const auto repeat_two = [](const Level* two) HWY_ATTR {
     uint32_t both = 0;
     std::memcpy(&both, two, sizeof both);
     return hn::BitCast(kLevels, hn::Set(hn::ScalableTag<uint32_t>(), both));
   };
-  std::array<Floats, kVectors> sums;
+  BlockBounds sums;
   sums.fill(hn::Zero(kFloats));
-  size_t at = static_cast<size_t>(block) * query.pieces * kSummaryBlock;
   for (int piece = 0; piece < query.pieces; piece += 2) {
     const Floats weight = hn::Set(kFloats, piece < kEndPieces ? 1 : query.weight);
     const Ends ends{repeat_two(wanted.low + piece), repeat_two(wanted.high + piece)};
-    for (size_t v = 0; v < kVectors; ++v, at += kLevelLanes) {
+    for (size_t v = 0; v < kBlockVectors; ++v, at += kLevelLanes) {
       sums[v] = hn::MulAdd(Costs<kPair>(Apart(LoadEnds(table, at), ends)), weight, sums[v]);
     }
   }
+  return sums;
+}
+
+HWY_INLINE BlockBounds SumBounds(const SummaryQuery& query, Intervals table, size_t at) {
+  const hn::ScalableTag<int32_t> words;
+  const auto first = [&](Levels two) HWY_ATTR {
+    return hn::ConvertTo(kFloats, hn::And(hn::BitCast(words, two), hn::Set(words, 0xFFFF)));
+  };
+  const auto second = [&](Levels two) HWY_ATTR {
+    return hn::ConvertTo(kFloats, hn::ShiftRight<16>(hn::BitCast(words, two)));
+  };
+  std::array<SumBound, kBlockVectors> sums;
+  sums.fill({hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats)});
+  for (int piece = 0; piece < query.pieces; piece += 2) {
+    for (size_t v = 0; v < kBlockVectors; ++v, at += kLevelLanes) {
+      const Ends means = LoadEnds(table, at);
+      sums[v].Step(query.steps[piece], first(means.low), first(means.high));
+      sums[v].Step(query.steps[piece + 1], second(means.low), second(means.high));
+    }
+  }
+  BlockBounds bounds;
+  for (size_t v = 0; v < kBlockVectors; ++v) bounds[v] = sums[v].cost;
+  return bounds;
+}
+
+// Raises `bounds` to `others`, and returns the entries that are within the limit.
+HWY_INLINE uint32_t Raise(float* bounds, const BlockBounds& others, float limit) {
   uint32_t within = 0;
-  for (size_t v = 0; v < kVectors; ++v) {
+  for (size_t v = 0; v < kBlockVectors; ++v) {
     float* const part = bounds + v * kFloatLanes;
-    const Floats bound = hn::Max(hn::Load(kFloats, part), sums[v]);
+    const Floats bound = hn::Max(hn::Load(kFloats, part), others[v]);
     hn::Store(bound, kFloats, part);
     uint64_t bits = 0;
     hn::StoreMaskBits(kFloats, hn::Le(bound, hn::Set(kFloats, limit)),
@@ -117,17 +147,24 @@ size_t SiftBlocks(const SummaryQuery& query, const Summary& table,
       BlockMask& mask = masks[i] = blocks[first + i];
       bounds[i] = {};
       if (!worth_reading(mask)) continue;
-      mask.entries &= RaiseBounds<kPair>(query, query.summary.envelope, table.points, mask.block,
-                                         limit, bounds[i].data());
+      const size_t at = mask.block * block_size;
+      mask.entries &=
+          Raise(bounds[i].data(),
+                query.steps != nullptr
+                    ? SumBounds(query, table.points, at)
+                    : MeanBounds<kPair>(query, query.summary.envelope, table.points, at),
+                limit);
       if (!query.both_ways || !worth_reading(mask)) continue;
-      Prefetch(table.envelope.low + mask.block * block_size, block_size);
-      Prefetch(table.envelope.high + mask.block * block_size, block_size);
+      Prefetch(table.envelope.low + at, block_size);
+      Prefetch(table.envelope.high + at, block_size);
     }
     for (size_t i = 0; i < size; ++i) {
       auto [block, entries] = masks[i];
       if (query.both_ways && worth_reading(masks[i])) {
-        entries &= RaiseBounds<kPair>(query, query.summary.points, table.envelope, block, limit,
-                                      bounds[i].data());
+        entries &= Raise(
+            bounds[i].data(),
+            MeanBounds<kPair>(query, query.summary.points, table.envelope, block * block_size),
+            limit);
       }
       for (; entries != 0; entries &= entries - 1) {
         const int entry = std::countr_zero(entries);
@@ -217,8 +254,9 @@ size_t Forward(TermCost cost, Intervals envelope, const Level* rows,
                std::span<Candidate> candidates, float limit) {
   const size_t size = static_cast<size_t>(cost.length) * cost.channels;
   return WithPairCost(cost.pair, [&](auto pair) HWY_ATTR {
-    return Sift(candidates, rows, size, limit, [&](Candidate, const Level* row) HWY_ATTR {
-      return Keogh<pair.value>(cost, {row, row}, envelope, limit);
+    return Sift(candidates, rows, size, limit, [&](Candidate old, const Level* row) HWY_ATTR {
+      const float bound = Keogh<pair.value>(cost, {row, row}, envelope, limit);
+      return cost.skip == SkipCost::kToGap ? std::max(bound, old.bound) : bound;
     });
   });
 }

@@ -39,12 +39,27 @@ struct BlockMask {
   uint32_t entries;
 };
 
+// Where a pair costs its absolute difference and a skip its distance from the gap value, a part of
+// a path costs at least the difference between the sums, less the gap value, of the two series'
+// points in it. So a candidate's running sum must follow that of the query, which the band holds
+// within a range at the end of each piece, and pays for every move back into the range. That is
+// several times as tight as LB_Keogh for such a measure.
+struct SumStep {
+  float carry = 1;   // 0 to start a sum afresh.
+  float weight = 0;  // A piece adds from weight × mean + low to weight × mean + high.
+  float low = 0;
+  float high = 0;
+  float least = 0;  // The query's range.
+  float most = 0;
+};
+
 struct SummaryQuery {
   PairCost pair;   // kSquared or kAbsolute.
   int pieces;      // Even.
   float weight;    // Points in a piece that is no end.
   bool both_ways;  // Whether the table's envelopes cover the band.
   Summary summary;
+  const SumStep* steps;  // One for each piece, to use in place of the means. May be null.
 };
 
 // Appends to `out` the entries whose bound is within `limit`, and returns how many. The table's
@@ -63,8 +78,9 @@ struct TermCost {
   int length;  // Every array is [channel][length].
 };
 
-// Sets each candidate's bound to the cost of its points against the query's envelope. Moves those
-// within `limit` to the front and returns how many. `rows` is [row][channel][length].
+// Sets each candidate's bound to the cost of its points against the query's envelope, unless it has
+// a higher one from SumStep. Moves those within `limit` to the front and returns how many. `rows`
+// is [row][channel][length].
 size_t SiftForward(const TermCost& cost, Intervals envelope, const Level* rows,
                    std::span<Candidate> candidates, float limit);
 

@@ -34,6 +34,9 @@ class CellCosts {
   static constexpr MeasureTraits kTraits = Rule::kTraits;
   static_assert((kTraits.pair == PairCost::kMismatch) == (kTraits.row_skip == SkipCost::kOne),
                 "the bounds scale a cost either as a count or as a distance");
+  static_assert(kTraits.row_skip != SkipCost::kToGap || (kTraits.column_skip == SkipCost::kToGap &&
+                                                         kTraits.pair == PairCost::kAbsolute),
+                "SumStep bounds every measure with a gap value");
   using V = hn::Vec<decltype(kTag)>;
 
   explicit CellCosts(const LaneQuery<T>& query) : query_(query) {}

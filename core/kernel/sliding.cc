@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/kernel/envelope.h"
 
@@ -68,50 +69,66 @@ bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Grid grid) {
   return hn::AllTrue(kFloats, hn::Gt(least_scale, hn::Zero(kFloats)));
 }
 
+#include "core/kernel/sum_bound.inc"
+
 // Neighbouring positions are the lanes.
-void Bounds(SlidingChannel::Run run, const SlidingSummary& wanted, float limit,
-            std::span<float> bounds) {
-  constexpr float kSlack = 1.5;  // For the envelope's rounding down, and for float32.
+template <bool kSums>
+HWY_INLINE void BoundsBy(SlidingChannel::Run run, const SummaryQuery& query, ChannelPieces pieces,
+                         float limit, std::span<float> bounds) {
+  constexpr float kSlack = 0.5;  // For float32.
   constexpr int kPiecesBetweenChecks = 8;
-  const auto [pair, envelope, ends, pieces, piece_width] = wanted;
+  const auto piece_width = static_cast<int>(query.weight);
+  const bool squares = query.pair == PairCost::kSquared;
+  const int first_mean = pieces.first + (pieces.ends ? kEndPieces : 0);
+  const int end = first_mean + pieces.count;
   std::array<float, kMostPieces> lows;
   std::array<float, kMostPieces> highs;
-  for (int i = 0; i < ends + pieces; ++i) {
-    lows[i] = static_cast<float>(envelope.low[i]) - kSlack;
-    highs[i] = static_cast<float>(envelope.high[i]) + kSlack;
+  for (int i = pieces.first; i < end; ++i) {
+    lows[i] = static_cast<float>(query.summary.envelope.low[i]) - kSlack;
+    highs[i] = static_cast<float>(query.summary.envelope.high[i]) + kSlack;
   }
   for (size_t at = 0; at < bounds.size() + run.width - piece_width; at += kFloatLanes) {
     hn::Store(RunMeans(run.sums, at, piece_width), kFloats, run.means + at);
   }
+  const Floats zero = hn::Zero(kFloats);
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
     const Floats scale = hn::Load(kFloats, run.scales + at);
     const Floats shift = hn::Load(kFloats, run.shifts + at);
-    const auto plus_cost = [&, pair = pair](Floats sum, const float* values, int i) HWY_ATTR {
+    Floats bound = hn::LoadU(kFloats, &bounds[at]);
+    SumBound sum{zero, zero, zero};
+    const auto take = [&](const float* values, int i) HWY_ATTR {
       const Floats level = hn::MulAdd(hn::LoadU(kFloats, values), scale, shift);
+      if constexpr (kSums) return sum.Step(query.steps[i], level, level);
       const Floats gap =
           hn::Sub(level, hn::Clamp(level, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
-      return pair == PairCost::kSquared ? hn::MulAdd(gap, gap, sum) : hn::Add(sum, hn::Abs(gap));
+      sum.cost = squares ? hn::MulAdd(gap, gap, sum.cost) : hn::Add(sum.cost, hn::Abs(gap));
     };
-    const auto trusted = hn::Gt(scale, hn::Zero(kFloats));
-    const Floats weight =
-        hn::IfThenElseZero(trusted, hn::Set(kFloats, static_cast<float>(piece_width)));
-    Floats bound = hn::LoadU(kFloats, &bounds[at]);
-    int i = 0;
-    for (; i < ends; ++i) {
-      const float* point = run.points + at + (i == 0 ? 0 : run.width - 1);
-      bound = hn::IfThenElse(trusted, plus_cost(bound, point, i), bound);
+    const auto add_to_bound = [&](float weight) HWY_ATTR {
+      const Floats trusted = hn::IfThenElseZero(hn::Gt(scale, zero), hn::Set(kFloats, weight));
+      bound = hn::MulAdd(std::exchange(sum.cost, zero), trusted, bound);
+    };
+    if (pieces.ends) {
+      take(run.points + at, 0);
+      if (run.width > 1) take(run.points + at + run.width - 1, 1);
+      add_to_bound(1);
     }
     const float* mean = run.means + at + 1;
-    while (i < ends + pieces && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, limit)))) {
-      Floats sum = hn::Zero(kFloats);
-      for (const int end = std::min(ends + pieces, i + kPiecesBetweenChecks); i < end;
-           ++i, mean += piece_width) {
-        sum = plus_cost(sum, mean, i);
+    for (int i = first_mean;
+         i < end && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, limit)));) {
+      for (const int stop = std::min(end, i + kPiecesBetweenChecks); i < stop;
+           mean += piece_width) {
+        take(mean, i++);
       }
-      bound = hn::MulAdd(sum, weight, bound);
+      add_to_bound(kSums ? 1 : query.weight);
     }
     hn::StoreU(bound, kFloats, &bounds[at]);
   }
+}
+
+void Bounds(const SlidingChannel::Run& run, const SummaryQuery& query, ChannelPieces pieces,
+            float limit, std::span<float> bounds) {
+  query.steps != nullptr ? BoundsBy<true>(run, query, pieces, limit, bounds)
+                         : BoundsBy<false>(run, query, pieces, limit, bounds);
 }
 
 // Rounding keeps order, so the run's envelope stays one around the stretch's levels.
@@ -224,8 +241,9 @@ void SlidingChannel::UseGrid(Grid grid) {
       HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, grid);
 }
 
-void SlidingChannel::AddBounds(const SlidingSummary& wanted, float limit, std::span<float> bounds) {
-  HWY_DYNAMIC_DISPATCH(Bounds)(run_, wanted, limit, bounds);
+void SlidingChannel::AddBounds(const SummaryQuery& query, ChannelPieces pieces, float limit,
+                               std::span<float> bounds) {
+  HWY_DYNAMIC_DISPATCH(Bounds)(run_, query, pieces, limit, bounds);
 }
 
 void SlidingChannel::Round(int position, Level* levels, Level* lower, Level* upper) {

@@ -9,14 +9,12 @@
 
 namespace warpkin::core {
 
-// One channel of the query's envelope: its first and last point if `ends` is 2, and then the means,
-// rounded down, of pieces from its second point on.
-struct SlidingSummary {
-  PairCost pair;
-  Intervals envelope;
-  int ends;
-  int pieces;
-  int piece_width;
+// The pieces of a summary that belong to one channel: from `first` on, its two end points if
+// `ends`, and then `count` pieces from its second point on.
+struct ChannelPieces {
+  int first;
+  bool ends;
+  int count;
 };
 
 // One channel of a gap-free run of a recording, with what turns each stretch of `width` points into
@@ -47,7 +45,8 @@ class SlidingChannel {
 
   // Adds to bounds[p] the summary bound of the stretch at p. A bound over `limit` may stop short.
   // `bounds` needs a vector of padding.
-  void AddBounds(const SlidingSummary& wanted, float limit, std::span<float> bounds);
+  void AddBounds(const SummaryQuery& query, ChannelPieces pieces, float limit,
+                 std::span<float> bounds);
 
   // Writes the levels of the prepared stretch at `position`, and unless `lower` is null an
   // envelope around them.

@@ -36,7 +36,7 @@ void LevelQuery::Start(const Comparison& comparison, ValuesView query, const Lev
   scale_ = LevelScale(comparison, rows, length_);
   envelopes_fit_ = rows.envelopes != nullptr && rows.shortest == length_ &&
                    rows.longest == length_ && band_.before <= rows.envelope_radius;
-  reversible_ = band_ != Band{} && comparison.measure.traits().column_skip != SkipCost::kFree &&
+  reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
                 (envelopes_fit_ || int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope);
   SetLevels(query, pins_ends);
   epsilon_ = static_cast<Level>(
@@ -64,12 +64,12 @@ void LevelQuery::SetLevels(ValuesView query, bool pins_ends) {
     const size_t row_at = channel * longest;
     Envelope<Level>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
                     scratch_);
-    if (reversible_ && !comparison_.measure.traits().skips()) {
+    if (reversible_ && !traits().skips()) {
       const Band back = band_.Transposed();
       Envelope<Level>({lower + row_at, longest}, back, length_, unused, core_low + at, scratch_);
       Envelope<Level>({upper + row_at, longest}, back, length_, core_high + at, unused, scratch_);
     }
-    if (pins_ends && !comparison_.measure.traits().skips()) {
+    if (pins_ends && !traits().skips()) {
       // Every path has the first and the last cell. Their rows pay for all of them, as in LB_Kim,
       // and leave their columns nothing to pay.
       const auto pin = [&](size_t row, size_t column) {
@@ -92,16 +92,16 @@ void LevelQuery::SetLevels(ValuesView query, bool pins_ends) {
 }
 
 TermCost LevelQuery::Terms(SkipCost skip, int length) const {
-  return {comparison_.measure.traits().pair, skip, epsilon_, gap_, rows_.channels, length};
+  return {traits().pair, skip, epsilon_, gap_, rows_.channels, length};
 }
 
 size_t LevelQuery::SiftForward(std::span<Candidate> candidates, float limit) const {
-  return core::SiftForward(Terms(comparison_.measure.traits().row_skip, rows_.longest), envelope_,
-                           rows_.values, candidates, limit);
+  return core::SiftForward(Terms(traits().row_skip, rows_.longest), envelope_, rows_.values,
+                           candidates, limit);
 }
 
 size_t LevelQuery::SiftReverse(std::span<Candidate> candidates, float limit) {
-  const TermCost terms = Terms(comparison_.measure.traits().column_skip, length_);
+  const TermCost terms = Terms(traits().column_skip, length_);
   if (envelopes_fit_) {
     return core::SiftReverse(terms, points_, core_, rows_.envelopes, candidates, limit);
   }

@@ -18,6 +18,11 @@ class LevelQuery {
   void Start(const Comparison& comparison, ValuesView query, const LevelRows& rows,
              bool pins_ends = true);
 
+  const MeasureTraits& traits() const { return comparison_.measure.traits(); }
+  const LevelRows& rows() const { return rows_; }
+  int length() const { return length_; }
+  Band band() const { return band_; }  // Holds the band of every row.
+  Level gap() const { return gap_; }
   const LevelScale& scale() const { return scale_; }
   // Whether the rows' stored envelopes can bound this query.
   bool envelopes_fit() const { return envelopes_fit_; }
@@ -49,7 +54,7 @@ class LevelQuery {
   Comparison comparison_;
   LevelRows rows_;
   int length_ = 0;
-  Band band_;  // Holds the band of every row.
+  Band band_;
   LevelScale scale_;
   bool envelopes_fit_ = false;
   bool reversible_ = false;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "core/index/segment.h"
 #include "core/search/block_queue.h"
 #include "core/search/cascade.h"
+#include "core/search/query_summary.h"
 
 namespace warpkin::core {
 
@@ -28,13 +28,11 @@ class SegmentScan {
                              Cascade& cascade, Report& report, Job& job);
 
  private:
-  SummaryQuery Summarize(const Segment& segment, const Comparison& comparison,
-                         const LevelQuery& levels);
-  void RankBlocks(const SegmentPart& part, const SummaryQuery& query, float limit,
-                  std::vector<Candidate>& blocks);
+  void RankBlocks(const SegmentPart& part, float limit, std::vector<Candidate>& blocks);
   size_t TakeBlocks(const SegmentPart& part, size_t rows, float limit);
+  absl::StatusOr<size_t> Feed(std::span<Candidate> rows, size_t k, Cascade& cascade, Job& job);
 
-  std::array<std::array<Level, kMostPieces>, 4> means_ = {};
+  QuerySummary summary_;
   std::vector<BlockMask> masks_;
   std::vector<Candidate> rows_;
   RoughSort sort_;

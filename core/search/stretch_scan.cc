@@ -27,8 +27,7 @@ int NextGap(ValuesView values, int from) {
 
 StretchScan::StretchScan(const SearchOptions& options, Normalize normalize, ValuesView pattern,
                          Target& target, Report& report)
-    : options_(options),
-      normalize_(normalize),
+    : normalize_(normalize),
       report_(report),
       pieces_(pattern.length(), pattern.channels),
       channels_(pattern.channels),
@@ -117,7 +116,7 @@ absl::Status StretchScan::FeedShortlist(Key first_key, Job& job) {
       lower += rows_.longest;
     }
     keys_[used_rows_] = first_key + candidate.index;
-    unfed_.push_back({0, used_rows_++});
+    unfed_.push_back({candidate.bound, used_rows_++});
     const bool full = used_rows_ == std::ssize(keys_);
     if (full || unfed_.size() == kRowsAFeed) WK_RETURN_IF_ERROR(Feed(job));
     if (full) {
@@ -135,8 +134,7 @@ absl::Status StretchScan::UseGrid(Grid grid, Job& job) {
   used_rows_ = 0;
   grid_ = rows_.grid = grid;
   cascade_.Enter(rows_, 0, keys_.data());
-  pieces_.Summarize(cascade_.levels().envelope().low, rows_.longest, lower_means_.data());
-  pieces_.Summarize(cascade_.levels().envelope().high, rows_.longest, upper_means_.data());
+  summary_.Start(cascade_, pieces_);
   return absl::OkStatus();
 }
 
@@ -146,25 +144,16 @@ void StretchScan::Shortlist(int positions, std::span<const Positions> deferred) 
   for (const auto [first, end] : deferred) {
     std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no limit.
   }
-  const MeasureTraits& traits = options_.comparison.measure.traits();
-  const float limit = cascade_.LevelLimit();
-  // Means bound nothing where a skip costs the same however far the point lies.
-  if (options_.pruning == Pruning::kCascade && !traits.skips()) {
-    for (int channel = 0; channel < pieces_.channels(); ++channel) {
-      const int ends = channel == 0 && rows_.longest > 1 ? kEndPieces : 0;
-      const int first = kEndPieces - ends + channel * pieces_.per_channel();
-      channels_[channel].AddBounds({traits.pair,
-                                    {&lower_means_[first], &upper_means_[first]},
-                                    ends,
-                                    pieces_.per_channel(),
-                                    pieces_.width()},
-                                   limit, bounds);
-    }
+  const float limit = summary_.Limit(cascade_);
+  for (int channel = 0; summary_.bounds() && channel < pieces_.channels(); ++channel) {
+    const int first = channel == 0 ? 0 : kEndPieces + channel * pieces_.per_channel();
+    channels_[channel].AddBounds(summary_.query(), {first, channel == 0, pieces_.per_channel()},
+                                 limit, bounds);
   }
   shortlist_.clear();
   AppendWithin(bounds, limit, shortlist_);
   // Neighbours read the same memory and live as long in lanes, so only a first guess is sorted.
-  if (std::isinf(limit)) sort_(shortlist_);
+  if (std::isinf(cascade_.LevelLimit())) sort_(shortlist_);
 }
 
 absl::Status StretchScan::Feed(Job& job) {

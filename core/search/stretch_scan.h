@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "core/kernel/sliding.h"
 #include "core/recording/recording.h"
 #include "core/search/cascade.h"
+#include "core/search/query_summary.h"
 
 namespace warpkin::core {
 
@@ -39,13 +39,11 @@ class StretchScan {
   absl::Status FeedShortlist(Key first_key, Job& job);
   absl::Status Feed(Job& job);
 
-  const SearchOptions& options_;
   Normalize normalize_;
   Report& report_;
   Pieces pieces_;
   Cascade cascade_;
-  std::array<Level, kMostPieces> lower_means_ = {};
-  std::array<Level, kMostPieces> upper_means_ = {};
+  QuerySummary summary_;
 
   std::vector<double> values_;
   std::vector<SlidingChannel> channels_;
