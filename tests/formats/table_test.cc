@@ -53,6 +53,18 @@ TEST(Rows, FindsIdsLabelsAndPointsByTheHeader) {
             "f:0 0.5 0.5 0.5 0.5 0.5 0.5 0.5 0.5");
 }
 
+TEST(Rows, KeepsEveryPointAndWarnsIfTheirNamesDoNotCountUp) {
+  for (const std::string names : {"t0,t1,t10,t2", "t3,t2,t1,t0", "h22,h23,h0,h1",
+                                  "2024-04-01,2024-03-01,2024-02-01,2024-01-01"}) {
+    EXPECT_THAT(Csv("id," + names + "\na,1,2,3,4\n"),
+                StartsWith("a 1 2 3 4 ! the columns' names do not count up"));
+  }
+  EXPECT_THAT(Csv("t2,t1,t0\n1,2,3\n"), StartsWith("f:0 1 2 3 ! the columns' names"));
+  EXPECT_EQ(Csv("id,t1,t0\na,1,2\n", {.value_columns = {"t0", "t1"}}), "a 2 1");
+  EXPECT_EQ(Csv("id,12/01/2024,13/01/2024,01/02/2024\na,1,2,3\n"), "a 1 2 3");
+  EXPECT_EQ(Csv("id,01/12/2024,01/13/2024,02/01/2024\na,1,2,3\n"), "a 1 2 3");
+}
+
 TEST(Rows, TakesTextInFrontAsIdsUnlessItRepeats) {
   EXPECT_EQ(Csv("a,1,2\nb,3,5\n"), "a 1 2; b 3 5");
   EXPECT_EQ(Csv("a,1,2\na,3,5\n"), "f:0 [a] 1 2; f:1 [a] 3 5");

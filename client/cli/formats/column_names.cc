@@ -31,15 +31,16 @@ std::string Simplified(std::string_view name) {
   return simple;
 }
 
-// A name as a stem and the number that follows it. Times have no stem.
+// A name as a stem and the number that follows it. Dates have the stem "date".
 struct Numbered {
   std::string stem;
   std::optional<double> number;
 };
 
-Numbered Split(std::string_view name) {
-  for (const DateOrder order : {DateOrder::kMonthFirst, DateOrder::kDayFirst}) {
-    if (ParseDate(name, order)) return {"date", 0};
+// A date is read in the other order only if it fails in `usual`.
+Numbered Split(std::string_view name, DateOrder usual = DateOrder::kMonthFirst) {
+  for (const DateOrder order : {usual, DateOrder::kMonthFirst, DateOrder::kDayFirst}) {
+    if (const std::optional<Time> date = ParseDate(name, order)) return {"date", date->value};
   }
   if (const std::optional<double> number = ParseNumber(name, DecimalMark::kPoint))
     return {"", number};
@@ -107,7 +108,7 @@ NameRun LongestNameRun(std::span<const std::string> names, std::span<const int> 
   for (const int column : columns) {
     if (column >= std::ssize(names)) break;
     Numbered name = Split(names[static_cast<size_t>(column)]);
-    if (!name.number || name.stem != previous.stem || name.number < previous.number) close();
+    if (!name.number || name.stem != previous.stem) close();
     if (name.number) {
       if (run.columns.empty()) run.counts = CountsOf(name.stem);
       run.columns.push_back(column);
@@ -116,6 +117,16 @@ NameRun LongestNameRun(std::span<const std::string> names, std::span<const int> 
   }
   close();
   return best;
+}
+
+bool NamesRise(std::span<const std::string> names, const NameRun& run) {
+  const auto rise = [&](DateOrder order) {
+    const auto number = [&](int column) {
+      return Split(names[static_cast<size_t>(column)], order).number;
+    };
+    return std::ranges::is_sorted(run.columns, {}, number);
+  };
+  return rise(DateOrder::kMonthFirst) || rise(DateOrder::kDayFirst);
 }
 
 absl::StatusOr<std::vector<int>> SelectColumns(std::span<const std::string> selectors,

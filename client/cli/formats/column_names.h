@@ -28,7 +28,7 @@ inline constexpr std::string_view kTagPrefix = "tag:";
 // The role that a name usually has, whatever its case, spacing or unit in brackets.
 Role RoleOf(std::string_view name);
 
-// Columns with names that count up, such as t0, t1, t2, or with dates for names.
+// Columns with names that count, such as t0, t1, t2, or with dates for names.
 struct NameRun {
   enum class Counts : uint8_t { kUnknown, kPoints, kSeries };
 
@@ -38,6 +38,9 @@ struct NameRun {
 
 // The longest such run among `columns`, or one without columns.
 NameRun LongestNameRun(std::span<const std::string> names, std::span<const int> columns);
+
+// Whether the names of a run's columns rise from left to right.
+bool NamesRise(std::span<const std::string> names, const NameRun& run);
 
 // The columns, from 0, that a flag's names, numbers and ranges stand for in a table of `width`.
 absl::StatusOr<std::vector<int>> SelectColumns(std::span<const std::string> selectors,

@@ -280,6 +280,12 @@ class Planner {
     }
     NameRun run = LongestNameRun(sample_.names, plan_.values);
     if (2 * run.columns.size() > plan_.values.size()) {
+      // They are not sorted, since hours or months may start again within a series.
+      if (!NamesRise(sample_.names, run)) {
+        job_.Note(
+            "the columns' names do not count up, and the points are taken from left to right; "
+            "--value-columns gives another order");
+      }
       plan_.values = std::move(run.columns);
       if (!plan_.label && options_.label_column.empty())
         plan_.label = TakeFirst(Free(Role::kTarget));
