@@ -16,6 +16,8 @@ set_tests_properties(server_test PROPERTIES TIMEOUT 300)
 
 add_executable(call_bench call_bench.cc)
 target_link_libraries(call_bench PRIVATE warpkin_local_server benchmark::benchmark)
+target_compile_definitions(call_bench PRIVATE WARPKIN_SERVER_PROGRAM="$<TARGET_FILE:warpkin-server>")
+add_dependencies(call_bench warpkin-server)
 
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/examples/nearest.cc)
 target_link_libraries(warpkin-example PRIVATE warpkin::client)

@@ -1,11 +1,12 @@
-// What the layers above the engine cost, with the server and the client in one process.
+// What the layers above the engine cost, from the C++ client to a server process on loopback.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <thread>
 
+#include "proto/transport.h"
+#include "tests/crash/server_process.h"
 #include "tests/server/local_server.h"
 
 namespace warpkin {
@@ -29,22 +30,27 @@ void TimeEach(benchmark::State& state, const Call& call) {
   state.counters["p99_us"] = times[times.size() * 99 / 100];
 }
 
-struct Filled : LocalServer {
+// A server with `count` walks as the collection "c".
+struct Filled {
   explicit Filled(int count) {
-    client().Write("c", Walks(count, kLength), {.create = true}).value();
+    transport::TurnOffDeadlockDetection();
+    client.Write("c", Walks(count, kLength), {.create = true}).value();
     for (int i = 0; i < 2'000; ++i) queries.push_back({.values = {Walk(kLength, count + i)}});
   }
 
   void TimeSearches(benchmark::State& state) const {
-    TimeEach(state, [&](size_t i) { return client().Search("c", queries[i % queries.size()]); });
+    TimeEach(state, [&](size_t i) { return client.Search("c", queries[i % queries.size()]); });
   }
 
+  server::TemporaryFolder folder;
+  server::ServerProcess process{folder.path()};
+  Client client = process.Connect().value();
   std::vector<Query> queries;
 };
 
 void EmptyCall(benchmark::State& state) {
-  const LocalServer local;
-  TimeEach(state, [&](size_t) { return local.client().GetStatus(); });
+  const Filled filled(0);
+  TimeEach(state, [&](size_t) { return filled.client.GetStatus(); });
 }
 
 void Search(benchmark::State& state) {
@@ -53,25 +59,25 @@ void Search(benchmark::State& state) {
 
 void SearchBesideAWriter(benchmark::State& state) {
   const int count = static_cast<int>(state.range(0));
-  const Filled local(count);
+  Filled filled(count);
   const std::jthread writer([&](const std::stop_token& stop) {
-    const Client client = local.Connect();
+    const Client client = filled.process.Connect().value();
     for (int i = 0; !stop.stop_requested(); ++i) {
       const Series series{std::to_string(i % count), "", {}, {Walk(kLength, -1 - i)}};
       client.Write("c", {series}, {.replace = true}).value();
     }
   });
-  local.TimeSearches(state);
+  filled.TimeSearches(state);
 }
 
 // `engine_us` is the share that the engine reports for itself.
 void BatchOf2000(benchmark::State& state) {
-  Filled local(100);
-  local.config.threads = 1;
-  local.Restart();
+  setenv("WARPKIN_THREADS", "1", 1);
+  const Filled filled(100);
+  unsetenv("WARPKIN_THREADS");
   double seconds = 0;
   TimeEach(state, [&](size_t) {
-    return local.client().SearchBatch("c", SourceOf(local.queries), {}, [&](const Answer& answer) {
+    return filled.client.SearchBatch("c", SourceOf(filled.queries), {}, [&](const Answer& answer) {
       seconds += answer.report.seconds;
       return absl::OkStatus();
     });
