@@ -24,6 +24,7 @@ add_library(warpkin_server STATIC
   handlers/search.cc
   handlers/series.cc
   handlers/write_series.cc
+  health.cc
   inbox.cc
   machine.cc
   memory_budget.cc
@@ -34,7 +35,7 @@ target_compile_definitions(warpkin_server PUBLIC WARPKIN_VERSION="${PROJECT_VERS
 target_link_libraries(warpkin_server
   PUBLIC warpkin_analysis warpkin_store warpkin_proto spdlog::spdlog
   PRIVATE absl::flat_hash_map absl::str_format gRPC::grpc++_reflection OpenSSL::Crypto
-          prometheus-cpp::pull)
+          prometheus-cpp::pull warpkin_health_proto)
 # No code names the service's descriptor, so the linker would drop it, and reflection needs it.
 target_link_options(warpkin_server INTERFACE
   LINKER:--undefined=descriptor_table_warpkin_2fv1_2fwarpkin_2eproto)

@@ -38,7 +38,7 @@ void AddServing(CLI::App& app, Flags& flags) {
   app.add_option("--max-calls", config.max_calls, "Calls under way at once, waiting ones included")
       ->check(CLI::Range(1, kMostThreads * 10).description(""));
   app.add_flag("--drop-damaged", config.drop_damaged,
-               "Delete what fails its checksum, instead of refusing to start");
+               "Give up what is damaged on disk, instead of refusing to start");
 }
 
 void AddAccess(CLI::App& app, Flags& flags) {

@@ -63,10 +63,12 @@ grpc::Status ToGrpc(const absl::Status& status) {
 
 }  // namespace
 
-Guard::Guard(const Config& config, const Keys& keys, Catalog& catalog, Metrics& metrics)
+Guard::Guard(const Config& config, const Keys& keys, const std::atomic<bool>& serving,
+             Catalog& catalog, Metrics& metrics)
     : keys_(keys),
       max_calls_(config.max_calls),
       slow_call_(config.slow_call_ms),
+      serving_(serving),
       catalog_(catalog),
       metrics_(metrics) {}
 
@@ -85,7 +87,7 @@ absl::Status Guard::Admit(const char* method, Access needed, grpc::ServerContext
   constexpr size_t kChurnWorthReturning = size_t{32} << 20;
   WK_ASSIGN_OR_RETURN(const Access access, keys_.Check(AuthorizationOf(context)));
   if (access < needed) return NeedsFullKey();
-  if (!open_) return absl::UnavailableError("it is still loading its data");
+  if (!serving_) return absl::UnavailableError("it is still loading its data, or stopping");
   const absl::Cleanup leave = [this] { --calls_; };
   if (++calls_ > max_calls_) {
     return absl::ResourceExhaustedError(absl::StrCat(

@@ -20,10 +20,9 @@ class Guard {
  public:
   using Handler = absl::FunctionRef<absl::Status(Call&)>;
 
-  Guard(const Config& config, const Keys& keys, Catalog& catalog, Metrics& metrics);
-
-  // Until this is called, every call is UNAVAILABLE.
-  void Open() { open_ = true; }
+  // While `serving` is false, every call is UNAVAILABLE.
+  Guard(const Config& config, const Keys& keys, const std::atomic<bool>& serving, Catalog& catalog,
+        Metrics& metrics);
 
   grpc::Status Run(const char* method, Access needed, grpc::ServerContext& context,
                    Handler handler);
@@ -35,9 +34,9 @@ class Guard {
   const Keys keys_;
   const int max_calls_;
   const std::chrono::milliseconds slow_call_;
+  const std::atomic<bool>& serving_;
   Catalog& catalog_;
   Metrics& metrics_;
-  std::atomic<bool> open_ = false;
   std::atomic<int> calls_ = 0;
 };
 

@@ -2,8 +2,12 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/text_format.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 
+#include <vector>
+
+#include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::server {
@@ -61,6 +65,26 @@ absl::Status Inbox::Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& re
   if (request.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       "a request is malformed, is nested too deeply, or holds text that is not UTF-8");
+}
+
+absl::Status Inbox::RequireSameOptions(const google::protobuf::Message& request) {
+  const bool first = !first_fields_;
+  if (first) first_fields_.emplace();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  request.GetReflection()->ListFields(request, &fields);
+  for (const auto* field : fields) {
+    if (field->is_repeated() || field->name() == "commit") continue;
+    std::string text;
+    google::protobuf::TextFormat::PrintFieldValueToString(request, field, -1, &text);
+    std::string& given = (*first_fields_)[field->number()];
+    if (first) {
+      given = std::move(text);
+    } else if (text != given) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "`", field->name(), "` differs from the stream's first message, which holds for all"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace warpkin::server

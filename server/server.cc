@@ -2,7 +2,6 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <spdlog/spdlog.h>
 
@@ -10,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "proto/transport.h"
+#include "server/health.h"
 #include "server/service.h"
 
 namespace warpkin::server {
@@ -52,18 +52,15 @@ struct Server::State {
       : drop_damaged(config.drop_damaged),
         catalog(std::move(store), config.threads, config.memory_budget),
         metrics(catalog),
-        guard(config, keys, catalog, metrics) {}
-
-  void SetServing(bool serving) const {
-    grpc->GetHealthCheckService()->SetServingStatus(serving);
-    grpc->GetHealthCheckService()->SetServingStatus(kServiceName, serving);
-  }
+        guard(config, keys, serving, catalog, metrics) {}
 
   const bool drop_damaged;
+  std::atomic<bool> serving = false;
   Catalog catalog;
   Metrics metrics;
   Guard guard;
   std::unique_ptr<grpc::Service> service = MakeService(guard);
+  std::unique_ptr<grpc::Service> health = MakeHealthService(serving);
   std::unique_ptr<grpc::Server> grpc;
   int port = 0;
   int metrics_port = 0;
@@ -80,12 +77,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
     WK_ASSIGN_OR_RETURN(state->metrics_port, state->metrics.Serve(config.metrics_listen));
   }
 
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   Configure(config, builder);
   builder.AddListeningPort(config.listen, credentials, &state->port);
   builder.RegisterService(state->service.get());
+  builder.RegisterService(state->health.get());
   state->grpc = builder.BuildAndStart();
   const bool tls = !config.tls_cert_file.empty();
   if (!state->grpc) {
@@ -93,7 +90,6 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
         "cannot listen on ", config.listen, ": it is in use or not an address of this machine",
         tls ? ", or the TLS certificate and key are not a pair of PEM files" : ""));
   }
-  state->SetServing(false);
   if (!tls && !address.IsLoopback()) {
     spdlog::warn("without TLS, keys and data cross the network in clear text");
   }
@@ -103,7 +99,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
 Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Server::~Server() {
-  state_->SetServing(false);
+  state_->serving = false;
   state_->grpc->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 
@@ -118,8 +114,7 @@ absl::Status Server::Load(const core::Interruption& interruption) {
     spdlog::warn("the data takes {} MiB, more than the memory budget: writes will be refused",
                  catalog.budget().Used() >> 20);
   }
-  state_->guard.Open();
-  state_->SetServing(true);
+  state_->serving = true;
   return absl::OkStatus();
 }
 

@@ -31,7 +31,7 @@ class Exchange {
       if (!read) return absl::InvalidArgumentError("the call carried no request");
       return Reply(handler, request);
     } else {
-      return Reply(handler, [this](auto& request) { return this->Read(request); });
+      return Reply(handler, [this](auto& request) { return this->ReadNext(request); });
     }
   }
 
@@ -59,6 +59,13 @@ class Exchange {
     return true;
   }
 
+  template <class Request>
+  absl::StatusOr<bool> ReadNext(Request& request) {
+    WK_ASSIGN_OR_RETURN(const bool read, Read(request));
+    if (read) WK_RETURN_IF_ERROR(inbox_.RequireSameOptions(request));
+    return read;
+  }
+
   absl::Status Write(const MessageLite& response, grpc::WriteOptions options) {
     if (response.ByteSizeLong() > transport::kMaxReplyBytes) return ReplyTooLarge();
     return stream_.Write(response, options) ? absl::OkStatus()
@@ -72,7 +79,8 @@ class Exchange {
 
 // Registers each method as generated code would, but as a two-way stream of bytes, which clients
 // cannot tell apart. The generated service would parse a request before its key is checked or its
-// memory counted, and would pass off a malformed message as the end of a stream.
+// memory counted, and would pass off a malformed message as the end of a stream. gRPC's public
+// ways to take bytes are all asynchronous, and would add a change of thread to every call.
 class Service final : public grpc::Service {
  public:
   explicit Service(Guard& guard) : guard_(guard) {

@@ -45,6 +45,10 @@ absl::Status Ingest(Call& call, Reader<Request> read, Response& response) {
     WK_ASSIGN_OR_RETURN(open, read(request));
   }
   if (!open) return NeverCommitted();
+  WK_ASSIGN_OR_RETURN(open, read(request));
+  if (open)
+    return absl::InvalidArgumentError(
+        "nothing was written: only the last message may set `commit`");
 
   WK_ASSIGN_OR_RETURN(const auto edit, call.catalog().BeginEdit(name, call.interruption()));
   WK_ASSIGN_OR_RETURN(base, BaseOfWrite(name, options, Staging::kKind, edit->current()));

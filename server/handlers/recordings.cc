@@ -73,6 +73,8 @@ absl::StatusOr<core::Pattern> DecodePattern(const v1::Pattern& wire, const core:
     }
     cut = source->Read(wire.start(), static_cast<int>(wire.length()));
     pattern = {cut.view(), source, wire.start()};
+  } else if (wire.start() != 0 || wire.length() != 0) {
+    return absl::InvalidArgumentError(subject + " has a start or a length, which need an id");
   }
   WK_RETURN_IF_ERROR(core::ValidateValues(pattern.values, subject));
   WK_RETURN_IF_ERROR(core::ValidateShape(set.settings(), pattern.values, subject));

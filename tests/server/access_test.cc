@@ -7,6 +7,7 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <functional>
 #include <set>
 
 #include "tests/server/fixture.h"
@@ -24,8 +25,14 @@ class AccessTest : public ServerTest {
     std::string bytes;
   };
 
-  // Sends one message to a method of any shape.
   Reply Send(const std::string& path, const std::string& bytes = "", const std::string& key = "") {
+    return SendAll(path, {bytes}, key);
+  }
+
+  // Sends messages to a method of any shape. `on_reply` returns whether the call should go on.
+  Reply SendAll(const std::string& path, const std::vector<std::string>& messages,
+                const std::string& key = "",
+                const std::function<bool(const std::string&)>& on_reply = {}) {
     grpc::ChannelArguments arguments;
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
     grpc::GenericStub stub(
@@ -41,12 +48,17 @@ class AccessTest : public ServerTest {
     const auto call = stub.PrepareCall(&context, path, &queue);
     call->StartCall(this);
     done();
-    const grpc::Slice request(bytes);
-    call->WriteLast(grpc::ByteBuffer(&request, 1), {}, this);
+    for (const std::string& bytes : messages) {
+      const grpc::Slice request(bytes);
+      call->Write(grpc::ByteBuffer(&request, 1), this);
+      done();
+    }
+    call->WritesDone(this);
     done();
     grpc::Slice last;
     for (grpc::ByteBuffer response; call->Read(&response, this), done();) {
       EXPECT_TRUE(response.DumpToSingleSlice(&last).ok());
+      if (on_reply && !on_reply({last.begin(), last.end()})) context.TryCancel();
     }
     grpc::Status status;
     call->Finish(&status, this);
@@ -145,6 +157,53 @@ TEST_F(AccessTest, NothingIsServedWhileLoading) {
   }
   ASSERT_OK(server().Load());
   EXPECT_EQ(Send(health).bytes, "\x08\x01");  // SERVING
+  EXPECT_EQ(Send(health, "\x0a\x12warpkin.v1.Warpkin").bytes, "\x08\x01");
+  EXPECT_EQ(Send(health, "\x0a\x01x").code, StatusCode::NOT_FOUND);
+}
+
+TEST_F(AccessTest, AHealthWatchSeesTheLoadEnd) {
+  Restart(false);
+  std::vector<std::string> seen;
+  SendAll("/grpc.health.v1.Health/Watch", {""}, "", [&](const std::string& reply) {
+    seen.push_back(reply);
+    return seen.size() == 1 && server().Load().ok();
+  });
+  EXPECT_THAT(seen, testing::ElementsAre("\x08\x02", "\x08\x01"));
+}
+
+TEST_F(AccessTest, NoPartOfAStreamIsIgnored) {
+  const auto write = [](const char* collection, const char* id, bool commit) {
+    v1::WriteSeriesRequest request;
+    request.set_collection(collection);
+    request.mutable_options()->set_create(true);
+    request.add_series()->set_id(id);
+    request.mutable_series(0)->add_values(1);
+    request.set_commit(commit);
+    return request.SerializeAsString();
+  };
+  const auto code = [&](const char* method, const std::vector<std::string>& messages) {
+    return SendAll(PathOf(method), messages).code;
+  };
+  constexpr StatusCode kInvalid = StatusCode::INVALID_ARGUMENT;
+  EXPECT_EQ(code("WriteSeries", {write("c", "a", true), write("c", "b", true)}), kInvalid);
+  EXPECT_EQ(code("WriteSeries", {write("c", "a", false), write("d", "b", true)}), kInvalid);
+  EXPECT_EQ(client().GetStatus()->collection_count, 0);
+  EXPECT_EQ(code("WriteSeries", {write("c", "a", false), write("c", "b", true)}), StatusCode::OK);
+
+  v1::SearchBatchRequest search;
+  search.set_collection("c");
+  const std::string first = search.SerializeAsString();
+  EXPECT_EQ(code("SearchBatch", {first, first, ""}), StatusCode::OK);
+  search.mutable_options()->set_k(2);
+  EXPECT_EQ(code("SearchBatch", {first, search.SerializeAsString()}), kInvalid);
+
+  ASSERT_OK(client().CreateCollection("r", {}, CollectionKind::kRecordings));
+  v1::FindRequest find;
+  find.set_collection("r");
+  find.add_patterns()->add_values(1);
+  EXPECT_EQ(code("Find", {find.SerializeAsString()}), StatusCode::OK);
+  find.mutable_patterns(0)->set_length(1);
+  EXPECT_EQ(code("Find", {find.SerializeAsString()}), kInvalid);
 }
 
 TEST_F(AccessTest, ReflectionListsTheService) {

@@ -116,6 +116,9 @@ struct Input {
     return request;
   }
   absl::StatusOr<bool> operator()(Request& next) const {
+    if constexpr (requires { next.commit(); }) {
+      if (next.commit()) return false;
+    }
     if (filler.empty()) return false;
     next.Clear();
     filler.Fill(next);
@@ -174,10 +177,12 @@ template <class Request, class Response>
 void Write(absl::Status (*handler)(Call&, Reader<Request>, Response&), Call& call,
            const std::string& text) {
   Response response;
+  bool sent = false;
   Require(handler(
       call,
       [&](Request& request) {
-        return google::protobuf::TextFormat::ParseFromString(text + " commit: true", &request);
+        return !std::exchange(sent, true) &&
+               google::protobuf::TextFormat::ParseFromString(text + " commit: true", &request);
       },
       response));
 }
