@@ -77,10 +77,16 @@ class SeriesStaging {
 
   absl::Status Record(const std::string& name, Transaction& transaction) const {
     constexpr size_t kSeriesBetweenPolls = 1'024;
-    return core::ForEachSlice(std::span(changed_), kSeriesBetweenPolls, [&](auto slice) {
-      WK_RETURN_IF_ERROR(call_.interruption()());
-      return transaction.PutSeries(name, slice);
-    });
+    // In id order, the store's index of ids grows at its end instead of all over.
+    std::vector<core::SeriesPtr> sorted = changed_;
+    if (!std::ranges::is_sorted(sorted, core::IdLess, &core::Series::id)) {
+      std::ranges::sort(sorted, core::IdLess, &core::Series::id);
+    }
+    return core::ForEachSlice(std::span<const core::SeriesPtr>(sorted), kSeriesBetweenPolls,
+                              [&](auto slice) {
+                                WK_RETURN_IF_ERROR(call_.interruption()());
+                                return transaction.PutSeries(name, slice);
+                              });
   }
 
  private:
