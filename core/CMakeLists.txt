@@ -35,6 +35,7 @@ add_library(warpkin_core STATIC
   search/search.cc
   search/segment_scan.cc
   search/slot_bests.cc
+  search/square_matrix.cc
   search/stretch_scan.cc
   series/prepare.cc
   series/series.cc

@@ -6,7 +6,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/eval/scoring.h"
-#include "core/search/pairs.h"
+#include "core/search/square_matrix.h"
 
 namespace warpkin::core {
 namespace {
@@ -33,6 +33,7 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
   for (const SeriesPtr& series : trial.labelled) values.push_back(series->values.view());
   WK_ASSIGN_OR_RETURN(const DistanceColumns columns,
                       DistanceColumns::Create(snapshot.settings(), comparison, values));
+  SquareMatrix matrix(columns, values);
   const Classes classes(trial);
   Evaluation evaluation;
   MeanAuc auc;
@@ -41,7 +42,7 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
   const auto score = [&](size_t query, Record record, Job& worker) -> absl::Status {
     const size_t self = classes.query_places[query];
     std::vector<double> row(values.size());
-    WK_RETURN_IF_ERROR(columns.Measure(values[self], 0, row, worker));
+    WK_RETURN_IF_ERROR(matrix.Row(self, row, worker));
     std::vector<double> within = {0};  // The query ranks itself too.
     std::vector<double> between;
     for (size_t i = 0; i < row.size(); ++i) {

@@ -11,7 +11,7 @@
 
 // How well a distance separates classes. `trial` comes from PlanTrial on the same snapshot.
 // Unlabelled series are neither asked about nor ranked, but they count as shared neighbours.
-// Memory grows with the number of series. Progress counts queries.
+// Memory grows with the number of series, besides that of a SquareMatrix. Progress counts queries.
 namespace warpkin::core {
 
 struct Evaluation {

@@ -50,11 +50,13 @@ class Tracer {
 
  private:
   static constexpr MeasureTraits kTraits = Rule::kTraits;
-  static constexpr int kKeptRows = 48;  // Three levels of stretches cover the longest series.
+  static constexpr int kFewestKeptRows = 48;  // Three levels of stretches cover the longest series.
+  static constexpr int kKeptCells = 1 << 17;
 
   // Moves the path from row `to` up to row `from`, whose cells are `top`.
   absl::Status TraceStretch(const Row& top, int from, int to, Job& job) {
-    const int step = (to - from + kKeptRows - 1) / kKeptRows;
+    const int most_kept = std::max(kFewestKeptRows, kKeptCells / band_.width());
+    const int step = (to - from + most_kept - 1) / most_kept;
     std::vector<Row> kept = {top};
     Row latest = top;
     for (int row = from + 1; row <= to; ++row) {

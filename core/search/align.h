@@ -17,7 +17,7 @@ struct PointPair {
 };
 
 // A cheapest path between two series, prepared as for Distance. Points that an edit measure skips
-// are in no pair. It holds about 150 rows of the band at most.
+// are in no pair. It holds about 150 rows of the band at most, or a few megabytes.
 absl::StatusOr<std::vector<PointPair>> Align(const Settings& settings, const Comparison& comparison,
                                              ValuesView a, ValuesView b, Job& job);
 

@@ -3,6 +3,7 @@
 
 #include "core/base/slices.h"
 #include "core/search/pairs.h"
+#include "core/search/square_matrix.h"
 #include "core/series/prepare.h"
 #include "core/snn/pairs.h"
 #include "server/handlers/handlers.h"
@@ -92,13 +93,20 @@ absl::Status SendPrimary(const Inquiry& inquiry, Queries rows, Queries columns,
     values += size_t{1} * inquiry.settings().ComparedLength(column.values.length()) *
               column.values.channels;
   }
-  WK_ASSIGN_OR_RETURN(const auto scratch, call.Scratch(values * sizeof(double)));
+  const auto stored = &core::Query::left_out;
+  const bool square =
+      std::ranges::all_of(rows, stored) && std::ranges::equal(rows, columns, {}, stored, stored);
+  WK_ASSIGN_OR_RETURN(const auto scratch,
+                      call.Scratch(values * sizeof(double) +
+                                   (square ? core::SquareMatrix::MemoryBytes(rows.size()) : 0)));
+  const std::vector<core::ValuesView> series = ValuesOfEach(columns);
   WK_ASSIGN_OR_RETURN(const core::DistanceColumns laid_out, call.Compute([&](core::Job&) {
-    return core::DistanceColumns::Create(inquiry.settings(), inquiry.comparison,
-                                         ValuesOfEach(columns));
+    return core::DistanceColumns::Create(inquiry.settings(), inquiry.comparison, series);
   }));
+  core::SquareMatrix among(laid_out, series);
   const auto compute = [&](Queries block, core::Job& job) {
-    return laid_out.Matrix(ValuesOfEach(block), job);
+    return square ? among.Rows(block.data() - rows.data(), block.size(), job)
+                  : laid_out.Matrix(ValuesOfEach(block), job);
   };
   return SendBlocks(call, rows, columns.size(), compute, outbox);
 }

@@ -2,6 +2,7 @@
 #include "core/eval/evaluate.h"
 #include "core/eval/trial.h"
 #include "core/eval/tune.h"
+#include "core/search/square_matrix.h"
 #include "server/handlers/admin.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/inquiry.h"
@@ -96,6 +97,8 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
   WK_ASSIGN_OR_RETURN(const Plan plan, PlanFor(inquiry, inquiry.comparison, request.sample(),
                                                *response.mutable_trial()));
   WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn(ProgressTo(write)));
+  const size_t ranked = inquiry.snn ? 0 : plan.trial.labelled.size();
+  WK_ASSIGN_OR_RETURN(const auto scratch, call.Scratch(core::SquareMatrix::MemoryBytes(ranked)));
   const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
     return inquiry.snn
                ? core::SnnEvaluate(*inquiry.graph.graph, inquiry.snn->s, plan.trial, progress, job)

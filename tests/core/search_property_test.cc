@@ -1,7 +1,7 @@
 #include <map>
 
 #include "core/search/align.h"
-#include "core/search/pairs.h"
+#include "core/search/square_matrix.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
@@ -135,6 +135,9 @@ TEST(SearchProperty, DistancesEqualThePlainRecurrenceEitherWayRound) {
       ASSERT_EQ(matrix[i], reference::Distance(world.settings, comparison, views[i / views.size()],
                                                views[i % views.size()]));
     }
+    SquareMatrix square(columns, views);
+    ASSERT_EQ(WithJob([&](Job& job) { return square.Rows(0, views.size(), job); }, 2).value(),
+              matrix);
   });
 }
 
@@ -176,6 +179,10 @@ TEST(SearchProperty, APathCostsItsDistance) {
     SCOPED_TRACE(seed);
     World world(seed);
     world.length *= seed % 10 == 0 ? 4 : 1;
+    if (seed % 50 == 0) {  // More cells than the tracer keeps at once.
+      world.length = 700;
+      world.settings.comparison.window = Window::Full();
+    }
     const Settings& settings = (world.settings.length = world.length, world.settings);
     const Values a = world.Draw();
     const Values b = world.Draw();
