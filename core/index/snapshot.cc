@@ -24,6 +24,8 @@ constexpr size_t kSegmentValues = size_t{1} << 26U;
 // A write rebuilds no more than this to keep the segments few.
 constexpr size_t kMergedRows = size_t{1} << 15U;
 constexpr size_t kMergedValues = size_t{1} << 23U;
+// A segment's bounds use the widest band of its rows, so many uneven series are divided by length.
+constexpr size_t kLengthGroups = 8;
 
 void AppendLive(const Part& part, std::vector<SeriesPtr>& series) {
   for (const int row : part.segment->metadata().After("")) {
@@ -81,6 +83,17 @@ std::vector<SeriesPtr> DissolveSmall(std::vector<Part>& parts, Family family, si
   return series;
 }
 
+// Returns into how many equal segments a family's series go, and orders them for that.
+size_t Divide(std::vector<Profile>& members, const Settings& settings) {
+  const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
+  const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
+  const size_t count = (members.size() + most_rows - 1) / most_rows;
+  const auto as_long = [&](const Profile& member) { return member.length == members[0].length; };
+  if (members.size() <= kMergedRows || std::ranges::all_of(members, as_long)) return count;
+  std::ranges::stable_sort(members, {}, &Profile::length);
+  return std::max(count, kLengthGroups);
+}
+
 // Adds segments of `series`, and leaves the parts in descending order of size.
 absl::Status AddSegments(std::vector<Part>& parts, std::vector<SeriesPtr> series,
                          const Settings& settings, Job& job) {
@@ -94,9 +107,7 @@ absl::Status AddSegments(std::vector<Part>& parts, std::vector<SeriesPtr> series
     WK_ASSIGN_OR_RETURN(const std::vector<Profile> older,
                         MakeProfiles(DissolveSmall(parts, family, members.size()), settings, job));
     members.insert(members.begin(), older.begin(), older.end());
-    const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
-    const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
-    const size_t count = (members.size() + most_rows - 1) / most_rows;
+    const size_t count = Divide(members, settings);
     const std::span<const Profile> all = members;
     parts.resize(parts.size() + count);
     WK_RETURN_IF_ERROR(job.ParallelFor(count, [&](size_t i, Job& worker) {

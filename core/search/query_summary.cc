@@ -10,11 +10,9 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-void QuerySummary::Start(const Cascade& cascade, const Pieces& pieces) {
-  const LevelQuery& levels = cascade.levels();
+void QuerySummary::Start(const LevelQuery& levels, const Pieces& pieces, bool wanted) {
   const MeasureTraits& traits = levels.traits();
   const bool sums = traits.row_skip == SkipCost::kToGap;
-  const bool wanted = cascade.pruning() == Pruning::kCascade;
   bounds_ = wanted && (sums || !traits.skips());
   auto& [low, high, lower, upper] = means_;
   query_ = {.pair = traits.pair == PairCost::kAbsolute ? PairCost::kAbsolute : PairCost::kSquared,
@@ -26,9 +24,7 @@ void QuerySummary::Start(const Cascade& cascade, const Pieces& pieces) {
   sums ? SetSteps(levels, pieces) : SetMeans(levels, pieces);
 }
 
-float QuerySummary::Limit(const Cascade& cascade) const {
-  return bounds_ ? cascade.LevelLimit() : kInfinity;
-}
+float QuerySummary::Limit(float level_limit) const { return bounds_ ? level_limit : kInfinity; }
 
 // The cost of a gap is convex, so the gap between two means bounds the mean of the gaps.
 void QuerySummary::SetMeans(const LevelQuery& levels, const Pieces& pieces) {

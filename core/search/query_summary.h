@@ -4,22 +4,24 @@
 #include <vector>
 
 #include "core/index/summaries.h"
-#include "core/search/cascade.h"
+#include "core/search/level_query.h"
 
 namespace warpkin::core {
 
-// The query that a cascade has entered some rows with, cut into the same pieces as those rows.
+// A query cut into the same pieces as the rows that it is compared with.
 class QuerySummary {
  public:
-  void Start(const Cascade& cascade, const Pieces& pieces);
+  // Unless `wanted`, the summary has no pieces and gives no bounds.
+  void Start(const LevelQuery& levels, const Pieces& pieces, bool wanted);
 
-  // Borrows this object's arrays. It has no pieces unless the whole cascade runs.
+  // Borrows this object's arrays.
   const SummaryQuery& query() const { return query_; }
 
   // Whether summaries give bounds. Where a cost is a count, they only order the candidates.
   bool bounds() const { return bounds_; }
-  // The cascade's limit if they do, and otherwise none.
-  float Limit(const Cascade& cascade) const;
+
+  // The limit to sift summaries by, given the one on levels.
+  float Limit(float level_limit) const;
 
  private:
   void SetMeans(const LevelQuery& levels, const Pieces& pieces);

@@ -79,8 +79,8 @@ absl::StatusOr<size_t> SegmentScan::Run(const SegmentPart& part, const SearchOpt
                                         Key first_key, Cascade& cascade, Report& report, Job& job) {
   const Segment& segment = *part.segment;
   cascade.Enter(segment.rows(), first_key);
-  summary_.Start(cascade, segment.pieces());
-  const auto limit = [&] { return summary_.Limit(cascade); };
+  summary_.Start(cascade.levels(), segment.pieces(), cascade.pruning() == Pruning::kCascade);
+  const auto limit = [&] { return summary_.Limit(cascade.LevelLimit()); };
   part.blocks->FillOnce([&](auto& blocks) { RankBlocks(part, limit(), blocks); });
 
   const size_t k = std::min<size_t>(options.k, segment.size());

@@ -134,7 +134,7 @@ absl::Status StretchScan::UseGrid(Grid grid, Job& job) {
   used_rows_ = 0;
   grid_ = rows_.grid = grid;
   cascade_.Enter(rows_, 0, keys_.data());
-  summary_.Start(cascade_, pieces_);
+  summary_.Start(cascade_.levels(), pieces_, cascade_.pruning() == Pruning::kCascade);
   return absl::OkStatus();
 }
 
@@ -144,7 +144,7 @@ void StretchScan::Shortlist(int positions, std::span<const Positions> deferred) 
   for (const auto [first, end] : deferred) {
     std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no limit.
   }
-  const float limit = summary_.Limit(cascade_);
+  const float limit = summary_.Limit(cascade_.LevelLimit());
   for (int channel = 0; summary_.bounds() && channel < pieces_.channels(); ++channel) {
     const int first = channel == 0 ? 0 : kEndPieces + channel * pieces_.per_channel();
     channels_[channel].AddBounds(summary_.query(), {first, channel == 0, pieces_.per_channel()},

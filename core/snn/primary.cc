@@ -1,8 +1,9 @@
 #include "core/snn/primary.h"
 
-#include <utility>
+#include <algorithm>
 
 #include "core/base/slices.h"
+#include "core/base/status_macros.h"
 #include "core/measure/band.h"
 #include "core/search/pairs.h"
 
@@ -15,13 +16,15 @@ constexpr size_t kColumnBatch = 256;
 
 absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
                                                   const Comparison& comparison, size_t s,
-                                                  std::span<const Query> queries, Job& job) {
+                                                  std::span<const Query> queries, Job& job,
+                                                  Pruning pruning) {
   const auto stored = [](const Query& query) { return query.left_out != nullptr; };
   const size_t k = std::ranges::all_of(queries, stored) ? s - 1 : s;
   std::vector<Answer> answers(queries.size());
-  if (k > 0) {
-    WK_ASSIGN_OR_RETURN(answers,
-                        Search(snapshot, queries, {.comparison = comparison, .k = k}, job));
+  if (k > 0 && !queries.empty()) {
+    WK_ASSIGN_OR_RETURN(
+        answers,
+        Search(snapshot, queries, {.comparison = comparison, .k = k, .pruning = pruning}, job));
   }
   for (size_t i = 0; i < queries.size(); ++i) {
     if (!stored(queries[i])) continue;

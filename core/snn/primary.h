@@ -1,12 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/status_macros.h"
 #include "core/search/search.h"
 #include "core/snn/graph.h"
 
@@ -17,7 +15,8 @@ namespace warpkin::core {
 // nearest series to outside values.
 absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
                                                   const Comparison& comparison, size_t s,
-                                                  std::span<const Query> queries, Job& job);
+                                                  std::span<const Query> queries, Job& job,
+                                                  Pruning pruning = Pruning::kCascade);
 
 // The distances from `rows` to nodes, as [row][column]. `report` counts them as completed.
 absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,

@@ -96,12 +96,9 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
     outside_place[i] = outside.size();
     if (queries[i].left_out == nullptr) outside.push_back(queries[i]);
   }
-  std::vector<Answer> searched;
-  if (!outside.empty()) {
-    const SearchOptions nearest{
-        .comparison = options.comparison, .k = snn.s, .pruning = options.pruning};
-    WK_ASSIGN_OR_RETURN(searched, Search(graph.snapshot(), outside, nearest, job));
-  }
+  WK_ASSIGN_OR_RETURN(
+      const std::vector<Answer> searched,
+      Neighborhoods(graph.snapshot(), options.comparison, snn.s, outside, job, options.pruning));
 
   std::vector<SnnAnswer> answers(queries.size());
   WK_RETURN_IF_ERROR(job.ParallelFor(queries.size(), [&](size_t i, Job& worker) {

@@ -28,9 +28,10 @@ RecordingSet SetOf(Normalize normalize, std::vector<RecordingPtr> recordings) {
 }
 
 absl::StatusOr<std::vector<Matches>> TryFind(const RecordingSet& set, const Pattern& pattern,
-                                             const SearchOptions& options, TimeRange times = {}) {
+                                             const SearchOptions& options, TimeRange times = {},
+                                             int threads = 2) {
   return samples::WithJob([&](Job& job) { return Find(set, {&pattern, 1}, options, times, job); },
-                          2);
+                          threads);
 }
 
 std::vector<Found> FindAll(const RecordingSet& set, const Pattern& pattern,
@@ -157,6 +158,29 @@ TEST(Find, StatisticsDoNotDriftAfterASpike) {
   const RecordingSet set = SetOf(Normalize::kZ, {Record("r", values)});
   EXPECT_THAT(FindAll(set, {{std::span(values.data).subspan(4900, 32)}}, Best(1, "5%")),
               ElementsAre(Found(0, "r", 4900)));
+}
+
+TEST(Find, PrunesBesideGlitchesAndInFlatStretches) {
+  samples::Random random(4);
+  Values values = random.Draw(samples::Shape::kWalk, 12'000);
+  for (size_t i = 500; i < values.data.size(); i += 1000) values.data[i] = 1e9;
+  std::fill_n(&values.data[3000], 4000, 7.0);
+  const RecordingSet set = SetOf(Normalize::kZ, {Record("r", values)});
+  const Pattern pattern{{std::span(values.data).subspan(100, 48)}};
+  EXPECT_EQ(FindAll(set, pattern, Best(3, "2")), BruteForce(set, pattern, Best(3, "2")));
+  Report report = TryFind(set, pattern, Best(1, "2"), {}, 1).value()[0].report;
+  EXPECT_GT(report.PrunedAt(Stage::kSummary), report.candidates * 9 / 10);
+}
+
+TEST(Find, MeasuresFewStretchesForAsManyMatchesAsFit) {
+  samples::Random random(5);
+  const RecordingSet set =
+      SetOf(Normalize::kZ, {Record("r", random.Draw(samples::Shape::kWalk, 10'000))});
+  const Values pattern = random.Draw(samples::Shape::kWalk, 128);
+  const SearchOptions all = Best(1000, "3");
+  EXPECT_EQ(FindAll(set, {pattern.view()}, all), BruteForce(set, {pattern.view()}, all));
+  const Report report = TryFind(set, {pattern.view()}, all).value()[0].report;
+  EXPECT_LT(report.completed, report.candidates / 5);
 }
 
 TEST(Find, KeepsToATimeRange) {

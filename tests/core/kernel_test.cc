@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/index/segment.h"
 #include "core/kernel/envelope.h"
-#include "core/search/level_query.h"
+#include "core/search/query_summary.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
@@ -60,6 +61,33 @@ TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
   }
 }
 
+float SummaryBound(const QuerySummary& summary, const SummaryTable& table, int entry) {
+  const BlockMask whole{0, ~0U};
+  std::array<Candidate, kSummaryBlock> all = {};
+  SiftSummaries(summary.query(), table.view(), {&whole, 1}, kAnyBound, all.data());
+  return all[entry].bound;
+}
+
+TEST(Bounds, RunningSumsSeeWhatKeoghCannotUnderErp) {
+  const Settings settings{samples::MakeComparison("erp", "2"), Normalize::kNone};
+  const Values ones{std::vector(98, 1.0)};
+  Values fours{std::vector(98, 4.0)};
+  for (size_t i = 0; i < fours.data.size(); i += 3) fours.data[i] = 1;
+  const Snapshot snapshot = samples::Add(
+      Snapshot(settings), {samples::MakeSeries("1", ones), samples::MakeSeries("4", fours)});
+  const Segment& segment = *snapshot.parts()[0].segment;
+  const int row = segment.metadata().Find("1").value();
+  LevelQuery query;
+  query.Start(settings.comparison, fours.view(), segment.rows());
+  Candidate keogh{0, row};
+  query.SiftForward({&keogh, 1}, kAnyBound);
+  EXPECT_EQ(keogh.bound, 0);
+  QuerySummary summary;
+  summary.Start(query, segment.pieces(), /*wanted=*/true);
+  EXPECT_GT(query.scale().Floor(SummaryBound(summary, segment.summaries(), row), 98),
+            0.9 * reference::Distance(settings.comparison, ones.view(), fours.view()));
+}
+
 // Checks each stage on levels against the plain recurrence, for every row of a segment.
 void CheckStages(const Settings& settings, const Segment& segment, const Comparison& comparison,
                  const Values& values, Job& job) {
@@ -67,12 +95,16 @@ void CheckStages(const Settings& settings, const Segment& segment, const Compari
       Prepare(values.view(), settings.ComparedLength(values.length()), settings.normalize);
   LevelQuery query;
   query.Start(comparison, prepared.view(), segment.rows());
+  QuerySummary summary;
+  summary.Start(query, segment.pieces(), /*wanted=*/true);
   for (int row = 0; row < segment.size(); ++row) {
     const double distance = reference::Distance(settings, comparison, values.view(),
                                                 segment.series(row)->values.view());
     const int length = segment.rows().Length(row);
     const float limit = query.scale().Limit(distance, length);
-    Candidate candidate{0, row};
+    ASSERT_LE(SummaryBound(summary, segment.boxes(), 0), summary.Limit(limit));
+    Candidate candidate{SummaryBound(summary, segment.summaries(), row), row};
+    ASSERT_LE(candidate.bound, summary.Limit(limit));
     ASSERT_EQ(query.SiftForward({&candidate, 1}, limit), 1);
     ASSERT_TRUE(!query.reversible() || query.SiftReverse({&candidate, 1}, limit) == 1);
     for (const double lane_limit : {distance, 3 * distance}) {

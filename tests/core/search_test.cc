@@ -205,6 +205,32 @@ TEST(Search, PrunesMostAndAnswersAlikeOnAnyThreads) {
   }
 }
 
+TEST(Search, SharesSeveralSegmentsOfUnevenSeriesAmongThreads) {
+  samples::Random random(3);
+  std::vector<SeriesPtr> series(40'000);
+  for (int i = 0; SeriesPtr & one : series) {
+    one = MakeSeries(std::to_string(i++), random.Draw(Shape::kWalk, random.Between(16, 20)));
+  }
+  const Snapshot snapshot = samples::Add(Snapshot({.lengths = Lengths::kNative}), series);
+  ASSERT_GT(snapshot.parts().size(), 3);
+  const Query query = Query::Stored(*series[0]);
+  const Answer whole = SearchOne(snapshot, query, {.k = 5, .pruning = Pruning::kNone});
+  for (const int threads : {1, 2, 5}) {
+    const Answer answer = SearchOne(snapshot, query, {.k = 5}, threads);
+    EXPECT_EQ(Spelled(answer.hits), Spelled(whole.hits));
+    EXPECT_EQ(Accounted(answer.report), 39'999);
+  }
+}
+
+TEST(Search, SettlesTiesAtZeroWithoutMeasuringThem) {
+  std::vector<SeriesPtr> series(2000);
+  for (int i = 0; SeriesPtr & one : series) one = MakeSeries(std::to_string(i++), Spike(40, 0, 0));
+  const Answer answer =
+      SearchOne(samples::Add(Snapshot({}), series), {Spike(40, 0, 0).view()}, {.k = 2});
+  EXPECT_THAT(Spelled(answer.hits), ElementsAre("0=0", "1=0"));
+  EXPECT_LT(answer.report.completed, series.size() / 4);
+}
+
 TEST(Search, WorkFollowsTheBand) {
   const std::vector<SeriesPtr> series = Drawn(Shape::kWalk, 2, 10'000);
   const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
