@@ -65,6 +65,10 @@ TEST(Rows, KeepsEveryPointAndWarnsIfTheirNamesDoNotCountUp) {
   EXPECT_EQ(Csv("id,01/12/2024,01/13/2024,02/01/2024\na,1,2,3\n"), "a 1 2 3");
 }
 
+TEST(Rows, WarnsOfARowOfTotals) {
+  EXPECT_THAT(Csv("id,t0,t1\na,1,2\nTotal,1,2\n"), StartsWith("a 1 2; Total 1 2 ! line 3 may sum"));
+}
+
 TEST(Rows, TakesTextInFrontAsIdsUnlessItRepeats) {
   EXPECT_EQ(Csv("a,1,2\nb,3,5\n"), "a 1 2; b 3 5");
   EXPECT_EQ(Csv("a,1,2\na,3,5\n"), "f:0 [a] 1 2; f:1 [a] 3 5");

@@ -101,6 +101,10 @@ class RowsParser final : public TableParser {
     WK_ASSIGN_OR_RETURN(const bool more, NextRow());
     if (!more) return false;
     if (plan_.id) stretch.id = Cell(*plan_.id);
+    if (const std::string id = Lowercase(stretch.id); id == "total" || id == "grand total") {
+      job_.Note(fmt::format("line {} may sum up the others, and is read as the series {}",
+                            rows_.line(), Quoted(stretch.id)));
+    }
     if (stretch.id.empty()) stretch.id = job_.RowId(row_);
     ++row_;
     if (plan_.label) stretch.label = LabelOf(Cell(*plan_.label), mark());
