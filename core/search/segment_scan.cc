@@ -14,7 +14,13 @@ constexpr size_t kFirstRoundRows = 1022;
 constexpr size_t kRoundGrowth = 2;
 constexpr size_t kSeedRows = 14;
 constexpr size_t kMostRowsAtOnce = 8192;
-constexpr size_t kMostSharedRowsAtOnce = 1024;  // So that threads end at about the same time.
+
+// Threads that share a segment take small parts, so that they end at about the same time. The first
+// is larger, to hold good seeds.
+size_t RowsAtOnce(const SegmentPart& part, bool first) {
+  if (!part.shared) return kMostRowsAtOnce;
+  return std::clamp<size_t>(part.segment->size() / (first ? 4 : 32), 1, kMostRowsAtOnce / 8);
+}
 
 uint32_t CandidatesIn(const SegmentPart& part, int block) {
   uint32_t rows = part.selected->block(block);
@@ -84,10 +90,10 @@ absl::StatusOr<size_t> SegmentScan::Run(const SegmentPart& part, const SearchOpt
   part.blocks->FillOnce([&](auto& blocks) { RankBlocks(part, limit(), blocks); });
 
   const size_t k = std::min<size_t>(options.k, segment.size());
-  const size_t most_rows = part.shared ? kMostSharedRowsAtOnce : kMostRowsAtOnce;
   size_t visited = 0;
   for (size_t round_end = kFirstRoundRows + 2 * k; !part.blocks->spent();) {
-    const size_t taken = TakeBlocks(part, std::min(round_end - visited, most_rows), limit());
+    const size_t wanted = std::min(round_end - visited, RowsAtOnce(part, visited == 0));
+    const size_t taken = TakeBlocks(part, wanted, limit());
     visited += taken;
     if (rows_.size() < taken) rows_.resize(taken);
     const size_t kept =
