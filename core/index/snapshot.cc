@@ -90,7 +90,7 @@ size_t Divide(std::vector<Profile>& members, const Settings& settings) {
   const size_t count = (members.size() + most_rows - 1) / most_rows;
   const auto as_long = [&](const Profile& member) { return member.length == members[0].length; };
   if (members.size() <= kMergedRows || std::ranges::all_of(members, as_long)) return count;
-  std::ranges::stable_sort(members, {}, &Profile::length);
+  std::ranges::sort(members, {}, &Profile::length);
   return std::max(count, kLengthGroups);
 }
 

@@ -1,7 +1,6 @@
 #include "core/search/cascade.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/slices.h"
 #include "core/base/status_macros.h"
@@ -73,32 +72,37 @@ std::optional<double> Cascade::OwnLimit(Candidate candidate, double limit) const
   return own;
 }
 
+// Takes the next batch from the front of `pooled`, passing over those that are out by now.
+Cascade::Batch Cascade::TakeBatch(std::span<const Candidate>& pooled) {
+  const double limit = target_->limit();
+  const float level_limit = LevelLimit();
+  Batch batch;
+  for (size_t width = BatchSize(0); !pooled.empty() && batch.size < width;
+       pooled = pooled.subspan(1)) {
+    const auto own = pooled[0].bound <= level_limit ? OwnLimit(pooled[0], limit) : std::nullopt;
+    batch.candidates[batch.size] = pooled[0];
+    ++(own ? batch.size : PassedOver());
+    if (own > batch.limit) width = BatchSize(batch.limit = *own);
+  }
+  return batch;
+}
+
 absl::Status Cascade::Measure(bool all, Job& job) {
   if (pool_.empty()) return absl::OkStatus();
-  uint64_t& passed_over = report_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
-  passed_over +=
+  PassedOver() +=
       std::erase_if(pool_, [limit = LevelLimit()](Candidate one) { return one.bound > limit; });
   if (!all && !WorthProbing(pool_.size())) return absl::OkStatus();
   sort_(pool_);
-  auto next = pool_.begin();
-  while (next != pool_.end()) {
+  std::span<const Candidate> pooled = pool_;
+  while (!pooled.empty()) {
     const double limit = target_->limit();
-    const float level_limit = LevelLimit();
-    std::array<Candidate, kMaxLanes> batch;
-    size_t size = 0;
-    double batch_limit = 0;
-    for (size_t width = BatchSize(0); next != pool_.end() && size < width; ++next) {
-      const auto own = next->bound <= level_limit ? OwnLimit(*next, limit) : std::nullopt;
-      batch[size] = *next;
-      ++(own ? size : passed_over);
-      if (own > batch_limit) width = BatchSize(batch_limit = *own);
-    }
-    if (size == 0) break;
-    WK_RETURN_IF_ERROR(MeasureBatch(std::span(batch).first(size), batch_limit, job));
+    Batch batch = TakeBatch(pooled);
+    WK_RETURN_IF_ERROR(
+        MeasureBatch(std::span(batch.candidates).first(batch.size), batch.limit, job));
     const bool fruitful = limit == kNoLimit || target_->limit() < limit;
-    if (!all && !(fruitful && WorthProbing(pool_.end() - next))) break;
+    if (!all && !(fruitful && WorthProbing(pooled.size()))) break;
   }
-  pool_.erase(pool_.begin(), next);
+  pool_.erase(pool_.begin(), pool_.end() - std::ssize(pooled));
   return absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -43,11 +44,22 @@ class Cascade {
   bool reverses() const { return pruning_ == Pruning::kCascade && levels_.reversible(); }
 
  private:
+  struct Batch {
+    std::array<Candidate, kMaxLanes> candidates;
+    size_t size = 0;
+    double limit = 0;  // The highest of the candidates' own.
+  };
+
+  Batch TakeBatch(std::span<const Candidate>& pooled);
   absl::Status Measure(bool all, Job& job);
   absl::Status MeasureBatch(std::span<Candidate> batch, double limit, Job& job);
   std::optional<double> OwnLimit(Candidate candidate, double limit) const;
   size_t BatchSize(double limit) const;
   bool WorthProbing(size_t pooled) const;
+  // Counts pooled candidates that a later limit discards.
+  uint64_t& PassedOver() {
+    return report_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
+  }
   Key KeyOf(int row) const { return keys_ != nullptr ? keys_[row] : first_key_ + row; }
 
   const SearchOptions* options_ = nullptr;

@@ -27,7 +27,7 @@ class Finisher {
   void Add(const Finalist& finalist) { finalists_.push_back(finalist); }
   bool HasGroup() const { return finalists_.size() >= group_; }
 
-  // Gives the target the distance of each finalist within its limit, the most promising first.
+  // Gives the target the distance of each finalist within its own limit, the most promising first.
   // Unless `all`, less than a group may be left waiting.
   absl::Status Flush(bool all, Job& job);
 

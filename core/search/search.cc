@@ -67,6 +67,7 @@ struct Pursuit {
   Values prepared;
   std::optional<Place> left_out;
   std::deque<BlockQueue> blocks;  // For each part.
+  bool shared = false;            // Whether there is more than one thread.
 };
 
 // Buffers that serve query after query.
@@ -97,37 +98,29 @@ class Request {
   // Shares the query's blocks among up to `threads` threads.
   absl::Status Run(const Query& query, int threads, Answer& answer, Job& job) {
     const Stopwatch stopwatch;
-    const Settings& settings = snapshot_.settings();
-    const int length = settings.ComparedLength(query.values.length());
     const auto workspace = workspaces_.Borrow();
     Pursuit& pursuit = workspace->pursuit;
-    pursuit.prepared.channels = query.values.channels;
-    pursuit.prepared.data.resize(static_cast<size_t>(length) * query.values.channels);
-    Prepare(query.values, length, settings.normalize, pursuit.prepared.data);
-    const std::optional<Place> left_out = pursuit.left_out = Locate(query.left_out);
-    pursuit.blocks.resize(selection_.rows.size());
-    for (BlockQueue& queue : pursuit.blocks) queue.Reset();
-
+    Start(query, threads, pursuit);
     Nearest nearest(snapshot_, options_);
-    if (threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing) {
+    if (pursuit.shared) {
       std::mutex mutex;
       WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
         Report report;
-        WK_RETURN_IF_ERROR(
-            Scan(pursuit, thread, true, *workspaces_.Borrow(), nearest, report, worker));
+        WK_RETURN_IF_ERROR(Scan(pursuit, thread, *workspaces_.Borrow(), nearest, report, worker));
         const std::lock_guard lock(mutex);
         answer.report += report;
         return absl::OkStatus();
       }));
     } else {
-      WK_RETURN_IF_ERROR(Scan(pursuit, 0, false, *workspace, nearest, answer.report, job));
+      WK_RETURN_IF_ERROR(Scan(pursuit, 0, *workspace, nearest, answer.report, job));
     }
 
     Report& report = answer.report;
-    const size_t candidates = selection_.count - (left_out ? 1 : 0);
+    const int length = pursuit.prepared.length();
+    const size_t candidates = selection_.count - (pursuit.left_out ? 1 : 0);
     report.PrunedAt(Stage::kBlock) = candidates - report.candidates;
     report.candidates = candidates;
-    report.cells_full = (selection_.points - (left_out ? length : 0)) * length;
+    report.cells_full = (selection_.points - (pursuit.left_out ? length : 0)) * length;
     answer.hits = std::move(nearest).Take();
     answer.resampled = length != query.values.length();
     answer.seconds = stopwatch.Seconds();
@@ -135,6 +128,19 @@ class Request {
   }
 
  private:
+  void Start(const Query& query, int threads, Pursuit& pursuit) const {
+    const Settings& settings = snapshot_.settings();
+    const int length = settings.ComparedLength(query.values.length());
+    pursuit.prepared.channels = query.values.channels;
+    pursuit.prepared.data.resize(static_cast<size_t>(length) * query.values.channels);
+    Prepare(query.values, length, settings.normalize, pursuit.prepared.data);
+    pursuit.left_out = Locate(query.left_out);
+    pursuit.blocks.resize(selection_.rows.size());
+    for (BlockQueue& queue : pursuit.blocks) queue.Reset();
+    pursuit.shared =
+        threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing;
+  }
+
   // Where a series is among the selected ones.
   std::optional<Place> Locate(const Series* series) const {
     for (size_t part = 0; series != nullptr && part < selection_.rows.size(); ++part) {
@@ -146,8 +152,8 @@ class Request {
   }
 
   // Counts as the report's candidates only the rows of the blocks that it visits.
-  absl::Status Scan(Pursuit& pursuit, size_t thread, bool shared, Workspace& workspace,
-                    Nearest& nearest, Report& report, Job& job) {
+  absl::Status Scan(Pursuit& pursuit, size_t thread, Workspace& workspace, Nearest& nearest,
+                    Report& report, Job& job) {
     const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoLimit;
     Cascade& cascade = workspace.cascade;
     cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, pursuit.prepared.view(),
@@ -162,7 +168,7 @@ class Request {
                              .selected = selection_.rows[index].get(),
                              .left_out = left_out && left_out->part == index ? left_out->row : -1,
                              .blocks = &pursuit.blocks[index],
-                             .shared = shared};
+                             .shared = pursuit.shared};
       WK_ASSIGN_OR_RETURN(
           const size_t visited,
           workspace.scan.Run(part, options_, Nearest::FirstKeyOf(index), cascade, report, job));

@@ -18,6 +18,7 @@ constexpr std::string_view kUsage = R"(Usage: scripts/bench [--full] [WORD...]
 
 Times every feature on fresh servers. Search times are for one query of a batch, on all cores. A
 case that takes too long beside its reference is marked CLIFF, and listed again at the end.
+Without a WORD, every feature is then timed from Python against the command line.
 
   --full  Up to 1,000,000 series, timed for longer. Needs 8 GB of memory and 4 GB of disk.
   WORD    Only what has every word in its name, such as "noisy search" or "x4096". The names:

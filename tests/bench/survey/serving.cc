@@ -95,11 +95,13 @@ void TimeClients(Rig& rig) {
       rig.Report("an empty call",
                  Percentile(Latencies(rig, [&](int) { Must(rig.client().GetStatus()); }), 50));
   const double batch = rig.Report("1-NN in a batch, C++", rig.Search(Rig::kMain));
-  rig.Report("1-NN in a call of its own, C++", rig.Each([&](int count) {
+  const double own_call = rig.Each([&](int count) {
     for (const Query& query : rig.queries().first(count))
       Must(rig.client().Search(Rig::kMain, query));
-  }),
-             {"those two together", empty + batch, 2});
+  });
+  rig.Report("1-NN in a call of its own, C++", own_call,
+             rig.workload().count >= 100'000 ? Limit{"a batched query", batch, 1.5}
+                                             : Limit{"those two together", empty + batch, 2});
 
   // A program's start would drown a short batch, so this one lasts half a second at most.
   const auto queries =
