@@ -28,15 +28,16 @@ size_t ObjectBytes(CodedInputStream& input, const Descriptor& type) {
     const uint32_t wire_type = tag % 8;
     uint64_t number = 0;
     bytes += kScalarBytes;
-    if (wire_type == kFixed64 || wire_type == kFixed32) input.Skip(wire_type == kFixed64 ? 8 : 4);
-    if (wire_type == kVarint) input.ReadVarint64(&number);
+    if (wire_type == kFixed64 && !input.Skip(8)) break;
+    if (wire_type == kFixed32 && !input.Skip(4)) break;
+    if (wire_type == kVarint && !input.ReadVarint64(&number)) break;
     if (wire_type != kDelimited) continue;
     int size = 0;
     if (!input.ReadVarintSizeAsInt(&size)) break;
     const auto* field = type.FindFieldByNumber(static_cast<int>(tag / 8));
     if (field == nullptr || field->message_type() == nullptr) {
       bytes += kStringBytes;
-      input.Skip(size);
+      if (!input.Skip(size)) break;
       continue;
     }
     const auto [outer_limit, depth_left] = input.IncrementRecursionDepthAndPushLimit(size);

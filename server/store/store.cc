@@ -244,6 +244,7 @@ absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& chang
   absl::Status status =
       size == WriteSize::kLarge ? state_->CommitLarge(change) : state_->Commit(change);
   if (status.ok()) {
+    // The write stands whatever happens here, and the next one learns of a fault.
     if (database.disk_fault().ok()) Tidy(database).IgnoreError();
   } else if (absl::IsResourceExhausted(status) || !database.disk_fault().ok()) {
     // Frees the space that the write took, and keeps a restart from finding it in the log.

@@ -41,12 +41,19 @@ struct FaultyDisk::Hooks {
   }
 
   static int Control(sqlite3_file* file, int operation, void* argument) {
-    if (operation == SQLITE_FCNTL_SIZE_HINT) {
-      const sqlite3_int64 size = *static_cast<sqlite3_int64*>(argument);
-      if (Of(file).disk->has_failed_ && Of(file).disk->stops_) return SQLITE_IOERR_WRITE;
-      if (!CanGrowTo(file, size)) return SQLITE_IOERR_WRITE;
-    }
-    return Of(file).real->xFileControl(file, operation, argument);
+    const Extra& extra = Of(file);
+    if (operation != SQLITE_FCNTL_SIZE_HINT)
+      return extra.real->xFileControl(file, operation, argument);
+    if (extra.disk->has_failed_ && extra.disk->stops_) return SQLITE_IOERR_WRITE;
+    if (!CanGrowTo(file, *static_cast<sqlite3_int64*>(argument))) return SQLITE_IOERR_WRITE;
+    sqlite3_int64 before = 0;
+    sqlite3_int64 after = 0;
+    extra.real->xFileSize(file, &before);
+    const int code = extra.real->xFileControl(file, operation, argument);
+    extra.real->xFileSize(file, &after);
+    if (extra.image != nullptr && after > before)
+      extra.image->unsynced.push_back({static_cast<size_t>(after)});
+    return code;
   }
 
   static int Write(sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
