@@ -23,6 +23,10 @@ void SlotBests::Prepare(Key key, int length, std::span<double> out) const {
 void SlotBests::Accept(Key key, double distance) {
   if (LosesTie(key, distance)) return;
   anchors_.Offer(bests_[key / width_] = {distance, key});
+  if (bests_.size() < purge_at_) return;
+  absl::erase_if(bests_,
+                 [worst = anchors_.Worst()](const auto& slot) { return slot.second > worst; });
+  purge_at_ = std::max(purge_at_, 2 * bests_.size());
 }
 
 std::vector<Rank> SlotBests::Take() {

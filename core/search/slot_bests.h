@@ -42,6 +42,8 @@ class SlotBests final : public Target {
   const Key width_;
   Anchors& anchors_;
   absl::flat_hash_map<Key, Rank> bests_;  // By slot.
+  size_t purge_at_ =
+      1024;  // At this size, those that the anchors have ruled out since are dropped.
 };
 
 }  // namespace warpkin::core

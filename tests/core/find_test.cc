@@ -3,6 +3,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "core/search/slot_bests.h"
 #include "gmock/gmock.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
@@ -181,6 +182,16 @@ TEST(Find, MeasuresFewStretchesForAsManyMatchesAsFit) {
   EXPECT_EQ(FindAll(set, {pattern.view()}, all), BruteForce(set, {pattern.view()}, all));
   const Report report = TryFind(set, {pattern.view()}, all).value()[0].report;
   EXPECT_LT(report.completed, report.candidates / 5);
+}
+
+TEST(Find, HoldsFewSlotsWhileEachIsBetterThanTheLast) {
+  const RecordingSet set({});
+  Anchors anchors(4, {.k = 3});
+  SlotBests bests(set, 4, anchors);
+  for (Key key = 0; key < 100'000; key += 8) bests.Accept(key, 1e5 - static_cast<double>(key));
+  EXPECT_LE(bests.size(), 1024);
+  EXPECT_THAT(bests.Take(), testing::Contains(Rank{24, 99'976}));
+  EXPECT_EQ(anchors.limit(), 24);
 }
 
 TEST(Find, KeepsToATimeRange) {
