@@ -30,10 +30,12 @@ add_library(warpkin_core STATIC
   search/nearest.cc
   search/options.cc
   search/pairs.cc
+  search/pursuit.cc
   search/query_summary.cc
   search/rough_sort.cc
   search/search.cc
   search/segment_scan.cc
+  search/selection.cc
   search/slot_bests.cc
   search/square_matrix.cc
   search/stretch_scan.cc

@@ -16,10 +16,8 @@ constexpr size_t kDimensions = std::tuple_size_v<decltype(Profile::shape)>;
 
 void Describe(std::span<const double> prepared, Profile& profile) {
   profile.extent = ExtentOf(prepared);
-  const double magnitude = std::max(-profile.extent.low, profile.extent.high);
-  const double bits = magnitude > 0 ? std::logb(std::max(magnitude, 1e-140)) + 1 : 0;
   profile.family = {static_cast<int>(std::log2(profile.length) * kClassesPerDoubledLength),
-                    static_cast<int>(std::floor(bits / kBitsPerMagnitudeClass))};
+                    MagnitudeClass(profile.extent)};
   const double scale = std::ldexp(1.0, -profile.family.magnitude_class * kBitsPerMagnitudeClass);
   for (size_t i = 0; i < kDimensions; ++i) {
     const size_t from = i * prepared.size() / kDimensions;
@@ -68,6 +66,12 @@ absl::Status Split(std::span<const Profile> profiles, std::span<Keyed> entries, 
 }
 
 }  // namespace
+
+int MagnitudeClass(Extent extent) {
+  const double magnitude = std::max(-extent.low, extent.high);
+  const double bits = magnitude > 0 ? std::logb(std::max(magnitude, 1e-140)) + 1 : 0;
+  return static_cast<int>(std::floor(bits / kBitsPerMagnitudeClass));
+}
 
 absl::StatusOr<std::vector<Profile>> MakeProfiles(std::vector<SeriesPtr> series,
                                                   const Settings& settings, Job& job) {

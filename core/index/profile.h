@@ -21,6 +21,8 @@ struct Family {
   auto operator<=>(const Family&) const = default;
 };
 
+int MagnitudeClass(Extent extent);
+
 // What decides the segment and the block of a series.
 struct Profile {
   SeriesPtr series;

@@ -29,7 +29,7 @@ void Cascade::Enter(const LevelRows& rows, Key first_key, const Key* keys) {
   rows_ = rows;
   first_key_ = first_key;
   keys_ = keys;
-  levels_.Start(options_->comparison, query_, rows, /*pins_ends=*/pruning_ == Pruning::kCascade);
+  levels_.Start(options_->comparison, query_, rows, /*tight=*/pruning_ == Pruning::kCascade);
 }
 
 absl::Status Cascade::Add(std::span<Candidate> candidates, Job& job) {

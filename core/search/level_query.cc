@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/base/status_macros.h"
 #include "core/kernel/envelope.h"
@@ -19,10 +20,30 @@ void Open(Level* low, Level* high, size_t count) {
   std::fill_n(high, count, kTopLevel);
 }
 
+// What the query's points cost at least for lying beyond the grid, whatever they are compared with.
+// It rules out whole tables of rows that are of another magnitude.
+double Excess(const Comparison& comparison, ValuesView query, Grid grid) {
+  const MeasureTraits& traits = comparison.measure.traits();
+  const double span = (kTopLevel + 1) * grid.step;  // A step wider, for rounding.
+  const auto beyond = [&](double value) {
+    const double offset = value - grid.origin;
+    return std::max({offset - span, -offset - grid.step, 0.0});
+  };
+  const auto [low, high] = ExtentOf(query.data);
+  if (traits.pair == PairCost::kMismatch || beyond(low) + beyond(high) == 0) return 0;
+  double excess = 0;
+  for (const double value : query.data) {
+    double apart = beyond(value);
+    if (traits.skips()) apart = std::clamp(std::abs(value - comparison.gap) - span, 0.0, apart);
+    excess += traits.pair == PairCost::kSquared ? apart * apart : apart;
+  }
+  return excess * (1 - 1e-9);
+}
+
 }  // namespace
 
 void LevelQuery::Start(const Comparison& comparison, ValuesView query, const LevelRows& rows,
-                       bool pins_ends) {
+                       bool tight) {
   comparison_ = comparison;
   rows_ = rows;
   length_ = query.length();
@@ -33,18 +54,18 @@ void LevelQuery::Start(const Comparison& comparison, ValuesView query, const Lev
     const int radius = comparison.window.RadiusFor(std::max(rows.longest, length_));
     band_ = band_.Union({radius, radius});
   }
-  scale_ = LevelScale(comparison, rows, length_);
+  scale_ = LevelScale(comparison, rows, length_, tight ? Excess(comparison, query, rows.grid) : 0);
   envelopes_fit_ = rows.envelopes != nullptr && rows.shortest == length_ &&
                    rows.longest == length_ && band_.before <= rows.envelope_radius;
   reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
                 (envelopes_fit_ || int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope);
-  SetLevels(query, pins_ends);
+  SetLevels(query, tight);
   epsilon_ = static_cast<Level>(
       std::min<double>(scale_.Epsilon(comparison.epsilon.value_or(0)), kTopLevel));
   RoundToLevels({&comparison.gap, 1}, rows.grid, &gap_);
 }
 
-void LevelQuery::SetLevels(ValuesView query, bool pins_ends) {
+void LevelQuery::SetLevels(ValuesView query, bool tight) {
   const size_t size = query.data.size();
   const auto length = static_cast<size_t>(length_);
   const auto longest = static_cast<size_t>(rows_.longest);
@@ -69,7 +90,7 @@ void LevelQuery::SetLevels(ValuesView query, bool pins_ends) {
       Envelope<Level>({lower + row_at, longest}, back, length_, unused, core_low + at, scratch_);
       Envelope<Level>({upper + row_at, longest}, back, length_, core_high + at, unused, scratch_);
     }
-    if (pins_ends && !traits().skips()) {
+    if (tight && !traits().skips()) {
       // Every path has the first and the last cell. Their rows pay for all of them, as in LB_Kim,
       // and leave their columns nothing to pay.
       const auto pin = [&](size_t row, size_t column) {

@@ -14,9 +14,9 @@ namespace warpkin::core {
 // One object serves query after query without allocating.
 class LevelQuery {
  public:
-  // Borrows the rows' arrays. Unless `pins_ends`, the forward bound is plain LB_Keogh.
+  // Borrows the rows' arrays. Unless `tight`, the forward bound is plain LB_Keogh.
   void Start(const Comparison& comparison, ValuesView query, const LevelRows& rows,
-             bool pins_ends = true);
+             bool tight = true);
 
   const MeasureTraits& traits() const { return comparison_.measure.traits(); }
   const LevelRows& rows() const { return rows_; }
@@ -48,7 +48,7 @@ class LevelQuery {
                                    Job& job);
 
  private:
-  void SetLevels(ValuesView query, bool pins_ends);
+  void SetLevels(ValuesView query, bool tight);
   TermCost Terms(SkipCost skip, int length) const;
 
   Comparison comparison_;

@@ -14,9 +14,10 @@ namespace warpkin::core {
 //
 // A difference of two levels is off from the true one by at most `slack` steps: the rows' error,
 // half a step for the query, and a thousandth for float64's rounding. Clamping the query to the
-// grid only shrinks differences. A path adds up at most `terms` differences, so by the triangle
-// inequality its cost is off by at most slack × terms if it sums absolute values, and its root by
-// slack × √terms if it sums squares. Mismatches are counted with an epsilon wider by the slack.
+// grid only shrinks differences, and takes at least `excess` off every path's cost. A path adds up
+// at most `terms` differences, so by the triangle inequality its cost is off by at most slack ×
+// terms if it sums absolute values, and its root by slack × √terms if it sums squares. Mismatches
+// are counted with an epsilon wider by the slack.
 //
 // Bounds are summed in float32, with a relative error of 2⁻²⁴ in each of fewer than `terms`
 // additions. Lanes round each gained level down, which puts a difference off by under one unit
@@ -24,10 +25,11 @@ namespace warpkin::core {
 class LevelScale {
  public:
   LevelScale() = default;
-  LevelScale(const Comparison& comparison, const LevelRows& rows, int query_length)
+  LevelScale(const Comparison& comparison, const LevelRows& rows, int query_length, double excess)
       : traits_(&comparison.measure.traits()),
         step_(rows.grid.step),
         slack_(rows.error + 0.501),
+        excess_(excess),
         columns_(query_length) {
     const bool diagonal =
         BandFor(comparison, rows.longest, columns_) == Band{} && rows.shortest == rows.longest;
@@ -47,14 +49,15 @@ class LevelScale {
   float Limit(double distance, int rows) const {
     const double cost = traits_->cost(distance, rows, columns_);
     if (counts()) return static_cast<float>(std::floor(cost));
-    return static_cast<float>(Power(Root(cost) / step_ + slack_ * spread_) * rounding_);
+    if (cost < excess_) return -1;
+    return static_cast<float>(Power(Root(cost - excess_) / step_ + slack_ * spread_) * rounding_);
   }
 
   // The least distance of a candidate with this bound.
   double Floor(double bound, int rows) const {
     if (counts()) return traits_->distance(bound, rows, columns_);
     const double steps = std::max(Root(bound / rounding_) - slack_ * spread_, 0.0);
-    return traits_->distance(Power(steps * step_), rows, columns_);
+    return traits_->distance(Power(steps * step_) + excess_, rows, columns_);
   }
 
   // The greatest gain under which a bound of `limit` stays below the lanes' limit. 0 if lanes
@@ -91,6 +94,7 @@ class LevelScale {
   const MeasureTraits* traits_ = nullptr;
   double step_ = 0;
   double slack_ = 0;
+  double excess_ = 0;
   int columns_ = 0;
   double spread_ = 0;  // What an error of one in each term adds to the root of a cost.
   double rounding_ = 0;

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <queue>
+#include <random>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -14,7 +15,8 @@
 namespace warpkin::core {
 namespace {
 
-// The running sums start afresh in each piece.
+// The running sums start afresh in each piece. The pieces are shuffled: in order, a recording that
+// drifts towards the pattern would keep the limit loose until its end.
 std::vector<Starts> CutIntoPieces(std::span<const Starts> candidates, Key width) {
   const Key size = std::max<Key>(2048, 2 * width);
   std::vector<Starts> pieces;
@@ -23,6 +25,7 @@ std::vector<Starts> CutIntoPieces(std::span<const Starts> candidates, Key width)
       pieces.push_back({from, std::min(end, from + size)});
     }
   }
+  std::ranges::shuffle(pieces, std::minstd_rand(pieces.size()));
   return pieces;
 }
 

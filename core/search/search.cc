@@ -1,15 +1,13 @@
 #include "core/search/search.h"
 
 #include <algorithm>
-#include <deque>
-#include <memory>
 #include <mutex>
-#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/base/stopwatch.h"
 #include "core/search/nearest.h"
+#include "core/search/pursuit.h"
 #include "core/search/segment_scan.h"
 #include "core/search/workspace_pool.h"
 
@@ -18,57 +16,6 @@ namespace {
 
 // Below this many values, waking another thread costs more than it saves.
 constexpr size_t kValuesWorthSharing = size_t{1} << 19U;
-
-// The series that a request's queries are compared with.
-struct Selection {
-  Selection(const Snapshot& snapshot, const Filter& filter) {
-    for (const Snapshot::Part& part : snapshot.parts()) {
-      std::shared_ptr<const RowSet> chosen = part.live;
-      if (!filter.MatchesEverything()) {
-        RowSet matching = part.segment->metadata().Select(filter);
-        matching.Intersect(*part.live);
-        chosen = std::make_shared<const RowSet>(std::move(matching));
-      }
-      const LevelRows& levels = part.segment->rows();
-      const int size = chosen->Count();
-      if (levels.lengths != nullptr) {
-        chosen->ForEach([&](int row) { Note(levels.Length(row), 1); });
-      } else if (size > 0) {
-        Note(levels.longest, size);
-      }
-      if (2 * part.segment->size() > snapshot.parts()[0].segment->size()) ++large_parts;
-      rows.push_back(size > 0 ? std::move(chosen) : nullptr);
-    }
-  }
-
-  void Note(int length, size_t series) {
-    shortest = count == 0 ? length : std::min(shortest, length);
-    longest = std::max(longest, length);
-    count += series;
-    points += series * length;
-  }
-
-  std::vector<std::shared_ptr<const RowSet>> rows;  // For each part; null if none.
-  size_t large_parts = 0;                           // They come first.
-  size_t count = 0;
-  size_t points = 0;
-  int shortest = 0;
-  int longest = 0;
-};
-
-// A selected row.
-struct Place {
-  size_t part;
-  int row;
-};
-
-// What the threads on one query share.
-struct Pursuit {
-  Values prepared;
-  std::optional<Place> left_out;
-  std::deque<BlockQueue> blocks;  // For each part.
-  bool shared = false;            // Whether there is more than one thread.
-};
 
 // Buffers that serve query after query.
 struct Workspace {
@@ -80,7 +27,9 @@ struct Workspace {
 class Request {
  public:
   Request(const Snapshot& snapshot, const SearchOptions& options)
-      : snapshot_(snapshot), options_(options), selection_(snapshot, options.filter) {}
+      : snapshot_(snapshot),
+        options_(options),
+        selection_(Selection::Of(snapshot, options.filter)) {}
 
   absl::Status Validate(const Query& query, size_t position, size_t queries) const {
     const Settings& settings = snapshot_.settings();
@@ -100,9 +49,11 @@ class Request {
     const Stopwatch stopwatch;
     const auto workspace = workspaces_.Borrow();
     Pursuit& pursuit = workspace->pursuit;
-    Start(query, threads, pursuit);
+    const bool shared =
+        threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing;
+    pursuit.Start(snapshot_, selection_, query, shared);
     Nearest nearest(snapshot_, options_);
-    if (pursuit.shared) {
+    if (shared) {
       std::mutex mutex;
       WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
         Report report;
@@ -116,11 +67,12 @@ class Request {
     }
 
     Report& report = answer.report;
-    const int length = pursuit.prepared.length();
-    const size_t candidates = selection_.count - (pursuit.left_out ? 1 : 0);
+    const int length = pursuit.prepared().length();
+    const size_t left_out = pursuit.leaves_one_out() ? 1 : 0;
+    const size_t candidates = selection_.count - left_out;
     report.PrunedAt(Stage::kBlock) = candidates - report.candidates;
     report.candidates = candidates;
-    report.cells_full = (selection_.points - (pursuit.left_out ? length : 0)) * length;
+    report.cells_full = (selection_.points - left_out * length) * length;
     answer.hits = std::move(nearest).Take();
     answer.resampled = length != query.values.length();
     answer.seconds = stopwatch.Seconds();
@@ -128,50 +80,16 @@ class Request {
   }
 
  private:
-  void Start(const Query& query, int threads, Pursuit& pursuit) const {
-    const Settings& settings = snapshot_.settings();
-    const int length = settings.ComparedLength(query.values.length());
-    pursuit.prepared.channels = query.values.channels;
-    pursuit.prepared.data.resize(static_cast<size_t>(length) * query.values.channels);
-    Prepare(query.values, length, settings.normalize, pursuit.prepared.data);
-    pursuit.left_out = Locate(query.left_out);
-    pursuit.blocks.resize(selection_.rows.size());
-    for (BlockQueue& queue : pursuit.blocks) queue.Reset();
-    pursuit.shared =
-        threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing;
-  }
-
-  // Where a series is among the selected ones.
-  std::optional<Place> Locate(const Series* series) const {
-    for (size_t part = 0; series != nullptr && part < selection_.rows.size(); ++part) {
-      if (selection_.rows[part] == nullptr) continue;
-      const std::optional<int> row = snapshot_.parts()[part].segment->metadata().Find(series->id);
-      if (row && selection_.rows[part]->Contains(*row)) return Place{part, *row};
-    }
-    return std::nullopt;
-  }
-
   // Counts as the report's candidates only the rows of the blocks that it visits.
-  absl::Status Scan(Pursuit& pursuit, size_t thread, Workspace& workspace, Nearest& nearest,
+  absl::Status Scan(const Pursuit& pursuit, size_t thread, Workspace& workspace, Nearest& nearest,
                     Report& report, Job& job) {
     const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoLimit;
     Cascade& cascade = workspace.cascade;
-    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, pursuit.prepared.view(),
+    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, pursuit.prepared(),
                   nearest, report);
-    const size_t parts = selection_.rows.size();
-    for (size_t i = 0; i < parts; ++i) {
-      // Threads start in different large parts, so that none waits for another's ranking.
-      const size_t index = (i + thread % selection_.large_parts) % parts;
-      if (selection_.rows[index] == nullptr || pursuit.blocks[index].spent()) continue;
-      const std::optional<Place>& left_out = pursuit.left_out;
-      const SegmentPart part{.segment = snapshot_.parts()[index].segment.get(),
-                             .selected = selection_.rows[index].get(),
-                             .left_out = left_out && left_out->part == index ? left_out->row : -1,
-                             .blocks = &pursuit.blocks[index],
-                             .shared = pursuit.shared};
-      WK_ASSIGN_OR_RETURN(
-          const size_t visited,
-          workspace.scan.Run(part, options_, Nearest::FirstKeyOf(index), cascade, report, job));
+    for (size_t i = 0; i < pursuit.parts(); ++i) {
+      WK_ASSIGN_OR_RETURN(const size_t visited, workspace.scan.Run(pursuit.part(thread, i),
+                                                                   options_, cascade, report, job));
       report.candidates += visited;
     }
     return cascade.Finish(job);

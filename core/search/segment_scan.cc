@@ -82,9 +82,10 @@ absl::StatusOr<size_t> SegmentScan::Feed(std::span<Candidate> rows, size_t k, Ca
 }
 
 absl::StatusOr<size_t> SegmentScan::Run(const SegmentPart& part, const SearchOptions& options,
-                                        Key first_key, Cascade& cascade, Report& report, Job& job) {
+                                        Cascade& cascade, Report& report, Job& job) {
+  if (part.blocks->spent()) return 0;
   const Segment& segment = *part.segment;
-  cascade.Enter(segment.rows(), first_key);
+  cascade.Enter(segment.rows(), part.first_key);
   summary_.Start(cascade.levels(), segment.pieces(), cascade.pruning() == Pruning::kCascade);
   const auto limit = [&] { return summary_.Limit(cascade.LevelLimit()); };
   part.blocks->FillOnce([&](auto& blocks) { RankBlocks(part, limit(), blocks); });

@@ -12,6 +12,7 @@ namespace warpkin::core {
 // What a query searches of one segment.
 struct SegmentPart {
   const Segment* segment = nullptr;
+  Key first_key = 0;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
   BlockQueue* blocks = nullptr;
@@ -24,7 +25,7 @@ class SegmentScan {
  public:
   // Counts what it discards by summary, and returns how many rows lay in the blocks that it
   // visited.
-  absl::StatusOr<size_t> Run(const SegmentPart& part, const SearchOptions& options, Key first_key,
+  absl::StatusOr<size_t> Run(const SegmentPart& part, const SearchOptions& options,
                              Cascade& cascade, Report& report, Job& job);
 
  private:

@@ -28,6 +28,7 @@ int NextGap(ValuesView values, int from) {
 StretchScan::StretchScan(const SearchOptions& options, Normalize normalize, ValuesView pattern,
                          Target& target, Report& report)
     : normalize_(normalize),
+      pattern_extent_(ExtentOf(pattern.data)),
       report_(report),
       pieces_(pattern.length(), pattern.channels),
       channels_(pattern.channels),
@@ -65,11 +66,11 @@ absl::Status StretchScan::Scan(const Recording& recording, int64_t start, int co
 absl::Status StretchScan::ScanRun(ValuesView values, Positions run, Key first_key, int restarts,
                                   Job& job) {
   int positions = run.end - run.first;
-  Extent extent;
+  Extent extent = pattern_extent_;
   for (int channel = 0; SlidingChannel & sliding : channels_) {
-    sliding.Start(values.channel(channel).subspan(run.first, positions + rows_.longest - 1),
+    sliding.Start(values.channel(channel++).subspan(run.first, positions + rows_.longest - 1),
                   rows_.longest, rows_.envelope_radius, normalize_);
-    extent = channel++ == 0 ? sliding.PreparedExtent() : extent.Union(sliding.PreparedExtent());
+    extent = extent.Union(sliding.PreparedExtent());
   }
   WK_RETURN_IF_ERROR(UseGrid(Grid::Over(extent), job));
   for (SlidingChannel& sliding : channels_) sliding.UseGrid(rows_.grid);

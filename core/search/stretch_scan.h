@@ -40,6 +40,7 @@ class StretchScan {
   absl::Status Feed(Job& job);
 
   Normalize normalize_;
+  Extent pattern_extent_;  // Every grid holds it, so that a far stretch gets a high bound.
   Report& report_;
   Pieces pieces_;
   Cascade cascade_;

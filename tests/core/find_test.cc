@@ -184,6 +184,15 @@ TEST(Find, MeasuresFewStretchesForAsManyMatchesAsFit) {
   EXPECT_LT(report.completed, report.candidates / 5);
 }
 
+TEST(Find, PrunesARecordingThatDriftsTowardsThePattern) {
+  Values ramp{std::vector<double>(400'000)};
+  std::iota(ramp.data.begin(), ramp.data.end(), 0);
+  const RecordingSet set = SetOf(Normalize::kNone, {Record("r", ramp)});
+  Matches result = TryFind(set, {{std::span(ramp.data).last(32)}}, Best(1, "2"), {}, 1).value()[0];
+  EXPECT_EQ(result.matches[0].start, 399'968);
+  EXPECT_GT(result.report.PrunedAt(Stage::kSummary), 350'000);
+}
+
 TEST(Find, HoldsFewSlotsWhileEachIsBetterThanTheLast) {
   const RecordingSet set({});
   Anchors anchors(4, {.k = 3});

@@ -51,13 +51,13 @@ TEST(Bounds, KeoghIsTightOnNegativeValues) {
 TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
   AlignedArray<Level> levels(4);
   std::fill_n(levels.data(), 4, 3);
-  for (const bool pins_ends : {false, true}) {
+  for (const bool tight : {false, true}) {
     LevelQuery query;
     query.Start(samples::MakeComparison("dtw", "1"), Values{{0, 3, 3, 5}}.view(),
-                {.shortest = 4, .longest = 4, .values = levels.data()}, pins_ends);
+                {.shortest = 4, .longest = 4, .values = levels.data()}, tight);
     Candidate candidate{};
     ASSERT_EQ(query.SiftForward({&candidate, 1}, kAnyBound), 1);
-    EXPECT_EQ(candidate.bound, pins_ends ? 9 + 4 : 0);
+    EXPECT_EQ(candidate.bound, tight ? 9 + 4 : 0);
   }
 }
 

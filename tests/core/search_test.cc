@@ -222,6 +222,20 @@ TEST(Search, SharesSeveralSegmentsOfUnevenSeriesAmongThreads) {
   }
 }
 
+TEST(Search, PassesOverSeriesOfAnotherMagnitude) {
+  std::vector<SeriesPtr> series = Drawn(Shape::kWalk, 1000, 32);
+  Values high = series[0]->values;
+  for (double& value : high.data) value += 1e6;
+  series.push_back(MakeSeries("high", high));
+  high.data[5] += 100;
+  const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
+  for (const char* measure : {"dtw", "manhattan", "erp"}) {
+    Answer answer = SearchOne(snapshot, {high.view()}, {MakeComparison(measure, "2")});
+    EXPECT_EQ(answer.hits[0].series->id, "high");
+    EXPECT_EQ(answer.report.PrunedAt(Stage::kBlock), 1000);
+  }
+}
+
 TEST(Search, SettlesTiesAtZeroWithoutMeasuringThem) {
   std::vector<SeriesPtr> series(2000);
   for (int i = 0; SeriesPtr & one : series) one = MakeSeries(std::to_string(i++), Spike(40, 0, 0));

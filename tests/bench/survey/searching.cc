@@ -28,19 +28,27 @@ std::vector<Query> Strangers(int length) {
   return queries;
 }
 
-// Times searches among series of the workload's kind, with `channels` and up to `spread` points
-// fewer.
-void TimeShape(const Rig& rig, const std::string& name, int spread, int channels, Lengths lengths) {
+// How series differ from those of the workload.
+struct Variant {
+  int spread = 0;  // Each has up to so many points fewer.
+  int channels = 1;
+  int decades = 0;  // Each is multiplied by up to this power of ten.
+};
+
+void TimeShape(const Rig& rig, const std::string& name, Variant variant, const Settings& settings) {
   const Workload& workload = rig.workload();
   const auto make = [&](uint64_t seed, int index) {
-    return MakeSeries(workload.kind, seed, index, workload.length - index * 7 % (spread + 1),
-                      channels);
+    const int length = workload.length - index * 7 % (variant.spread + 1);
+    Series series = MakeSeries(workload.kind, seed, index, length, variant.channels);
+    const double scale = std::pow(10, variant.decades * (index * 37 % 101) / 100.0);
+    for (double& value : series.values.data) value *= scale;
+    return series;
   };
-  std::vector<Series> series(rig.Subset(kVariantPoints / channels).size());
+  std::vector<Series> series(rig.Subset(kVariantPoints / variant.channels).size());
   std::vector<Query> queries(Rig::kQueryCount);
   for (int i = 0; i < std::ssize(series); ++i) series[i] = make(1, i);
   for (int i = 0; i < std::ssize(queries); ++i) queries[i].values = make(2, i).values;
-  rig.Import("shape", series, {.lengths = lengths});
+  rig.Import("shape", series, settings);
   AgainstBruteForce(rig, fmt::format("{}, {} series", name, series.size()), "shape", {}, queries);
   Must(rig.client().DropCollection("shape"));
 }
@@ -89,9 +97,10 @@ void TimeMeasures(Rig& rig) {
 
 void TimeShapes(Rig& rig) {
   const int spread = rig.workload().length / 5;
-  TimeShape(rig, "resampled lengths", spread, 1, Lengths::kResample);
-  TimeShape(rig, "native lengths", spread, 1, Lengths::kNative);
-  TimeShape(rig, "3 channels", 0, 3, Lengths::kResample);
+  TimeShape(rig, "resampled lengths", {.spread = spread}, {});
+  TimeShape(rig, "native lengths", {.spread = spread}, {.lengths = Lengths::kNative});
+  TimeShape(rig, "3 channels", {.channels = 3}, {});
+  TimeShape(rig, "raw values of any size", {.decades = 8}, {.normalize = Normalize::kNone});
 }
 
 void TimeFind(Rig& rig) {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/index/snapshot.h"
+
+namespace warpkin::core {
+
+// The series of a snapshot that a request's queries are compared with.
+struct Selection {
+  static Selection Of(const Snapshot& snapshot, const Filter& filter);
+
+  std::vector<std::shared_ptr<const RowSet>> rows;  // For each part; null if none.
+  size_t count = 0;
+  size_t points = 0;
+  int shortest = 0;
+  int longest = 0;
+};
+
+}  // namespace warpkin::core
