@@ -93,7 +93,7 @@ v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_vi
   auto request = RequestFor<v1::ReadRecordingRequest>(collection);
   request.set_id(std::string(id));
   request.set_start(options.start);
-  if (options.length) request.set_count(*options.length);
+  if (options.length) request.set_length(*options.length);
   EncodeTimes(options.times, *request.mutable_times());
   return request;
 }

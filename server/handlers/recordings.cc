@@ -40,10 +40,10 @@ absl::StatusOr<const Recording*> FindRange(const core::RecordingSet& set, const 
 // The positions that a read covers, from the first to one after the last.
 absl::StatusOr<std::pair<int64_t, int64_t>> DecodeRange(const v1::ReadRecordingRequest& request,
                                                         const Recording& recording) {
-  WK_RETURN_IF_ERROR(RequireAtLeast("count", request.count(), 0));
+  WK_RETURN_IF_ERROR(RequireAtLeast("length", request.length(), 0));
   int64_t start = request.start();
   int64_t end = recording.length();
-  if (request.has_count()) end = start + std::min(request.count(), end - start);
+  if (request.has_length()) end = start + std::min(request.length(), end - start);
   if (request.times().has_from_time() || request.times().has_to_time()) {
     WK_ASSIGN_OR_RETURN(const core::TimeRange times, DecodeTimes(request.times()));
     if (recording.clock() == core::Clock::kNone) {

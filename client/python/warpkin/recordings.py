@@ -133,7 +133,7 @@ class Recordings(Handle):
     ) -> results.Recording:
         """Up to `length` points from `start` on, within the inclusive times; by default all."""
         times = _times.time_range(from_time, to_time)
-        fields = {"id": _arrays.text(id), "start": start, "count": length, "times": times}
+        fields = {"id": _arrays.text(id), "start": start, "length": length, "times": times}
         with self._connection.download("ReadRecording", collection=self.name, **fields) as replies:
             return read_recording(list(replies))
 
