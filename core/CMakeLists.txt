@@ -45,7 +45,7 @@ add_library(warpkin_core STATIC
 target_include_directories(warpkin_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpkin_core
   PUBLIC absl::statusor absl::strings absl::str_format absl::function_ref absl::flat_hash_map
-         absl::flat_hash_set Threads::Threads
+         absl::flat_hash_set absl::inlined_vector Threads::Threads
   PRIVATE hwy::hwy)
 # Neither flag changes a result; they let the compiler vectorise plain loops.
 target_compile_options(warpkin_core PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)

@@ -4,9 +4,9 @@
 
 namespace warpkin::core {
 
-// Prepared series rounded to one grid, as the cascade reads them. Borrows its arrays.
+// Prepared series rounded to levels, as the cascade reads them. Borrows its arrays.
 struct LevelRows {
-  Grid grid;
+  Grids grids;
   double error = 0.5;  // The most that a level is off from its value, in steps.
   int channels = 1;
   int shortest = 0;

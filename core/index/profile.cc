@@ -11,13 +11,27 @@ namespace warpkin::core {
 namespace {
 
 constexpr int kClassesPerDoubledLength = 3;
-constexpr int kBitsPerMagnitudeClass = 6;  // Class 0, from 0.5 to 32, suits z-normalised series.
+// Class 0 suits z-normalised series: magnitudes from 0.5 to 32, and ranges from 0.5 to 128.
+constexpr int kBitsPerMagnitudeClass = 6;
+constexpr int kBitsPerRangeClass = 8;
 constexpr size_t kDimensions = std::tuple_size_v<decltype(Profile::shape)>;
 
+int ClassOf(double size, int bits_per_class) {
+  const double bits = size > 0 ? std::logb(std::max(size, 1e-140)) + 1 : 0;
+  return static_cast<int>(std::floor(bits / bits_per_class));
+}
+
 void Describe(std::span<const double> prepared, Profile& profile) {
-  profile.extent = ExtentOf(prepared);
+  Extent whole{prepared[0], prepared[0]};
+  double range = 0;
+  for (size_t at = 0; at < prepared.size(); at += profile.length) {
+    const Extent extent =
+        profile.extents.emplace_back(ExtentOf(prepared.subspan(at, profile.length)));
+    whole = whole.Union(extent);
+    range = std::max(range, extent.high - extent.low);
+  }
   profile.family = {static_cast<int>(std::log2(profile.length) * kClassesPerDoubledLength),
-                    MagnitudeClass(profile.extent)};
+                    MagnitudeClass(whole), ClassOf(range, kBitsPerRangeClass)};
   const double scale = std::ldexp(1.0, -profile.family.magnitude_class * kBitsPerMagnitudeClass);
   for (size_t i = 0; i < kDimensions; ++i) {
     const size_t from = i * prepared.size() / kDimensions;
@@ -68,9 +82,7 @@ absl::Status Split(std::span<const Profile> profiles, std::span<Keyed> entries, 
 }  // namespace
 
 int MagnitudeClass(Extent extent) {
-  const double magnitude = std::max(-extent.low, extent.high);
-  const double bits = magnitude > 0 ? std::logb(std::max(magnitude, 1e-140)) + 1 : 0;
-  return static_cast<int>(std::floor(bits / kBitsPerMagnitudeClass));
+  return ClassOf(std::max(-extent.low, extent.high), kBitsPerMagnitudeClass);
 }
 
 absl::StatusOr<std::vector<Profile>> MakeProfiles(std::vector<SeriesPtr> series,

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
 #include "core/index/settings.h"
@@ -12,11 +13,13 @@
 
 namespace warpkin::core {
 
-// Series share a segment only if their lengths and magnitudes are alike, since they share its
-// band and its grid: one huge series must not blur thousands of small ones.
+// Series share a segment only if their lengths, magnitudes and ranges are alike, since they share
+// its band and its grid: one huge series, or one that drops to zero, must not blur thousands of
+// others.
 struct Family {
   int length_class = 0;
   int magnitude_class = 0;
+  int range_class = 0;
 
   auto operator<=>(const Family&) const = default;
 };
@@ -27,9 +30,9 @@ int MagnitudeClass(Extent extent);
 struct Profile {
   SeriesPtr series;
   Family family;
-  int length = 0;  // As compared.
-  Extent extent;
-  std::array<float, 16> shape = {};  // Piecewise means, in units of the magnitude class.
+  int length = 0;                          // As compared.
+  absl::InlinedVector<Extent, 1> extents;  // For each channel.
+  std::array<float, 16> shape = {};        // Piecewise means, in units of the magnitude class.
 };
 
 absl::StatusOr<std::vector<Profile>> MakeProfiles(std::vector<SeriesPtr> series,

@@ -14,13 +14,13 @@ static_assert(RowSet::kBlockRows == kSummaryBlock);
 
 LevelRows ShapeOf(std::span<const Profile> profiles, const Settings& settings) {
   LevelRows rows{.channels = settings.channels, .shortest = profiles[0].length};
-  Extent extent = profiles[0].extent;
+  auto extents = profiles[0].extents;
   for (const Profile& profile : profiles) {
-    extent = extent.Union(profile.extent);
+    std::ranges::transform(extents, profile.extents, extents.begin(), &Extent::Union);
     rows.shortest = std::min(rows.shortest, profile.length);
     rows.longest = std::max(rows.longest, profile.length);
   }
-  rows.grid = Grid::Over(extent);
+  rows.grids = Grids::Over(extents);
   rows.envelope_radius = settings.comparison.window.RadiusFor(rows.longest);
   return rows;
 }
@@ -100,7 +100,8 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
     Prepare(series_[row]->values.view(), length, normalize, prepared);
     for (size_t channel = 0; channel < static_cast<size_t>(rows_.channels); ++channel) {
       const size_t at = channel * rows_.longest;
-      RoundToLevels(std::span(prepared).subspan(channel * length, length), rows_.grid, values + at);
+      RoundToLevels(std::span(prepared).subspan(channel * length, length), rows_.grids[channel],
+                    values + at);
       Envelope<Level>({values + at, static_cast<size_t>(length)}, band, length, lower + at,
                       upper + at, scratch);
     }

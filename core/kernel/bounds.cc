@@ -232,9 +232,9 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
       return Costs<kPair>(hn::IfThenElseZero(in_channel, hn::Min(beyond, hn::Set(kLevels, 1))));
     });
   } else if (cost.skip == SkipCost::kToGap) {
-    const Ends gap{hn::Set(kLevels, cost.gap), hn::Set(kLevels, cost.gap)};
     return SumWithin(size, limit, [&](size_t at) HWY_ATTR {
-      return Costs<kPair>(hn::Min(outside(at), Apart(LoadEnds(points, at), gap)));
+      const Levels skip = Apart(LoadEnds(points, at), LoadEnds({cost.gaps, cost.gaps}, at));
+      return Costs<kPair>(hn::Min(outside(at), skip));
     });
   } else {
     return SumWithin(size, limit, [&](size_t at) HWY_ATTR { return Costs<kPair>(outside(at)); });

@@ -73,7 +73,7 @@ struct TermCost {
   PairCost pair;
   SkipCost skip;
   Level epsilon;
-  Level gap;
+  const Level* gaps;  // For kToGap: the level of the gap value, at each point.
   int channels;
   int length;  // Every array is [channel][length].
 };

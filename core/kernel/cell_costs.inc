@@ -72,7 +72,8 @@ class CellCosts {
   template <SkipCost kSkip, class Point>
   HWY_INLINE V Skip(Point point) const {
     if constexpr (kSkip == SkipCost::kToGap) {
-      return Cost([&](int channel) HWY_ATTR { return hn::Sub(point(channel), Splat(query_.gap)); });
+      return Cost([&](int channel)
+                      HWY_ATTR { return hn::Sub(point(channel), Splat(query_.gaps[channel])); });
     }
     return kSkip == SkipCost::kForbidden ? Infinity() : Splat(kSkip == SkipCost::kOne ? 1 : 0);
   }

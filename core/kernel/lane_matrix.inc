@@ -26,16 +26,15 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     const size_t row = query.length + 1;
     const size_t fences = outer_.before + outer_.after + 2 * kSweep;
     const size_t columns = kOnLevels<V> ? query.length * channels() / kLanes + 1 : 0;
-    points_ = scratch.Reserve((points + rooms + row + fences + columns) * kLanes);
+    const size_t gaps = kOnLevels<V> ? channels() / kLanes + 1 : 0;
+    points_ = scratch.Reserve((points + rooms + row + fences + columns + gaps) * kLanes);
     rooms_ = points_ + points * kLanes;
     row_ = rooms_ + rooms * kLanes;
     fences_ = row_ + (row + outer_.before + kSweep) * kLanes;
     if constexpr (kOnLevels<V>) {
       T* const gained = row_ + (row + fences) * kLanes;
-      for (size_t i = 0; i < columns; ++i)
-        Put(Gained(hn::LoadU(kTag, query.values + i * kLanes)), gained, i);
-      query_.values = gained;
-      query_.gap = hn::GetLane(Gained(Splat(query.gap)));
+      query_.values = CopyGained(query.values, columns, gained);
+      query_.gaps = CopyGained(query.gaps, gaps, gained + columns * kLanes);
     }
   }
 
@@ -82,6 +81,10 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
                      hn::MulHigh(v, Splat(query_.gain)));
     }
     return v;
+  }
+  HWY_INLINE const T* CopyGained(const T* from, size_t vectors, T* to) const {
+    for (size_t i = 0; i < vectors; ++i) Put(Gained(hn::LoadU(kTag, from + i * kLanes)), to, i);
+    return to;
   }
   static HWY_INLINE V Less(V room, V term) {
     if constexpr (kOnLevels<V>) {

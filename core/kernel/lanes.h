@@ -41,7 +41,7 @@ struct LaneQuery {
   int length;
   int channels;
   T epsilon;
-  T gap;
+  const T* gaps;  // The gap value for each channel, padded as `values` is.
   // The envelope for a band that covers every lane's, as [channel][envelope_length], with a point
   // for each row. Without one, lanes are abandoned later.
   const T* lower;

@@ -59,6 +59,17 @@ namespace warpkin::core {
 HWY_EXPORT(FindExtent);
 HWY_EXPORT(Round);
 
+Grids Grids::Over(std::span<const Extent> extents) {
+  // The least step keeps float64's underflow, which treats tiny squares as zero, far below one
+  // squared step.
+  Grids grids{.step = 1e-140};
+  for (const auto [low, high] : extents) {
+    grids.origins.push_back(low);
+    grids.step = std::max(grids.step, (high - low) / kTopLevel);
+  }
+  return grids;
+}
+
 Extent ExtentOf(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(FindExtent)(values); }
 
 void RoundToLevels(std::span<const double> values, Grid grid, Level* out) {

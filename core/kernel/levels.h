@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace warpkin::core {
 
@@ -22,15 +23,19 @@ struct Extent {
 
 // Level l stands for the value origin + l × step.
 struct Grid {
-  // The finest grid over an extent. The least step keeps float64's underflow, which treats tiny
-  // squares as zero, far below one squared step.
-  static Grid Over(Extent extent) {
-    return {extent.low, std::max((extent.high - extent.low) / kTopLevel, 1e-140)};
-  }
-
-  bool operator==(const Grid&) const = default;
-
   double origin = 0;
+  double step = 1;
+};
+
+// A grid for each channel. They share the step, so that the channels' costs add up.
+struct Grids {
+  // The finest grids over the channels' extents.
+  static Grids Over(std::span<const Extent> extents);
+
+  Grid operator[](size_t channel) const { return {origins[channel], step}; }
+  bool operator==(const Grids&) const = default;
+
+  std::vector<double> origins;
   double step = 1;
 };
 

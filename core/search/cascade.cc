@@ -26,14 +26,13 @@ void Cascade::Start(const SearchOptions& options, Pruning pruning, ValuesView qu
 }
 
 void Cascade::Enter(const LevelRows& rows, Key first_key, const Key* keys) {
-  rows_ = rows;
   first_key_ = first_key;
   keys_ = keys;
   levels_.Start(options_->comparison, query_, rows, /*tight=*/pruning_ == Pruning::kCascade);
 }
 
 absl::Status Cascade::Add(std::span<Candidate> candidates, Job& job) {
-  const size_t most = kLevelsBetweenPolls / rows_.row_size() + 1;
+  const size_t most = kLevelsBetweenPolls / levels_.rows().row_size() + 1;
   return ForEachSlice(candidates, most, [&](std::span<Candidate> part) {
     const auto keep = [&](Stage stage, size_t count) {
       report_->PrunedAt(stage) += part.size() - count;
@@ -67,7 +66,8 @@ std::optional<double> Cascade::OwnLimit(Candidate candidate, double limit) const
   if (pruning_ != Pruning::kCascade) return limit;
   const Key key = KeyOf(candidate.index);
   const double own = target_->LimitFor(key);
-  if (own < limit && candidate.bound > levels_.scale().Limit(own, rows_.longest)) return {};
+  if (own < limit && candidate.bound > levels_.scale().Limit(own, levels_.rows().longest))
+    return {};
   if (own == 0 && target_->LosesTie(key, 0)) return {};
   return own;
 }
@@ -116,7 +116,7 @@ absl::Status Cascade::MeasureBatch(std::span<Candidate> batch, double limit, Job
     WK_RETURN_IF_ERROR(job.Poll());
   }
   for (const Candidate& candidate : batch) {
-    const int length = rows_.Length(candidate.index);
+    const int length = levels_.rows().Length(candidate.index);
     const double floor =
         pruning_ == Pruning::kCascade ? levels_.scale().Floor(candidate.bound, length) : 0;
     finisher_.Add({KeyOf(candidate.index), length, floor});

@@ -37,7 +37,9 @@ class Cascade {
   absl::Status Finish(Job& job) { return finisher_.Flush(/*all=*/true, job); }
 
   // The target's limit as a bound on the levels of the current rows.
-  float LevelLimit() const { return levels_.scale().Limit(target_->limit(), rows_.longest); }
+  float LevelLimit() const {
+    return levels_.scale().Limit(target_->limit(), levels_.rows().longest);
+  }
   const LevelQuery& levels() const { return levels_; }
   Pruning pruning() const { return pruning_; }
   // Whether it reads the rows' envelopes.
@@ -67,7 +69,6 @@ class Cascade {
   ValuesView query_;
   Target* target_ = nullptr;
   Report* report_ = nullptr;
-  LevelRows rows_;
   Key first_key_ = 0;
   const Key* keys_ = nullptr;
 

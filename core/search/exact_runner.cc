@@ -21,12 +21,13 @@ bool QuickerOneByOne(size_t pairs, Band band, int columns) {
 
 void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
   comparison_ = comparison;
+  gaps_.assign(query.channels, comparison.gap);
   query_ = {.measure = comparison.measure,
             .values = query.data.data(),
             .length = query.length(),
             .channels = query.channels,
             .epsilon = comparison.epsilon.value_or(0),
-            .gap = comparison.gap};
+            .gaps = gaps_.data()};
 }
 
 Lane<double> ExactRunner::LaneFor(const double* values, int length, double limit) const {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "core/kernel/lanes.h"
 #include "core/series/series.h"
@@ -36,6 +37,7 @@ class ExactRunner {
 
   Comparison comparison_;
   LaneQuery<double> query_ = {};
+  std::vector<double> gaps_;
   Band envelope_band_;
   AlignedArray<double> envelope_;
   AlignedArray<double> scratch_;

@@ -20,19 +20,19 @@ void Open(Level* low, Level* high, size_t count) {
   std::fill_n(high, count, kTopLevel);
 }
 
-// What the query's points cost at least for lying beyond the grid, whatever they are compared with.
-// It rules out whole tables of rows that are of another magnitude.
-double Excess(const Comparison& comparison, ValuesView query, Grid grid) {
+// What one channel of the query costs at least for lying beyond its grid, whatever they are
+// compared with. It rules out whole tables of rows that are of another magnitude.
+double Excess(const Comparison& comparison, std::span<const double> values, Grid grid) {
   const MeasureTraits& traits = comparison.measure.traits();
   const double span = (kTopLevel + 1) * grid.step;  // A step wider, for rounding.
   const auto beyond = [&](double value) {
     const double offset = value - grid.origin;
     return std::max({offset - span, -offset - grid.step, 0.0});
   };
-  const auto [low, high] = ExtentOf(query.data);
+  const auto [low, high] = ExtentOf(values);
   if (traits.pair == PairCost::kMismatch || beyond(low) + beyond(high) == 0) return 0;
   double excess = 0;
-  for (const double value : query.data) {
+  for (const double value : values) {
     double apart = beyond(value);
     if (traits.skips()) apart = std::clamp(std::abs(value - comparison.gap) - span, 0.0, apart);
     excess += traits.pair == PairCost::kSquared ? apart * apart : apart;
@@ -54,7 +54,11 @@ void LevelQuery::Start(const Comparison& comparison, ValuesView query, const Lev
     const int radius = comparison.window.RadiusFor(std::max(rows.longest, length_));
     band_ = band_.Union({radius, radius});
   }
-  scale_ = LevelScale(comparison, rows, length_, tight ? Excess(comparison, query, rows.grid) : 0);
+  double excess = 0;
+  for (int channel = 0; tight && channel < query.channels; ++channel) {
+    excess += Excess(comparison, query.channel(channel), rows.grids[channel]);
+  }
+  scale_ = LevelScale(comparison, rows, length_, excess);
   envelopes_fit_ = rows.envelopes != nullptr && rows.shortest == length_ &&
                    rows.longest == length_ && band_.before <= rows.envelope_radius;
   reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
@@ -62,7 +66,20 @@ void LevelQuery::Start(const Comparison& comparison, ValuesView query, const Lev
   SetLevels(query, tight);
   epsilon_ = static_cast<Level>(
       std::min<double>(scale_.Epsilon(comparison.epsilon.value_or(0)), kTopLevel));
-  RoundToLevels({&comparison.gap, 1}, rows.grid, &gap_);
+  SetGaps();
+}
+
+void LevelQuery::SetGaps() {
+  Level* const gaps =
+      gaps_.Reserve(static_cast<size_t>(1 + rows_.longest + length_) * rows_.channels);
+  if (!comparison_.measure.takes_gap()) return;
+  Level* in_row = gaps + rows_.channels;
+  Level* in_query = in_row + rows_.row_size();
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    RoundToLevels({&comparison_.gap, 1}, rows_.grids[channel], &gaps[channel]);
+    in_row = std::fill_n(in_row, rows_.longest, gaps[channel]);
+    in_query = std::fill_n(in_query, length_, gaps[channel]);
+  }
 }
 
 void LevelQuery::SetLevels(ValuesView query, bool tight) {
@@ -78,11 +95,10 @@ void LevelQuery::SetLevels(ValuesView query, bool tight) {
   Level* const core_high = core_low + stride;
   Level* const unused = core_high + stride;
 
-  RoundToLevels(query.data, rows_.grid, low);
-  std::copy_n(low, size, high);
   for (size_t channel = 0; channel < static_cast<size_t>(query.channels); ++channel) {
     const size_t at = channel * length;
     const size_t row_at = channel * longest;
+    RoundToLevels(query.data.subspan(at, length), rows_.grids[channel], low + at);
     Envelope<Level>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
                     scratch_);
     if (reversible_ && !traits().skips()) {
@@ -104,6 +120,7 @@ void LevelQuery::SetLevels(ValuesView query, bool tight) {
     Open(lower + row_at + rows_.shortest, upper + row_at + rows_.shortest,
          longest - rows_.shortest);
   }
+  std::copy_n(low, size, high);
   Open(low + size, high + size, kPadding);
   Open(core_low + size, core_high + size, kPadding);
   Open(lower + rows_.row_size(), upper + rows_.row_size(), kPadding);
@@ -112,17 +129,22 @@ void LevelQuery::SetLevels(ValuesView query, bool tight) {
   envelope_ = {lower, upper};
 }
 
-TermCost LevelQuery::Terms(SkipCost skip, int length) const {
-  return {traits().pair, skip, epsilon_, gap_, rows_.channels, length};
+TermCost LevelQuery::ForwardTerms() const {
+  const Level* gaps = gaps_.data() + rows_.channels;
+  return {traits().pair, traits().row_skip, epsilon_, gaps, rows_.channels, rows_.longest};
+}
+
+TermCost LevelQuery::ReverseTerms() const {
+  const Level* gaps = gaps_.data() + rows_.channels + rows_.row_size();
+  return {traits().pair, traits().column_skip, epsilon_, gaps, rows_.channels, length_};
 }
 
 size_t LevelQuery::SiftForward(std::span<Candidate> candidates, float limit) const {
-  return core::SiftForward(Terms(traits().row_skip, rows_.longest), envelope_, rows_.values,
-                           candidates, limit);
+  return core::SiftForward(ForwardTerms(), envelope_, rows_.values, candidates, limit);
 }
 
 size_t LevelQuery::SiftReverse(std::span<Candidate> candidates, float limit) {
-  const TermCost terms = Terms(traits().column_skip, length_);
+  const TermCost terms = ReverseTerms();
   if (envelopes_fit_) {
     return core::SiftReverse(terms, points_, core_, rows_.envelopes, candidates, limit);
   }
@@ -169,7 +191,7 @@ absl::StatusOr<size_t> LevelQuery::SiftLanes(std::span<Candidate> candidates, do
                                .length = length_,
                                .channels = rows_.channels,
                                .epsilon = epsilon_,
-                               .gap = gap_,
+                               .gaps = gaps_.data(),
                                .lower = envelope_.low,
                                .upper = envelope_.high,
                                .envelope_length = rows_.longest,

@@ -22,7 +22,7 @@ class LevelQuery {
   const LevelRows& rows() const { return rows_; }
   int length() const { return length_; }
   Band band() const { return band_; }  // Holds the band of every row.
-  Level gap() const { return gap_; }
+  Level gap(int channel) const { return gaps_.data()[channel]; }
   const LevelScale& scale() const { return scale_; }
   // Whether the rows' stored envelopes can bound this query.
   bool envelopes_fit() const { return envelopes_fit_; }
@@ -49,7 +49,9 @@ class LevelQuery {
 
  private:
   void SetLevels(ValuesView query, bool tight);
-  TermCost Terms(SkipCost skip, int length) const;
+  void SetGaps();
+  TermCost ForwardTerms() const;
+  TermCost ReverseTerms() const;
 
   Comparison comparison_;
   LevelRows rows_;
@@ -59,7 +61,8 @@ class LevelQuery {
   bool envelopes_fit_ = false;
   bool reversible_ = false;
   Level epsilon_ = 0;
-  Level gap_ = 0;
+  // The gap value's level for each channel, and then for each point of a row and of the query.
+  AlignedArray<Level> gaps_;
 
   AlignedArray<Level> levels_;  // Holds the three below.
   Intervals points_;

@@ -27,7 +27,7 @@ class LevelScale {
   LevelScale() = default;
   LevelScale(const Comparison& comparison, const LevelRows& rows, int query_length, double excess)
       : traits_(&comparison.measure.traits()),
-        step_(rows.grid.step),
+        step_(rows.grids.step),
         slack_(rows.error + 0.501),
         excess_(excess),
         columns_(query_length) {

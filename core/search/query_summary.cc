@@ -45,7 +45,7 @@ void QuerySummary::SetMeans(const LevelQuery& levels, const Pieces& pieces) {
 // cover float32, whose error in a sum of n levels, n / 512, is far below a piece's width.
 void QuerySummary::SetSteps(const LevelQuery& levels, const Pieces& pieces) {
   const int length = levels.length();
-  const double gap = levels.gap();
+  double gap = 0;
   // The step over `width` points of a candidate, up to and including its `row`-th.
   const auto step_to = [&](int row, double width) {
     const auto [least, most] =
@@ -61,6 +61,7 @@ void QuerySummary::SetSteps(const LevelQuery& levels, const Pieces& pieces) {
   sums_.resize(length + 1);
   const Level* point = levels.points();
   for (int channel = 0, index = kEndPieces; channel < pieces.channels(); ++channel) {
+    gap = levels.gap(channel);
     for (int i = 0; i < length; ++i) sums_[i + 1] = sums_[i] + *point++ - gap;
     const SumStep start = step_to(1, 1);
     if (channel == 0) steps_[0] = start;

@@ -28,11 +28,13 @@ int NextGap(ValuesView values, int from) {
 StretchScan::StretchScan(const SearchOptions& options, Normalize normalize, ValuesView pattern,
                          Target& target, Report& report)
     : normalize_(normalize),
-      pattern_extent_(ExtentOf(pattern.data)),
       report_(report),
       pieces_(pattern.length(), pattern.channels),
       channels_(pattern.channels),
       keys_(std::clamp<size_t>(kTableLevels / pattern.data.size(), kMaxLanes, kMostRows)) {
+  for (int channel = 0; channel < pattern.channels; ++channel) {
+    pattern_extents_.push_back(ExtentOf(pattern.channel(channel)));
+  }
   cascade_.Start(options, options.pruning, pattern, target, report);
   rows_ = {
       .error = SlidingChannel::kError,
@@ -66,14 +68,16 @@ absl::Status StretchScan::Scan(const Recording& recording, int64_t start, int co
 absl::Status StretchScan::ScanRun(ValuesView values, Positions run, Key first_key, int restarts,
                                   Job& job) {
   int positions = run.end - run.first;
-  Extent extent = pattern_extent_;
-  for (int channel = 0; SlidingChannel & sliding : channels_) {
-    sliding.Start(values.channel(channel++).subspan(run.first, positions + rows_.longest - 1),
-                  rows_.longest, rows_.envelope_radius, normalize_);
-    extent = extent.Union(sliding.PreparedExtent());
+  std::vector<Extent> extents = pattern_extents_;
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    channels_[channel].Start(
+        values.channel(channel).subspan(run.first, positions + rows_.longest - 1), rows_.longest,
+        rows_.envelope_radius, normalize_);
+    extents[channel] = extents[channel].Union(channels_[channel].PreparedExtent());
   }
-  WK_RETURN_IF_ERROR(UseGrid(Grid::Over(extent), job));
-  for (SlidingChannel& sliding : channels_) sliding.UseGrid(rows_.grid);
+  WK_RETURN_IF_ERROR(UseGrids(Grids::Over(extents), job));
+  for (size_t channel = 0; SlidingChannel & sliding : channels_)
+    sliding.UseGrid(rows_.grids[channel++]);
   const auto deferred = restarts > 0 ? Untrusted(positions) : std::vector<Positions>();
   Shortlist(positions, deferred);
 
@@ -129,11 +133,12 @@ absl::Status StretchScan::FeedShortlist(Key first_key, Job& job) {
   return Feed(job);
 }
 
-absl::Status StretchScan::UseGrid(Grid grid, Job& job) {
-  if (grid_ == grid) return absl::OkStatus();
+absl::Status StretchScan::UseGrids(const Grids& grids, Job& job) {
+  if (entered_ && rows_.grids == grids) return absl::OkStatus();
   WK_RETURN_IF_ERROR(cascade_.Drain(job));
   used_rows_ = 0;
-  grid_ = rows_.grid = grid;
+  entered_ = true;
+  rows_.grids = grids;
   cascade_.Enter(rows_, 0, keys_.data());
   summary_.Start(cascade_.levels(), pieces_, cascade_.pruning() == Pruning::kCascade);
   return absl::OkStatus();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "core/index/summaries.h"
@@ -33,14 +32,15 @@ class StretchScan {
   };
 
   absl::Status ScanRun(ValuesView values, Positions run, Key first_key, int restarts, Job& job);
-  absl::Status UseGrid(Grid grid, Job& job);
+  absl::Status UseGrids(const Grids& grids, Job& job);
   std::vector<Positions> Untrusted(int positions) const;
   void Shortlist(int positions, std::span<const Positions> deferred);
   absl::Status FeedShortlist(Key first_key, Job& job);
   absl::Status Feed(Job& job);
 
   Normalize normalize_;
-  Extent pattern_extent_;  // Every grid holds it, so that a far stretch gets a high bound.
+  // For each channel. The grids hold them, so that a far stretch gets a high bound.
+  std::vector<Extent> pattern_extents_;
   Report& report_;
   Pieces pieces_;
   Cascade cascade_;
@@ -53,7 +53,7 @@ class StretchScan {
   RoughSort sort_;
 
   // The rows that the cascade reads. They are reused once it has drained.
-  std::optional<Grid> grid_;
+  bool entered_ = false;
   LevelRows rows_;
   AlignedArray<Level> levels_;
   std::vector<Key> keys_;

@@ -38,11 +38,11 @@ TEST(Envelope, HoldsTheExtremesOfEachWindow) {
 
 TEST(Bounds, KeoghIsTightOnNegativeValues) {
   AlignedArray<Level> levels(3);
-  const Grid grid{-8, 1};
-  RoundToLevels(std::vector(3, -1.0), grid, levels.data());
+  const Grids grids{{-8}, 1};
+  RoundToLevels(std::vector(3, -1.0), grids[0], levels.data());
   LevelQuery query;
   query.Start(samples::MakeComparison("dtw", "1"), Values{{-5, -5, -5}}.view(),
-              {.grid = grid, .shortest = 3, .longest = 3, .values = levels.data()});
+              {.grids = grids, .shortest = 3, .longest = 3, .values = levels.data()});
   Candidate candidate{};
   ASSERT_EQ(query.SiftForward({&candidate, 1}, kAnyBound), 1);
   EXPECT_EQ(candidate.bound, 48);
@@ -54,7 +54,7 @@ TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
   for (const bool tight : {false, true}) {
     LevelQuery query;
     query.Start(samples::MakeComparison("dtw", "1"), Values{{0, 3, 3, 5}}.view(),
-                {.shortest = 4, .longest = 4, .values = levels.data()}, tight);
+                {.grids = {{0}}, .shortest = 4, .longest = 4, .values = levels.data()}, tight);
     Candidate candidate{};
     ASSERT_EQ(query.SiftForward({&candidate, 1}, kAnyBound), 1);
     EXPECT_EQ(candidate.bound, tight ? 9 + 4 : 0);

@@ -32,7 +32,7 @@ Values Random::Draw(Shape shape, int length, int channels) {
           case Shape::kMixedMagnitudes:
             return magnitude * walk;
           case Shape::kOffset:
-            return 1e9 + walk;
+            return 1e9 - 1e3 * channel + walk;
           case Shape::kTiny:
             return 1e-162 * walk;
           default:

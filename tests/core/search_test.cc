@@ -236,6 +236,20 @@ TEST(Search, PassesOverSeriesOfAnotherMagnitude) {
   }
 }
 
+TEST(Search, PrunesRawTracksWhoseChannelsLieFarApartOrDropOut) {
+  samples::Random random(6);
+  std::vector<SeriesPtr> series(2000);
+  for (int i = 0; SeriesPtr & one : series) {
+    Values track = random.Draw(Shape::kWalk, 32, 2);
+    for (size_t at = 0; at < 64; ++at) track.data[at] = (at < 32 ? 48 : 11) + 1e-4 * track.data[at];
+    if (i % 100 == 99) track.data[5] = 0;
+    one = MakeSeries(std::to_string(i++), track);
+  }
+  const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
+  const Answer answer = SearchOne(snapshot, Query::Stored(*series[0]), {Raw("2").comparison});
+  EXPECT_LT(answer.report.pruned.back() + answer.report.completed, 100);
+}
+
 TEST(Search, SettlesTiesAtZeroWithoutMeasuringThem) {
   std::vector<SeriesPtr> series(2000);
   for (int i = 0; SeriesPtr & one : series) one = MakeSeries(std::to_string(i++), Spike(40, 0, 0));
