@@ -15,6 +15,7 @@ add_library(warpkin_core STATIC
   kernel/lanes.cc
   kernel/levels.cc
   kernel/sliding.cc
+  kernel/summary_bounds.cc
   measure/comparison.cc
   measure/window.cc
   recording/recording.cc

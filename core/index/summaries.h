@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "core/base/aligned_array.h"
-#include "core/kernel/bounds.h"
+#include "core/kernel/summary_bounds.h"
 
 namespace warpkin::core {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/aligned_array.h"
-#include "core/kernel/bounds.h"
+#include "core/kernel/summary_bounds.h"
 #include "core/series/prepare.h"
 
 namespace warpkin::core {
