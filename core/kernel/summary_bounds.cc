@@ -99,7 +99,7 @@ size_t SiftBlocks(const SummaryQuery& query, const Summary& table,
       const BlockMask later = blocks[std::min(first + i + ahead, blocks.size() - 1)];
       if (worth_reading(later)) Prefetch(table.points.low + later.block * block_size, block_size);
       BlockMask& mask = masks[i] = blocks[first + i];
-      bounds[i] = {};
+      bounds[i].fill(mask.bound);
       if (!worth_reading(mask)) continue;
       const size_t at = mask.block * block_size;
       mask.entries &=
@@ -113,7 +113,8 @@ size_t SiftBlocks(const SummaryQuery& query, const Summary& table,
       Prefetch(table.envelope.high + at, block_size);
     }
     for (size_t i = 0; i < size; ++i) {
-      auto [block, entries] = masks[i];
+      const int block = masks[i].block;
+      uint32_t entries = masks[i].entries;
       if (query.both_ways && worth_reading(masks[i])) {
         entries &= Raise(
             bounds[i].data(),

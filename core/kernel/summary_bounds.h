@@ -23,6 +23,7 @@ inline constexpr int kSummaryBlock = 32;
 struct BlockMask {
   int block;
   uint32_t entries;
+  float bound = 0;  // Known to hold for all of them.
 };
 
 // Where a pair costs its absolute difference and a skip its distance from the gap value, a part of

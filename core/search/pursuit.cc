@@ -10,7 +10,7 @@
 namespace warpkin::core {
 
 void Pursuit::Start(const Snapshot& snapshot, const Selection& selection, const Query& query,
-                    bool shared) {
+                    int threads) {
   const Settings& settings = snapshot.settings();
   const int length = settings.ComparedLength(query.values.length());
   prepared_.channels = query.values.channels;
@@ -28,7 +28,7 @@ void Pursuit::Start(const Snapshot& snapshot, const Selection& selection, const 
                                         .first_key = Nearest::FirstKeyOf(i),
                                         .selected = selection.rows[i].get(),
                                         .blocks = &queues_[i],
-                                        .shared = shared});
+                                        .shared = threads > 1});
     if (query.left_out == nullptr || leaves_one_out_) continue;
     const std::optional<int> row = part.segment->metadata().Find(query.left_out->id);
     if (!row || !part.selected->Contains(*row)) continue;
@@ -37,6 +37,21 @@ void Pursuit::Start(const Snapshot& snapshot, const Selection& selection, const 
   }
   starts_ = 1;
   if (parts_.size() > 1) Order();
+  if (starts_ == 1 && threads > 1) Stripe(threads);
+}
+
+// Makes several parts of a large first one, for threads to start in.
+void Pursuit::Stripe(int threads) {
+  constexpr int kLeastBlocks = 512;
+  const int stripes = std::clamp(parts_[0].segment->blocks() / kLeastBlocks, 1, threads);
+  parts_[0].stripes = stripes;
+  for (int stripe = 1; stripe < stripes; ++stripe) {
+    SegmentPart part = parts_[0];
+    part.stripe = stripe;
+    part.blocks = &queues_.emplace_back();
+    parts_.insert(parts_.begin() + stripe, part);
+  }
+  starts_ = stripes;
 }
 
 // The first part sets the limit for the rest, so it is the one most like the query in magnitude and

@@ -13,8 +13,8 @@ namespace warpkin::core {
 // What the threads on one query share. One object serves query after query.
 class Pursuit {
  public:
-  // Borrows the snapshot and the selection. `shared` says whether several threads take part.
-  void Start(const Snapshot& snapshot, const Selection& selection, const Query& query, bool shared);
+  // Borrows the snapshot and the selection. Up to `threads` take part.
+  void Start(const Snapshot& snapshot, const Selection& selection, const Query& query, int threads);
 
   ValuesView prepared() const { return prepared_.view(); }
   // Whether the query is itself among the selected series.
@@ -28,6 +28,7 @@ class Pursuit {
 
  private:
   void Order();
+  void Stripe(int threads);
 
   Values prepared_;
   bool leaves_one_out_ = false;

@@ -49,11 +49,10 @@ class Request {
     const Stopwatch stopwatch;
     const auto workspace = workspaces_.Borrow();
     Pursuit& pursuit = workspace->pursuit;
-    const bool shared =
-        threads > 1 && selection_.points * query.values.channels >= kValuesWorthSharing;
-    pursuit.Start(snapshot_, selection_, query, shared);
+    if (selection_.points * query.values.channels < kValuesWorthSharing) threads = 1;
+    pursuit.Start(snapshot_, selection_, query, threads);
     Nearest nearest(snapshot_, options_);
-    if (shared) {
+    if (threads > 1) {
       std::mutex mutex;
       WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
         Report report;

@@ -35,14 +35,15 @@ uint32_t CandidatesIn(const SegmentPart& part, int block) {
 void SegmentScan::RankBlocks(const SegmentPart& part, float limit, std::vector<Candidate>& blocks) {
   const int count = part.segment->blocks();
   masks_.clear();
-  for (int first = 0; first < count; first += kSummaryBlock) {
+  for (int first = part.stripe * kSummaryBlock; first < count;
+       first += part.stripes * kSummaryBlock) {
     uint32_t wanted = 0;
     for (int i = 0; i < std::min(kSummaryBlock, count - first); ++i) {
       wanted |= (part.selected->block(first + i) != 0 ? 1U : 0U) << i;
     }
     masks_.push_back({first / kSummaryBlock, wanted});
   }
-  blocks.resize(count);
+  blocks.resize(masks_.size() * kSummaryBlock);
   blocks.resize(
       SiftSummaries(summary_.query(), part.segment->boxes().view(), masks_, limit, blocks.data()));
   sort_(blocks);
@@ -56,7 +57,7 @@ size_t SegmentScan::TakeBlocks(const SegmentPart& part, size_t rows, float limit
   while (taken < rows && !part.blocks->spent()) {
     for (const Candidate block : part.blocks->Take((rows - taken - 1) / kSummaryBlock + 1)) {
       if (block.bound > limit) continue;
-      masks_.push_back({block.index, CandidatesIn(part, block.index)});
+      masks_.push_back({block.index, CandidatesIn(part, block.index), block.bound});
       taken += std::popcount(masks_.back().entries);
     }
   }

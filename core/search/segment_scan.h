@@ -15,6 +15,9 @@ struct SegmentPart {
   Key first_key = 0;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
+  // It has every `stripes`-th run of 32 blocks, from the `stripe`-th on.
+  int stripe = 0;
+  int stripes = 1;
   BlockQueue* blocks = nullptr;
   bool shared = false;  // Whether other threads take blocks too.
 };

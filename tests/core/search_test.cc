@@ -205,20 +205,23 @@ TEST(Search, PrunesMostAndAnswersAlikeOnAnyThreads) {
   }
 }
 
-TEST(Search, SharesSeveralSegmentsOfUnevenSeriesAmongThreads) {
-  samples::Random random(3);
-  std::vector<SeriesPtr> series(40'000);
-  for (int i = 0; SeriesPtr & one : series) {
-    one = MakeSeries(std::to_string(i++), random.Draw(Shape::kWalk, random.Between(16, 20)));
-  }
-  const Snapshot snapshot = samples::Add(Snapshot({.lengths = Lengths::kNative}), series);
-  ASSERT_GT(snapshot.parts().size(), 3);
-  const Query query = Query::Stored(*series[0]);
-  const Answer whole = SearchOne(snapshot, query, {.k = 5, .pruning = Pruning::kNone});
-  for (const int threads : {1, 2, 5}) {
-    const Answer answer = SearchOne(snapshot, query, {.k = 5}, threads);
-    EXPECT_EQ(Spelled(answer.hits), Spelled(whole.hits));
-    EXPECT_EQ(Accounted(answer.report), 39'999);
+TEST(Search, SharesOneLargeSegmentOrSeveralOfUnevenSeriesAmongThreads) {
+  for (const int longest : {16, 20}) {
+    samples::Random random(3);
+    std::vector<SeriesPtr> series(40'000);
+    for (int i = 0; SeriesPtr & one : series) {
+      one = MakeSeries(std::to_string(i++), random.Draw(Shape::kWalk, random.Between(16, longest)));
+    }
+    const Snapshot snapshot = samples::Add(Snapshot({.lengths = Lengths::kNative}), series);
+    ASSERT_EQ(snapshot.parts().size(), longest == 16 ? 1 : 8);
+    const Query query = Query::Stored(*series[0]);
+    const Answer whole = SearchOne(snapshot, query, {.k = 50, .pruning = Pruning::kNone}, 2);
+    EXPECT_EQ(whole.report.completed, 39'999);
+    for (const int threads : {1, 2, 5}) {
+      const Answer answer = SearchOne(snapshot, query, {.k = 50}, threads);
+      EXPECT_EQ(Spelled(answer.hits), Spelled(whole.hits));
+      EXPECT_EQ(Accounted(answer.report), 39'999);
+    }
   }
 }
 
