@@ -19,9 +19,11 @@ const Series& Nearest::SeriesOf(Key key) const {
   return *snapshot_.parts()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
 }
 
-bool Nearest::LosesTie(Key key, double distance) const {
-  const std::lock_guard lock(mutex_);
-  return hits_.size() == k_ && HitLess(hits_.front(), {&SeriesOf(key), distance});
+// The worst hit is at least as recent as the limit that the caller saw. If it is nearer by now, the
+// candidate is out whatever this says.
+bool Nearest::LosesTie(Key key, double /*distance*/) const {
+  const Series* worst = worst_;
+  return worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
 }
 
 void Nearest::Prepare(Key key, int length, std::span<double> out) const {
@@ -37,7 +39,9 @@ void Nearest::Accept(Key key, double distance) {
     std::ranges::pop_heap(hits_, kHitLess);
     hits_.pop_back();
   }
-  if (hits_.size() == k_) limit_.store(hits_.front().distance, std::memory_order_relaxed);
+  if (hits_.size() < k_) return;
+  worst_ = hits_.front().series;
+  limit_ = hits_.front().distance;
 }
 
 std::vector<Hit> Nearest::Take() && {

@@ -17,7 +17,7 @@ class Nearest final : public Target {
   // Borrows the snapshot.
   Nearest(const Snapshot& snapshot, const SearchOptions& options);
 
-  double limit() const override { return limit_.load(std::memory_order_relaxed); }
+  double limit() const override { return limit_; }
   bool LosesTie(Key key, double distance) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;
   void Accept(Key key, double distance) override;
@@ -31,7 +31,8 @@ class Nearest final : public Target {
   const Snapshot& snapshot_;
   const size_t k_;
   std::atomic<double> limit_;
-  mutable std::mutex mutex_;
+  std::atomic<const Series*> worst_ = nullptr;  // Of k hits.
+  std::mutex mutex_;
   std::vector<Hit> hits_;  // A heap with the worst on top.
 };
 

@@ -33,10 +33,11 @@ void TimeSearchUnderWrites(const Rig& rig, const std::string& collection) {
   const double idle = Percentile(SearchLatencies(rig, collection), 99);
   std::atomic<bool> stop = false;
   std::future<void> writer = std::async(std::launch::async, [&] {
+    // It replaces a few series over and over, or the searches would meet a growing collection.
     for (int i = 0; !stop; ++i) {
-      const Series series =
-          MakeSeries(rig.workload().kind, 3, rig.workload().count + i, rig.workload().length);
-      Must(rig.client().Write(collection, {series}));
+      Series series = MakeSeries(rig.workload().kind, 3, i, rig.workload().length);
+      series.id = fmt::format("written-{}", i % 16);
+      Must(rig.client().Write(collection, {series}, {.replace = true}));
     }
   });
   const absl::Cleanup stop_on_failure = [&stop] { stop = true; };
