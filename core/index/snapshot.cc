@@ -44,6 +44,7 @@ class Eraser {
       if (!row || !parts_[i].live->Contains(*row)) continue;
       if (!copies_[i]) parts_[i].live = copies_[i] = std::make_shared<RowSet>(*parts_[i].live);
       copies_[i]->Erase(*row);
+      --parts_[i].live_count;
       return;
     }
   }
@@ -51,7 +52,7 @@ class Eraser {
   // Removes the parts that are now mostly deleted, and appends their series to `survivors`.
   void DissolveSparse(std::vector<SeriesPtr>& survivors) && {
     for (size_t i = 0; i < parts_.size(); ++i) {
-      if (!copies_[i] || 2 * copies_[i]->Count() > parts_[i].segment->size()) continue;
+      if (!copies_[i] || 2 * parts_[i].live_count > parts_[i].segment->size()) continue;
       AppendLive(parts_[i], survivors);
       parts_[i] = {};
     }
@@ -114,8 +115,8 @@ absl::Status AddSegments(std::vector<Part>& parts, std::vector<SeriesPtr> series
       const size_t from = i * all.size() / count;
       const auto share = all.subspan(from, (i + 1) * all.size() / count - from);
       WK_ASSIGN_OR_RETURN(auto segment, Segment::Build(share, settings, worker));
-      parts[parts.size() - count + i] = {segment,
-                                         std::make_shared<const RowSet>(segment->size(), true)};
+      parts[parts.size() - count + i] = {
+          segment, std::make_shared<const RowSet>(segment->size(), true), segment->size()};
       return absl::OkStatus();
     }));
   }
@@ -142,7 +143,7 @@ std::vector<SeriesPtr> OnlyIn(std::span<const Part> parts, std::span<const Part>
 
 size_t Snapshot::size() const {
   size_t count = 0;
-  for (const Part& part : parts_) count += part.live->Count();
+  for (const Part& part : parts_) count += part.live_count;
   return count;
 }
 

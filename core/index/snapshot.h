@@ -26,6 +26,7 @@ class Snapshot {
   struct Part {
     std::shared_ptr<const Segment> segment;
     std::shared_ptr<const RowSet> live;
+    int live_count = 0;
   };
 
   // What turns one snapshot into another. A replaced series is in both lists.

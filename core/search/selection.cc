@@ -17,13 +17,14 @@ Selection Selection::Of(const Snapshot& snapshot, const Filter& filter) {
   };
   for (const Snapshot::Part& part : snapshot.parts()) {
     std::shared_ptr<const RowSet> chosen = part.live;
+    int size = part.live_count;
     if (!filter.MatchesEverything()) {
       RowSet matching = part.segment->metadata().Select(filter);
       matching.Intersect(*part.live);
+      size = matching.Count();
       chosen = std::make_shared<const RowSet>(std::move(matching));
     }
     const LevelRows& levels = part.segment->rows();
-    const int size = chosen->Count();
     if (levels.lengths != nullptr) {
       chosen->ForEach([&](int row) { note(levels.Length(row), 1); });
     } else if (size > 0) {
