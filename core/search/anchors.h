@@ -28,6 +28,7 @@ class Anchors {
  public:
   Anchors(int width, const SearchOptions& options);
 
+  size_t k() const { return k_; }
   double limit() const { return limit_.load(std::memory_order_relaxed); }
 
   // No match ranks below this.

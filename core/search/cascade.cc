@@ -63,7 +63,6 @@ bool Cascade::WorthProbing(size_t pooled) const {
 
 // The candidate's own limit, unless that rules it out.
 std::optional<double> Cascade::OwnLimit(Candidate candidate, double limit) const {
-  if (pruning_ != Pruning::kCascade) return limit;
   const Key key = KeyOf(candidate.index);
   const double own = target_->LimitFor(key);
   if (own < limit && candidate.bound > levels_.scale().Limit(own, levels_.rows().longest))
@@ -76,10 +75,12 @@ std::optional<double> Cascade::OwnLimit(Candidate candidate, double limit) const
 Cascade::Batch Cascade::TakeBatch(std::span<const Candidate>& pooled) {
   const double limit = target_->limit();
   const float level_limit = LevelLimit();
+  const bool one_by_one = pruning_ == Pruning::kCascade && (limit == 0 || target_->has_rivals());
   Batch batch;
   for (size_t width = BatchSize(0); !pooled.empty() && batch.size < width;
        pooled = pooled.subspan(1)) {
-    const auto own = pooled[0].bound <= level_limit ? OwnLimit(pooled[0], limit) : std::nullopt;
+    std::optional<double> own;
+    if (pooled[0].bound <= level_limit) own = one_by_one ? OwnLimit(pooled[0], limit) : limit;
     batch.candidates[batch.size] = pooled[0];
     ++(own ? batch.size : PassedOver());
     if (own > batch.limit) width = BatchSize(batch.limit = *own);

@@ -27,6 +27,7 @@ class SlotBests final : public Target {
       : recordings_(recordings), width_(width), anchors_(anchors) {}
 
   double limit() const override { return anchors_.limit(); }
+  bool has_rivals() const override { return anchors_.k() > 1; }
   double LimitFor(Key key) const override;
   bool LosesTie(Key key, double distance) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;

@@ -16,7 +16,8 @@ class Target {
   // No candidate farther than this is in the answer. It only falls.
   virtual double limit() const = 0;
 
-  // The same for one candidate, which may have a nearer rival of its own.
+  // The same for one candidate. It is lower only where candidates have rivals of their own.
+  virtual bool has_rivals() const { return false; }
   virtual double LimitFor(Key /*key*/) const { return limit(); }
 
   // Whether a candidate is out of the answer even at a `distance` that equals its limit.
