@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <future>
 
 #include "core/base/status_macros.h"
@@ -39,10 +38,6 @@ void Call::Narrate(const char* phase, const ProgressWriter& writer,
       writer(phase, std::min<size_t>(done, all), all).IgnoreError();
   }
   finished.get();
-}
-
-double SecondsSince(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 absl::Status ReplyTooLarge() {

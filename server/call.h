@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -91,8 +90,6 @@ class Call {
   const core::Interruption interruption_;
   const bool read_only_;
 };
-
-double SecondsSince(std::chrono::steady_clock::time_point start);
 
 absl::Status NeedsFullKey();
 absl::Status ReplyTooLarge();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <functional>
@@ -14,6 +13,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
+#include "core/base/stopwatch.h"
 #include "server/collection.h"
 #include "server/memory_budget.h"
 #include "server/store/store.h"
@@ -94,12 +94,12 @@ class Catalog {
   Store& store() { return *store_; }
   core::Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& budget() { return budget_; }
-  std::chrono::steady_clock::time_point started() const { return started_; }
+  double uptime_seconds() const { return uptime_.Seconds(); }
 
  private:
   CollectionPtr Add(const std::string& name, Version first);
 
-  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  const core::Stopwatch uptime_;
   const std::unique_ptr<Store> store_;
   core::Scheduler scheduler_;
   MemoryBudget budget_;

@@ -7,6 +7,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "core/base/stopwatch.h"
 #include "core/series/validate.h"
 #include "proto/transport.h"
 #include "server/machine.h"
@@ -74,9 +75,9 @@ Guard::Guard(const Config& config, const Keys& keys, const std::atomic<bool>& se
 
 grpc::Status Guard::Run(const char* method, Access needed, grpc::ServerContext& context,
                         Handler handler) {
-  const Steady::time_point start = Steady::now();
+  const core::Stopwatch stopwatch;
   const absl::Status status = Admit(method, needed, context, handler);
-  metrics_.Record(method, status.code(), SecondsSince(start));
+  metrics_.Record(method, status.code(), stopwatch.Seconds());
   if (status.ok()) return grpc::Status::OK;
   spdlog::debug("{} from {} refused: {}", method, context.peer(), status.ToString());
   return ToGrpc(status);
@@ -94,14 +95,14 @@ absl::Status Guard::Admit(const char* method, Access needed, grpc::ServerContext
         "the server is busy with its limit of ", max_calls_, " calls at once; try again shortly"));
   }
 
-  const Steady::time_point start = Steady::now();
+  const core::Stopwatch stopwatch;
   Watch watch(context);
   Call call(catalog_, [&watch] { return watch.Check(); }, access == Access::kRead);
   const absl::Status status = handler(call);
   if (call.churned_bytes >= kChurnWorthReturning) ReturnFreedMemory();
-  if (Steady::now() - start >= slow_call_) {
+  if (std::chrono::duration<double>(stopwatch.Seconds()) >= slow_call_) {
     spdlog::warn("slow call: method={} collection={} queries={} seconds={:.3f} code={} peer={}",
-                 method, core::Quoted(call.collection), call.queries, SecondsSince(start),
+                 method, core::Quoted(call.collection), call.queries, stopwatch.Seconds(),
                  absl::StatusCodeToString(status.code()), context.peer());
   }
   if (absl::IsInternal(status) || absl::IsDataLoss(status) || absl::IsUnavailable(status)) {

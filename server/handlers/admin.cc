@@ -50,7 +50,7 @@ absl::Status GetStatus(Call& call, const v1::GetStatusRequest& /*request*/,
   response.set_collection_count(static_cast<int>(catalog.size()));
   response.set_memory_bytes(catalog.budget().Used());
   response.set_memory_budget_bytes(catalog.budget().limit());
-  response.set_uptime_seconds(SecondsSince(catalog.started()));
+  response.set_uptime_seconds(catalog.uptime_seconds());
   response.set_read_only(call.read_only());
   response.set_vector_target(core::VectorTarget());
   return absl::OkStatus();

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/base/slices.h"
+#include "core/base/stopwatch.h"
 #include "core/search/pairs.h"
 #include "core/search/square_matrix.h"
 #include "core/series/prepare.h"
@@ -21,11 +22,11 @@ bool IsResampled(const core::Settings& settings, const core::Query& query) {
 
 absl::Status AddSnnDistance(const Inquiry& inquiry, const core::Query& a, const core::Query& b,
                             bool shared_ids, v1::DistanceResponse& response) {
-  const auto start = std::chrono::steady_clock::now();
+  const core::Stopwatch stopwatch;
   WK_ASSIGN_OR_RETURN(const core::SnnPair pair, inquiry.call().Compute([&](core::Job& job) {
     return core::SnnDistance(inquiry.snapshot(), inquiry.comparison, *inquiry.snn, a, b, job);
   }));
-  const Totals searches{2, pair.report, SecondsSince(start)};
+  const Totals searches{2, pair.report, stopwatch.Seconds()};
   inquiry.collection().Count(searches);
   Encode(searches.report, searches.seconds, *response.mutable_report());
   response.set_distance(pair.distance);

@@ -1,4 +1,5 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
+#include "core/base/stopwatch.h"
 #include "core/eval/evaluate.h"
 #include "core/eval/trial.h"
 #include "core/eval/tune.h"
@@ -9,8 +10,6 @@
 
 namespace warpkin::server::handlers {
 namespace {
-
-using Steady = std::chrono::steady_clock;
 
 // A planned trial, with the scratch memory to carry it out.
 struct Plan {
@@ -75,7 +74,7 @@ void EncodeTuning(const core::Tuning& tuning, v1::TuneResponse& wire) {
 
 absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
                         Writer<v1::BuildGraphResponse> write) {
-  const auto start = Steady::now();
+  const core::Stopwatch stopwatch;
   WK_ASSIGN_OR_RETURN(Inquiry inquiry, Inquiry::Open(call, request.collection(), request));
   WK_RETURN_IF_ERROR(RequireAtLeast("s", request.s(), 1));
   WK_RETURN_IF_ERROR(inquiry.ObtainGraph(request.s(), ProgressTo(write)));
@@ -85,13 +84,13 @@ absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
   Encode(core::GraphInfo{inquiry.comparison, graph->s(), size,
                          core::Graph::MemoryBytes(size, graph->s())},
          *response.mutable_graph());
-  Encode(report, SecondsSince(start), *response.mutable_report());
+  Encode(report, stopwatch.Seconds(), *response.mutable_report());
   return write(response);
 }
 
 absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
                       Writer<v1::EvaluateResponse> write) {
-  const auto start = Steady::now();
+  const core::Stopwatch stopwatch;
   v1::EvaluateResponse response;
   WK_ASSIGN_OR_RETURN(Inquiry inquiry, Inquiry::Open(call, request.collection(), request));
   WK_ASSIGN_OR_RETURN(const Plan plan, PlanFor(inquiry, inquiry.comparison, request.sample(),
@@ -108,12 +107,12 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
                       call.ComputeAloud("evaluate", ProgressTo(write), evaluate));
   EncodeEvaluation(result, response);
   inquiry.EchoInto(response);
-  response.set_seconds(SecondsSince(start));
+  response.set_seconds(stopwatch.Seconds());
   return write(response);
 }
 
 absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write) {
-  const auto start = Steady::now();
+  const core::Stopwatch stopwatch;
   if (request.apply() && call.read_only()) return NeedsFullKey();
   if (!request.comparison().window().empty()) {
     return absl::InvalidArgumentError("tuning tries every window, so it takes none");
@@ -134,14 +133,14 @@ absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneRes
   EncodeTuning(tuning, response);
   response.set_applied(request.apply());
   Encode(inquiry.version(), comparison, *response.mutable_settings());
-  response.set_seconds(SecondsSince(start));
+  response.set_seconds(stopwatch.Seconds());
   return write(response);
 }
 
 absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
                       Writer<v1::SweepSnnResponse> write) {
   constexpr size_t kDefaultMaxS = 200;
-  const auto start = Steady::now();
+  const core::Stopwatch stopwatch;
   v1::SweepSnnResponse response;
   WK_ASSIGN_OR_RETURN(Inquiry inquiry, Inquiry::Open(call, request.collection(), request));
   if (request.has_max_s()) WK_RETURN_IF_ERROR(RequireAtLeast("max_s", request.max_s(), 1));
@@ -161,7 +160,7 @@ absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
   }
   response.set_best_s(static_cast<int>(result.best_s));
   Encode(inquiry.version(), inquiry.comparison, *response.mutable_settings());
-  response.set_seconds(SecondsSince(start));
+  response.set_seconds(stopwatch.Seconds());
   return write(response);
 }
 
