@@ -46,6 +46,8 @@ Sink<T> SinkInto(std::vector<T>& items) {
 struct Values {
   std::vector<double> data;
   int channels = 1;
+  // One for each of several channels, or none. The server matches them to its collection's.
+  std::vector<std::string> channel_names;
 
   int64_t length() const { return static_cast<int64_t>(data.size()) / channels; }
   std::span<const double> channel(int index) const {
