@@ -63,6 +63,7 @@ add_library(warpkin_analysis STATIC
   eval/histogram.cc
   eval/scoring.cc
   eval/trial.cc
+  eval/vote.cc
   snn/distance.cc
   snn/graph.cc
   snn/graph_cache.cc

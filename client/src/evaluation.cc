@@ -31,7 +31,7 @@ bool IsWellFormed(const v1::ClassifyResponse& wire) {
   const int votes = wire.vote_labels_size();
   return wire.resampled_size() == answers && wire.label_counts_size() == answers &&
          HasRows(wire.reports(), answers) && wire.vote_counts_size() == votes &&
-         wire.vote_distances_size() == votes;
+         wire.vote_distances_size() == votes && wire.vote_shares_size() == votes;
 }
 
 // Hands each answer of `wire` to `sink` through `result`, which counts the queries.
@@ -45,8 +45,8 @@ absl::Status TakeVotes(const v1::ClassifyResponse& wire, Classification& result,
     result.label = wire.labels(i);
     result.votes.clear();
     for (const int end = next + wire.label_counts(i); next < end; ++next) {
-      result.votes.push_back(
-          {wire.vote_labels(next), wire.vote_counts(next), wire.vote_distances(next)});
+      result.votes.push_back({wire.vote_labels(next), wire.vote_counts(next),
+                              wire.vote_distances(next), wire.vote_shares(next)});
     }
     Decode(wire.reports(), i, result.report);
     result.resampled = wire.resampled(i);
@@ -66,6 +66,7 @@ absl::Status Client::Classify(std::string_view collection, const Source<Query>& 
   EncodeDistance(options, wire);
   EncodeFilter(options.filter, wire);
   wire.set_pruning(EncodeEnum<v1::Pruning>(options.pruning));
+  wire.set_weights(EncodeEnum<v1::Weights>(options.weights));
   Classification result;
   return connection_->Exchange(
       &Stub::Classify, std::move(first), FillQueries(queries), [&](const auto& response) {

@@ -1,10 +1,8 @@
 #include "core/eval/classify.h"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/base/status_macros.h"
 #include "core/snn/search.h"
 
@@ -20,8 +18,9 @@ SearchOptions AmongLabelled(SearchOptions options) {
 
 // Turns the answers of a search among labelled series into votes.
 template <class AnyAnswer>
-absl::StatusOr<std::vector<Classification>> CountVotes(
-    const Snapshot& snapshot, const absl::StatusOr<std::vector<AnyAnswer>>& answers) {
+absl::StatusOr<std::vector<Classification>> ToVotes(
+    const Snapshot& snapshot, const absl::StatusOr<std::vector<AnyAnswer>>& answers,
+    Weights weights) {
   if (!answers.ok()) return answers.status();
   const auto has_voters = [](const AnyAnswer& answer) { return !answer.hits.empty(); };
   if (std::ranges::none_of(*answers, has_voters) && snapshot.List(Labelled(), "", 1).empty()) {
@@ -29,19 +28,12 @@ absl::StatusOr<std::vector<Classification>> CountVotes(
   }
   std::vector<Classification> results;
   results.reserve(answers->size());
-  absl::flat_hash_map<std::string_view, size_t> places;
+  std::vector<Voter> voters;
   for (const AnyAnswer& answer : *answers) {
-    std::vector<Vote> votes;
-    places.clear();
-    for (const Hit& hit : answer.hits) {
-      const auto [place, first] = places.emplace(hit.series->label, votes.size());
-      if (first) votes.push_back({.label = hit.series->label, .nearest_distance = hit.distance});
-      ++votes[place->second].count;
-    }
-    std::ranges::sort(votes, [&](const Vote& a, const Vote& b) {
-      return a.count != b.count ? a.count > b.count : places.at(a.label) < places.at(b.label);
-    });
-    results.push_back({std::move(votes), answer.report, answer.resampled, answer.seconds});
+    voters.clear();
+    for (const Hit& hit : answer.hits) voters.push_back({hit.series->label, hit.distance});
+    results.push_back(
+        {CountVotes(voters, weights), answer.report, answer.resampled, answer.seconds});
   }
   return results;
 }
@@ -50,14 +42,17 @@ absl::StatusOr<std::vector<Classification>> CountVotes(
 
 absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
                                                      std::span<const Query> queries,
-                                                     const SearchOptions& options, Job& job) {
-  return CountVotes(snapshot, Search(snapshot, queries, AmongLabelled(options), job));
+                                                     const SearchOptions& options, Weights weights,
+                                                     Job& job) {
+  return ToVotes(snapshot, Search(snapshot, queries, AmongLabelled(options), job), weights);
 }
 
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,
                                                         std::span<const Query> queries,
-                                                        const SearchOptions& options, Job& job) {
-  return CountVotes(graph.snapshot(), SnnSearch(graph, snn, queries, AmongLabelled(options), job));
+                                                        const SearchOptions& options,
+                                                        Weights weights, Job& job) {
+  return ToVotes(graph.snapshot(), SnnSearch(graph, snn, queries, AmongLabelled(options), job),
+                 weights);
 }
 
 }  // namespace warpkin::core

@@ -1,26 +1,19 @@
 #pragma once
 
-#include <cstddef>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/eval/vote.h"
 #include "core/search/search.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph.h"
 
 namespace warpkin::core {
 
-struct Vote {
-  std::string label;
-  size_t count = 0;
-  double nearest_distance = 0;  // Of the label's nearest voter.
-};
-
 struct Classification {
-  // The winner first: by count, then by the rank of the nearest voter. Empty if no labelled series
-  // passes the filter and the limit or, under SNN, shares a neighbour with the query.
+  // The winner first. Empty if no labelled series passes the filter and the limit or, under SNN,
+  // shares a neighbour with the query.
   std::vector<Vote> votes;
   Report report;
   bool resampled = false;
@@ -31,11 +24,13 @@ struct Classification {
 // collection has no labelled series.
 absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
                                                      std::span<const Query> queries,
-                                                     const SearchOptions& options, Job& job);
+                                                     const SearchOptions& options, Weights weights,
+                                                     Job& job);
 
-// The same in the order of SnnSearch.
+// The same in the order of SnnSearch, with weights by SNN distance.
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,
                                                         std::span<const Query> queries,
-                                                        const SearchOptions& options, Job& job);
+                                                        const SearchOptions& options,
+                                                        Weights weights, Job& job);
 
 }  // namespace warpkin::core

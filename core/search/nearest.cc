@@ -13,7 +13,10 @@ constexpr auto kHitLess = [](const Hit& a, const Hit& b) { return HitLess(a, b);
 }  // namespace
 
 Nearest::Nearest(const Snapshot& snapshot, const SearchOptions& options)
-    : snapshot_(snapshot), k_(options.k), limit_(options.max_distance) {}
+    : snapshot_(snapshot),
+      k_(options.k),
+      count_ties_(options.count_ties),
+      limit_(options.max_distance) {}
 
 const Series& Nearest::SeriesOf(Key key) const {
   return *snapshot_.parts()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
@@ -23,7 +26,7 @@ const Series& Nearest::SeriesOf(Key key) const {
 // candidate is out whatever this says.
 bool Nearest::LosesTie(Key key, double /*distance*/) const {
   const Series* worst = worst_;
-  return worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
+  return !count_ties_ && worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
 }
 
 void Nearest::Prepare(Key key, int length, std::span<double> out) const {
@@ -37,6 +40,11 @@ void Nearest::Accept(Key key, double distance) {
   std::ranges::push_heap(hits_, kHitLess);
   if (hits_.size() > k_) {
     std::ranges::pop_heap(hits_, kHitLess);
+    if (hits_.back().distance > hits_.front().distance) {
+      ties_left_out_.clear();
+    } else if (count_ties_) {
+      ++ties_left_out_[hits_.back().series->label];
+    }
     hits_.pop_back();
   }
   if (hits_.size() < k_) return;
@@ -44,9 +52,10 @@ void Nearest::Accept(Key key, double distance) {
   limit_ = hits_.front().distance;
 }
 
-std::vector<Hit> Nearest::Take() && {
+void Nearest::MoveInto(Answer& answer) && {
   std::ranges::sort(hits_, kHitLess);
-  return std::move(hits_);
+  answer.hits = std::move(hits_);
+  answer.ties_left_out = std::move(ties_left_out_);
 }
 
 }  // namespace warpkin::core

@@ -22,18 +22,20 @@ class Nearest final : public Target {
   void Prepare(Key key, int length, std::span<double> out) const override;
   void Accept(Key key, double distance) override;
 
-  // In HitLess order.
-  std::vector<Hit> Take() &&;
+  // Sets the answer's hits and ties.
+  void MoveInto(Answer& answer) &&;
 
  private:
   const Series& SeriesOf(Key key) const;
 
   const Snapshot& snapshot_;
   const size_t k_;
+  const bool count_ties_;
   std::atomic<double> limit_;
   std::atomic<const Series*> worst_ = nullptr;  // Of k hits.
   std::mutex mutex_;
   std::vector<Hit> hits_;  // A heap with the worst on top.
+  LabelCounts ties_left_out_;
 };
 
 }  // namespace warpkin::core

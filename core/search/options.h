@@ -24,6 +24,7 @@ struct SearchOptions {
   double max_distance = std::numeric_limits<double>::infinity();  // Inclusive.
   Filter filter;
   Pruning pruning = Pruning::kCascade;
+  bool count_ties = false;  // Whether to fill Answer::ties_left_out.
 };
 
 // INVALID_ARGUMENT for k = 0, or for a negative or NaN limit.

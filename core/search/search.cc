@@ -72,7 +72,7 @@ class Request {
     report.PrunedAt(Stage::kBlock) = candidates - report.candidates;
     report.candidates = candidates;
     report.cells_full = (selection_.points - left_out * length) * length;
-    answer.hits = std::move(nearest).Take();
+    std::move(nearest).MoveInto(answer);
     answer.resampled = length != query.values.length();
     answer.seconds = stopwatch.Seconds();
     return absl::OkStatus();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -29,11 +31,15 @@ inline bool HitLess(const Hit& a, const Hit& b) {
   return a.distance != b.distance ? a.distance < b.distance : IdLess(a.series->id, b.series->id);
 }
 
+using LabelCounts = std::map<std::string_view, size_t>;
+
 struct Answer {
   std::vector<Hit> hits;  // In HitLess order.
   Report report;
   bool resampled = false;  // Whether the query was.
   double seconds = 0;      // Time spent on this query.
+  // The series that are as near as the last hit, and that only their ids keep out.
+  LabelCounts ties_left_out;
 };
 
 // The exact nearest series to each query, on every thread that the job can get. Refuses a query

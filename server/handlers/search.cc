@@ -98,6 +98,7 @@ absl::Status AddVotes(const core::Classification& result, Outbox<v1::ClassifyRes
     wire.add_vote_labels(vote.label);
     wire.add_vote_counts(static_cast<int>(vote.count));
     wire.add_vote_distances(vote.nearest_distance);
+    wire.add_vote_shares(vote.share);
   }
   return absl::OkStatus();
 }
@@ -163,13 +164,15 @@ absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
     return absl::InvalidArgumentError(absl::StrCat(
         "at most ", kMaxVoters, " neighbours can vote, and k is ", request.options().k()));
   }
+  WK_ASSIGN_OR_RETURN(const auto weights,
+                      DecodeEnum<core::Weights>(request.options().weights(), "weights"));
   return ServeBatch(
       call, request, read, write,
-      [](Inquiry& inquiry, Queries queries, const auto& options, auto& outbox) {
+      [weights](Inquiry& inquiry, Queries queries, const auto& options, auto& outbox) {
         const auto vote = [&](Queries slice, core::Job& job) {
-          return inquiry.snn
-                     ? core::SnnClassify(*inquiry.graph.graph, *inquiry.snn, slice, options, job)
-                     : core::Classify(inquiry.snapshot(), slice, options, job);
+          return inquiry.snn ? core::SnnClassify(*inquiry.graph.graph, *inquiry.snn, slice, options,
+                                                 weights, job)
+                             : core::Classify(inquiry.snapshot(), slice, options, weights, job);
         };
         return inquiry.Answer(queries, options.k, vote, [&](const auto&, const auto& result) {
           return AddVotes(result, outbox);

@@ -23,7 +23,9 @@ class EvaluationTest : public ModelTest {
     const Values zero{{0}};
     const Query query{zero.view()};
     const SearchOptions options{.comparison = comparison(), .k = k, .filter = filter};
-    return Try([&](Job& job) { return Classify(snapshot_, {&query, 1}, options, job); });
+    return Try([&](Job& job) {
+      return Classify(snapshot_, {&query, 1}, options, Weights::kUniform, job);
+    });
   }
 
   // The definitions, pair by pair: under SNN of size `s`, or under the primary distance if it is 0.
@@ -82,8 +84,8 @@ TEST_F(EvaluationTest, TheMajorityWinsAndATieGoesToTheNearest) {
        MakeSeries("c", {3}, "Y")});
   EXPECT_EQ(ClassifyZero(1)->at(0).votes.at(0).label, "X");
   EXPECT_EQ(ClassifyZero(2)->at(0).votes.at(0).label, "X");
-  EXPECT_THAT(ClassifyZero(3)->at(0).votes,
-              ElementsAre(testing::FieldsAre("Y", 2, 2), testing::FieldsAre("X", 1, 1)));
+  EXPECT_THAT(ClassifyZero(3)->at(0).votes, ElementsAre(testing::FieldsAre("Y", 2, 2, 2.0 / 3),
+                                                        testing::FieldsAre("X", 1, 1, 1.0 / 3)));
   EXPECT_EQ(ClassifyZero(1, {Filter::LabelIn{{"Y"}}})->at(0).votes.at(0).label, "Y");
   EXPECT_TRUE(ClassifyZero(1, {Filter::LabelIn{{"Z"}}})->at(0).votes.empty());
 }
@@ -158,7 +160,7 @@ TEST_F(EvaluationTest, SnnClassificationMakesTheErrorsOfItsEvaluation) {
   std::vector<Query> queries;
   for (const SeriesPtr& series : trial.queries) queries.push_back(Query::Stored(*series));
   const std::vector<Classification> results = Do([&](Job& job) {
-    return SnnClassify(*graph, {8}, queries, {.comparison = comparison()}, job);
+    return SnnClassify(*graph, {8}, queries, {.comparison = comparison()}, Weights::kUniform, job);
   });
   size_t errors = 0;
   for (size_t i = 0; i < results.size(); ++i) {

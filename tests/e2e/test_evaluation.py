@@ -16,6 +16,17 @@ def test_k_reaches_the_vote(cli, load):
     assert [(vote["label"], vote["count"]) for vote in result["votes"]] == [("Y", 2), ("X", 1)]
 
 
+def test_distance_weights_let_a_near_series_outvote_two_far_ones(cli, load):
+    classify = ("classify", load(**LABELLED), "-k", 3, "--weights", "distance")
+    votes = cli.one(*classify, "--values", "0")["votes"]
+    assert [(vote["label"], vote["count"]) for vote in votes] == [("X", 1), ("Y", 2)]
+    assert [vote["share"] for vote in votes] == pytest.approx([6 / 11, 5 / 11])
+    assert '54.5% for "X"' in cli.text(*classify, "--values", "0")
+    for exact in (("--values", "1"), ("--values", "0", "--snn", 2, "--snn-kind", "ln")):
+        assert sum(vote["share"] for vote in cli.one(*classify, *exact)["votes"]) == 1
+    assert cli.one(*classify, "--values", "1")["votes"][0]["share"] == 1
+
+
 def test_labelled_queries_give_an_error_rate_and_a_confusion(cli, load):
     queries = json_lines(p={"values": [0], "label": "X"}, q={"values": [9], "label": "X"}, r=[9])
     classify = ("classify", load(**LABELLED), "--query", "-", "--format", "jsonl")

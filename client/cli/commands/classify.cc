@@ -24,19 +24,22 @@ void Write(Json& json, const Asked& asked, const Classification& result) {
         .Field("label", vote.label)
         .Field("count", vote.count)
         .Field("nearest_distance", vote.nearest_distance)
+        .Field("share", vote.share)
         .EndObject();
   }
   WriteStats(json.EndArray().Field("resampled", result.resampled), result.report);
   WriteSettings(json, result.settings, result.snn);
 }
 
-std::vector<std::string> RowOf(const Asked& asked, const Classification& result) {
+std::vector<std::string> RowOf(const Asked& asked, const Classification& result, Weights weights) {
   const std::string mistake =
       asked.label.empty() || asked.label == result.label ? "" : "← labelled " + asked.label;
   if (result.votes.empty()) return {asked.name, "(none)", "", "", mistake};
   std::string votes;
   for (const Vote& vote : result.votes) {
-    votes += fmt::format("{}{} for \"{}\"", votes.empty() ? "" : ", ", vote.count, vote.label);
+    const std::string amount =
+        weights == Weights::kUniform ? std::to_string(vote.count) : FormatShare(vote.share);
+    votes += fmt::format("{}{} for \"{}\"", votes.empty() ? "" : ", ", amount, vote.label);
   }
   return {asked.name, result.label, FormatReal(result.votes[0].nearest_distance), votes, mistake};
 }
@@ -48,6 +51,10 @@ class ClassifyCommand : public Command {
     queries_.DeclareStored(flags, "--id", "A stored series, which has no vote itself").Value("ID");
     queries_.DeclareOutside(flags);
     flags.Add("-k", &options_.k, "How many labelled neighbours vote (default 1)").Value("K");
+    flags.AddChoice(
+        "--weights", {"uniform", "distance"},
+        [this](size_t chosen) { options_.weights = static_cast<Weights>(chosen); },
+        "Each vote counts the same (default), or as 1 / distance");
     AddWhereFlag(flags, options_.filter);
     flags.Add("--summary", &summary_only_,
               "Print only the error rate, the confusion and the totals");
@@ -75,7 +82,7 @@ class ClassifyCommand : public Command {
         Write(json.Reset(), asked, result);
         context.Print(json.Finish());
       } else {
-        table.Add(RowOf(asked, result));
+        table.Add(RowOf(asked, result, options_.weights));
       }
       return absl::OkStatus();
     };

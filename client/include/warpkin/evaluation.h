@@ -11,18 +11,26 @@
 
 namespace warpkin {
 
+// How much each neighbour's vote counts.
+enum class Weights : uint8_t {
+  kUniform,
+  kDistance,  // 1 / distance. If any neighbour is at distance 0, only those count, all the same.
+};
+
 struct ClassifyOptions {
   int64_t k = 1;  // The labelled neighbours that vote; up to 10,000.
   Comparison comparison;
   Filter filter;
   std::optional<Snn> snn;
   Pruning pruning = Pruning::kCascade;
+  Weights weights = Weights::kUniform;
 };
 
 struct Vote {
   std::string label;
   int count = 0;
   double nearest_distance = 0;  // Of the label's nearest voter.
+  double share = 0;             // Of the weight of all votes. The greatest wins.
 };
 
 struct Classification {
@@ -83,8 +91,8 @@ struct TuneOptions {
 
 struct WindowScore {
   int percent = 0;
-  int64_t errors = 0;
-  double loo_error = 0;
+  int64_t errors = 0;     // Every query, at a window without a score.
+  double loo_error = 0;   // NaN at a window without a score: its error would rest on ties.
   double cell_share = 0;  // Of all matrix cells, those that a search at this window computes.
 };
 
@@ -105,7 +113,7 @@ struct SweepOptions {
 
 struct SnnScore {
   int s = 0;
-  double mean_roc_auc = 0;
+  double mean_roc_auc = 0;  // NaN at an s without a score: it would rest on ties.
 };
 
 struct Sweep {

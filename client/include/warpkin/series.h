@@ -76,6 +76,9 @@ struct Series {
 struct Query {
   std::string id;
   Values values;
+  // Optional, for Classify alone: the true label. If the error rate of such queries rests on tied
+  // distances, Classify answers them all and then returns FAILED_PRECONDITION.
+  std::string label;
 };
 
 // What a recording's times mean: there are none, the user's own unit, or seconds since 1970 UTC.
