@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -68,11 +69,29 @@ absl::StatusOr<std::vector<Token>> Tokenize(std::string_view text) {
   return tokens;
 }
 
-std::optional<double> NumberIn(const Token& token) {
+using Bound = Filter::TagRange::Bound;
+
+// The digits of a whole number, with a minus if it has one: "+012.0" gives "12".
+std::optional<std::string> WholeDigits(std::string_view number) {
+  const std::string sign = number.starts_with('-') ? "-" : "";
+  if (number.starts_with('-') || number.starts_with('+')) number.remove_prefix(1);
+  const size_t end = std::min(number.find_first_not_of("0123456789"), number.size());
+  if (end == 0 || number.find_first_not_of(".0", end) != std::string_view::npos)
+    return std::nullopt;
+  const size_t first = std::min(number.find_first_not_of('0'), end - 1);
+  return sign + std::string(number.substr(first, end - first));
+}
+
+// Nothing for a whole number that neither type holds exactly: rounded, it would match other tags.
+std::optional<Bound> NumberIn(const Token& token) {
   if (token.kind != Token::Kind::kWord) return std::nullopt;
-  const absl::StatusOr<double> number = ParseReal(token.text);
-  if (!number.ok() || std::isinf(*number)) return std::nullopt;
-  return *number;
+  const absl::StatusOr<double> real = ParseReal(token.text);
+  if (!real.ok() || std::isinf(*real)) return std::nullopt;
+  const std::optional<std::string> digits = WholeDigits(token.text);
+  if (!digits || *digits == fmt::format("{:.0f}", *real)) return *real;
+  const absl::StatusOr<int64_t> integer = ParseInteger(*digits, INT64_MIN, INT64_MAX);
+  if (!integer.ok()) return std::nullopt;
+  return *integer;
 }
 
 bool IsLabel(const Token& key) {
@@ -87,7 +106,9 @@ Filter Membership(const Token& key, const std::vector<Token>& values) {
   for (const Token& value : values) {
     labels.labels.push_back(value.text);
     tag.values.emplace_back(value.text);
-    if (const std::optional<double> number = NumberIn(value)) tag.values.emplace_back(*number);
+    if (const std::optional<Bound> number = NumberIn(value)) {
+      std::visit([&](auto exact) { tag.values.emplace_back(exact); }, *number);
+    }
   }
   return IsLabel(key) ? Filter{std::move(labels)} : Filter{std::move(tag)};
 }
@@ -173,8 +194,12 @@ class Parser {
     return tokens_[next_++];
   }
 
-  absl::StatusOr<double> Number() {
-    const std::optional<double> number = NumberIn(tokens_[next_]);
+  absl::StatusOr<Bound> Number() {
+    const Token& token = tokens_[next_];
+    const std::optional<Bound> number = NumberIn(token);
+    if (!number && token.kind == Token::Kind::kWord && WholeDigits(token.text)) {
+      return Expected("a number that fits 64 bits (longer ones are text, which takes = and 'in')");
+    }
     if (!number) return Expected("a number");
     ++next_;
     return *number;

@@ -34,7 +34,7 @@ absl::Status GetSeries(const Connection& connection, const v1::GetSeriesRequest&
       status = sink({wire.id(),
                      wire.label(),
                      Decode(wire.tags()),
-                     {ToVector(wire.values()), wire.channels()}});
+                     {ToVector(wire.values()), wire.channels(), ChannelNamesOf(wire)}});
       if (!status.ok()) break;
     }
     return status;

@@ -8,9 +8,17 @@ namespace {
 void Encode(const TagValue& value, v1::TagValue& wire) {
   if (const auto* text = std::get_if<std::string>(&value)) {
     wire.set_text(*text);
+  } else if (const auto* integer = std::get_if<int64_t>(&value)) {
+    wire.set_integer(*integer);
   } else {
     wire.set_number(std::get<double>(value));
   }
+}
+
+TagValue DecodeTagValue(const v1::TagValue& wire) {
+  if (wire.has_text()) return wire.text();
+  if (wire.has_integer()) return wire.integer();
+  return wire.number();
 }
 
 Progress DecodeProgress(const v1::Progress& wire) {
@@ -35,8 +43,14 @@ struct FilterEncoder {
   void operator()(const Filter::TagRange& range) const {
     v1::Filter::TagRange& out = *wire.mutable_tag_range();
     out.set_key(range.key);
-    if (range.min) out.set_min(*range.min);
-    if (range.max) out.set_max(*range.max);
+    if (range.min) {
+      if (const auto* real = std::get_if<double>(&*range.min)) out.set_min(*real);
+      if (const auto* integer = std::get_if<int64_t>(&*range.min)) out.set_min_integer(*integer);
+    }
+    if (range.max) {
+      if (const auto* real = std::get_if<double>(&*range.max)) out.set_max(*real);
+      if (const auto* integer = std::get_if<int64_t>(&*range.max)) out.set_max_integer(*integer);
+    }
     out.set_min_exclusive(range.min_exclusive);
     out.set_max_exclusive(range.max_exclusive);
   }
@@ -80,6 +94,7 @@ void Encode(const Settings& settings, v1::Settings& wire) {
   if (settings.lengths) wire.set_lengths(EncodeEnum<v1::Lengths>(*settings.lengths));
   wire.set_length(settings.length);
   wire.set_channels(settings.channels);
+  wire.mutable_channel_names()->Add(settings.channel_names.begin(), settings.channel_names.end());
 }
 
 void Encode(const WriteOptions& options, v1::WriteOptions& wire) {
@@ -104,9 +119,7 @@ void Encode(const Query& query, v1::Query& wire) {
 
 Tags Decode(const WireTags& wire) {
   Tags tags;
-  for (const auto& [key, value] : wire) {
-    tags[key] = value.has_text() ? TagValue(value.text()) : TagValue(value.number());
-  }
+  for (const auto& [key, value] : wire) tags[key] = DecodeTagValue(value);
   return tags;
 }
 
@@ -121,7 +134,8 @@ Settings Decode(const v1::Settings& wire) {
   Settings settings{.comparison = Decode(wire.comparison()),
                     .normalize = DecodeEnum<Normalize>(wire.normalize()),
                     .length = wire.length(),
-                    .channels = wire.channels()};
+                    .channels = wire.channels(),
+                    .channel_names = ChannelNamesOf(wire)};
   if (wire.lengths() != v1::LENGTHS_UNSPECIFIED) {
     settings.lengths = DecodeEnum<Lengths>(wire.lengths());
   }

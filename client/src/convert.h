@@ -61,6 +61,12 @@ template <class Message>
 void EncodeValues(const Values& values, Message& wire) {
   wire.mutable_values()->Add(values.data.begin(), values.data.end());
   wire.set_channels(values.channels);
+  for (const std::string& name : values.channel_names) wire.add_channel_names(name);
+}
+
+template <class Message>
+std::vector<std::string> ChannelNamesOf(const Message& wire) {
+  return {wire.channel_names().begin(), wire.channel_names().end()};
 }
 
 template <class Message>

@@ -1,6 +1,8 @@
 // Appending to recordings, reading them, and finding patterns in them.
 #include <algorithm>
+#include <random>
 
+#include "absl/strings/str_cat.h"
 #include "client/src/connection.h"
 #include "client/src/convert.h"
 #include "client/src/fill.h"
@@ -44,12 +46,13 @@ class PieceCutter {
     const Values& values = whole_.values;
     const int64_t most = std::max<int64_t>(1, int64_t{kPieceValues} / values.channels);
     const int64_t count = std::min(most, values.length() - done_);
-    RecordingPiece piece{.id = whole_.id,
-                         .label = std::exchange(whole_.label, {}),
-                         .tags = std::exchange(whole_.tags, {}),
-                         .start = std::exchange(whole_.start, std::nullopt),
-                         .values = {.channels = values.channels},
-                         .clock = whole_.clock};
+    RecordingPiece piece{
+        .id = whole_.id,
+        .label = std::exchange(whole_.label, {}),
+        .tags = std::exchange(whole_.tags, {}),
+        .start = std::exchange(whole_.start, std::nullopt),
+        .values = {.channels = values.channels, .channel_names = values.channel_names},
+        .clock = whole_.clock};
     for (int channel = 0; channel < values.channels; ++channel) {
       const auto first = values.channel(channel).begin() + done_;
       piece.values.data.insert(piece.values.data.end(), first, first + count);
@@ -86,6 +89,7 @@ void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
 void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
   if (times.from) wire.set_from_time(*times.from);
   if (times.to) wire.set_to_time(*times.to);
+  wire.set_clock(static_cast<v1::Clock>(times.clock));
 }
 
 v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_view id,
@@ -146,15 +150,12 @@ RecordingPiece Join(const std::vector<RecordingPiece>& pieces) {
   return whole;
 }
 
-}  // namespace
-
-absl::StatusOr<AppendResult> Client::Append(std::string_view collection,
-                                            const Source<RecordingPiece>& source,
-                                            const WriteOptions& options) const {
-  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
-  Encode(options, *first.mutable_options());
+// `first` holds the fields that only the first message has.
+absl::StatusOr<AppendResult> SendPieces(const Connection& connection,
+                                        v1::AppendRecordingsRequest first,
+                                        const Source<RecordingPiece>& source) {
   const Source<RecordingPiece> pieces = PieceCutter(source);
-  const auto response = connection_->Upload(
+  const auto response = connection.Upload(
       &Stub::AppendRecordings, std::move(first),
       [&](auto& request) { return Fill(pieces, {}, *request.mutable_pieces(), EncodePiece); });
   if (!response.ok()) return response.status();
@@ -164,13 +165,60 @@ absl::StatusOr<AppendResult> Client::Append(std::string_view collection,
                       response->extended(),
                       response->replaced(),
                       response->unchanged(),
-                      response->points()};
+                      response->points(),
+                      response->repeated()};
+}
+
+Source<RecordingPiece> Only(RecordingPiece piece) {
+  return [next = std::optional(std::move(piece))]() mutable {
+    return std::exchange(next, std::nullopt);
+  };
+}
+
+}  // namespace
+
+std::string NewToken() {
+  constexpr int kWords = 4;
+  // A seeded generator would repeat itself in a forked process.
+  thread_local std::random_device random;
+  std::string token;
+  for (int i = 0; i < kWords; ++i) absl::StrAppend(&token, absl::Hex(random(), absl::kZeroPad8));
+  return token;
+}
+
+absl::StatusOr<AppendResult> Client::Append(std::string_view collection,
+                                            const Source<RecordingPiece>& source,
+                                            const WriteOptions& options) const {
+  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
+  Encode(options, *first.mutable_options());
+  return SendPieces(*connection_, std::move(first), source);
 }
 
 absl::StatusOr<AppendResult> Client::Append(std::string_view collection, RecordingPiece piece,
                                             const WriteOptions& options) const {
-  std::optional<RecordingPiece> next = std::move(piece);
-  return Append(collection, [&next] { return std::exchange(next, std::nullopt); }, options);
+  return Append(collection, Only(std::move(piece)), options);
+}
+
+absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection,
+                                                 const Source<RecordingPiece>& source,
+                                                 const AppendAtEndOptions& options) const {
+  const std::string token = options.token.empty() ? NewToken() : options.token;
+  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
+  Encode(WriteOptions{options.create, options.settings}, *first.mutable_options());
+  first.set_at_end(true);
+  first.set_token(token);
+  absl::StatusOr<AppendResult> result = SendPieces(*connection_, std::move(first), source);
+  const absl::Status& status = result.status();
+  const bool outcome_unknown = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
+  if (!outcome_unknown || !options.token.empty()) return result;
+  return absl::Status(
+      status.code(),
+      absl::StrCat(status.message(), "; to add no point twice, repeat it with the token ", token));
+}
+
+absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection, RecordingPiece piece,
+                                                 const AppendAtEndOptions& options) const {
+  return AppendAtEnd(collection, Only(std::move(piece)), options);
 }
 
 absl::StatusOr<SeriesInfo> Client::GetRecording(std::string_view collection,
@@ -188,14 +236,14 @@ absl::StatusOr<SeriesInfo> Client::GetRecording(std::string_view collection,
 absl::Status Client::ReadRecording(std::string_view collection, std::string_view id,
                                    const ReadOptions& options,
                                    const Sink<RecordingPiece>& sink) const {
-  return connection_->Download(&Stub::ReadRecording, ReadRequest(collection, id, options),
-                               [&](const auto& response) {
-                                 const SeriesInfo info = Decode(response.info());
-                                 if (info.channels < 1) return MalformedReply();
-                                 return sink({info.id, info.label, info.tags, response.start(),
-                                              Values{ToVector(response.values()), info.channels},
-                                              ToVector(response.times()), info.clock});
-                               });
+  return connection_->Download(
+      &Stub::ReadRecording, ReadRequest(collection, id, options), [&](const auto& response) {
+        const SeriesInfo info = Decode(response.info());
+        if (info.channels < 1) return MalformedReply();
+        return sink({info.id, info.label, info.tags, response.start(),
+                     Values{ToVector(response.values()), info.channels, ChannelNamesOf(response)},
+                     ToVector(response.times()), info.clock});
+      });
 }
 
 absl::StatusOr<RecordingPiece> Client::ReadRecording(std::string_view collection,

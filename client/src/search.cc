@@ -224,9 +224,10 @@ absl::StatusOr<Prepared> Client::Prepare(std::string_view collection, const Quer
   Encode(comparison, *request.mutable_comparison());
   const auto response = connection_->Call(&Stub::Prepare, request, Pace::kLookUp);
   if (!response.ok()) return response.status();
-  return Prepared{{ToVector(response->values()), response->channels()},
-                  response->radius(),
-                  Decode(response->settings())};
+  return Prepared{
+      {ToVector(response->values()), response->channels(), ChannelNamesOf(response->settings())},
+      response->radius(),
+      Decode(response->settings())};
 }
 
 absl::StatusOr<GraphBuild> Client::BuildGraph(std::string_view collection, int s,

@@ -15,6 +15,11 @@ using ::testing::HasSubstr;
 
 std::string Spell(const Filter& filter);
 
+template <class Variant>
+std::string Text(const Variant& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
 struct Speller {
   static std::string Parts(std::string text, const std::vector<Filter>& parts) {
     for (const Filter& part : parts) text += " " + Spell(part);
@@ -31,13 +36,12 @@ struct Speller {
   std::string operator()(const Filter::TagIn& in) const {
     std::string text = in.key;
     for (const TagValue& value : in.values) {
-      const double* number = std::get_if<double>(&value);
-      text += number != nullptr ? fmt::format("#{}", *number) : ":" + std::get<std::string>(value);
+      text += (std::holds_alternative<std::string>(value) ? ":" : "#") + Text(value);
     }
     return text;
   }
   std::string operator()(const Filter::TagRange& range) const {
-    const auto end = [](std::optional<double> x) { return x ? fmt::format("{}", *x) : ""; };
+    const auto end = [](const auto& bound) { return bound ? Text(*bound) : ""; };
     return fmt::format("{}{}{},{}{}", range.key, range.min_exclusive ? '(' : '[', end(range.min),
                        end(range.max), range.max_exclusive ? ')' : ']');
   }
@@ -74,6 +78,15 @@ TEST(Where, QuotesMakeText) {
   EXPECT_EQ(Where("n = inf"), "n:inf");
   EXPECT_EQ(Where(R"("label" = 'it''s "or" (not)')"), R"(label:it's "or" (not))");
   EXPECT_EQ(Where("'not' = x"), "not:x");
+}
+
+TEST(Where, NeverRoundsAWholeNumber) {
+  EXPECT_EQ(Where("n = 9007199254740993"), "n:9007199254740993#9007199254740993");
+  EXPECT_EQ(Where("n = +09007199254740993.0"), "n:+09007199254740993.0#9007199254740993");
+  EXPECT_EQ(Where("n > -9223372036854775807"), "n(-9223372036854775807,]");
+  EXPECT_EQ(Where("n = 18446744073709551615"), "n:18446744073709551615");
+  EXPECT_EQ(Where("n < 100000000000000000000"), "n[,1e+20)");
+  EXPECT_THAT(Where("n < 18446744073709551615"), HasSubstr("fits 64 bits"));
 }
 
 TEST(Where, NamesThePlaceOfAnError) {

@@ -156,6 +156,8 @@ void SeriesWriter::AddDescription(const Item& item) {
     } else if (const std::string* text = std::get_if<std::string>(&tag->second)) {
       add(*text);
       respelt_ = respelt_ || text->empty() || TagOf(*text, DecimalMark::kPoint) != tag->second;
+    } else if (const auto* integer = std::get_if<int64_t>(&tag->second)) {
+      line_.Text(std::to_string(*integer));
     } else {
       line_.Number(std::get<double>(tag->second));
     }

@@ -15,6 +15,8 @@ Json& Json::Real(double number) {
   if (std::isinf(number)) return String(number > 0 ? "Infinity" : "-Infinity");
   // Parsers read "-0" as an integer, and lose the sign.
   if (number == 0 && std::signbit(number)) return Raw("-0.0,");
+  // In plain digits it would be read back as a whole number beyond 64 bits, which is text.
+  if (std::abs(number) >= 0x1p63) return Raw(fmt::format("{},", number));
   return Number(number);
 }
 

@@ -1,6 +1,7 @@
 #include "client/cli/render/replies.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -26,6 +27,14 @@ void WriteComparison(Json& json, const Comparison& comparison) {
   if (!comparison.window.empty()) json.Field("window", comparison.window);
   if (comparison.epsilon) json.Field("epsilon", comparison.epsilon);
   if (comparison.gap) json.Field("gap", comparison.gap);
+}
+
+// A whole number as an integer, which is printed with all its digits.
+TagValue WithAllDigits(const TagValue& value) {
+  const auto* real = std::get_if<double>(&value);
+  const bool whole = real != nullptr && *real == std::trunc(*real) && std::abs(*real) < 0x1p63;
+  // Zero stays as it is, to keep its sign.
+  return whole && *real != 0 ? TagValue(static_cast<int64_t>(*real)) : value;
 }
 
 }  // namespace
@@ -68,7 +77,8 @@ std::string Describe(const Tags& tags) {
   std::string text;
   for (const auto& [key, value] : tags) {
     const auto spell = [](const auto& item) { return fmt::format("{}", item); };
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", key, std::visit(spell, value));
+    text += fmt::format("{}{}={}", text.empty() ? "" : " ", key,
+                        std::visit(spell, WithAllDigits(value)));
   }
   return Printable(text);
 }
@@ -87,6 +97,7 @@ void WriteSettings(Json& json, const Settings& settings, const std::optional<Snn
   if (settings.lengths) json.Field("lengths", NameOf(kLengthsNames, *settings.lengths));
   if (settings.length > 0) json.Field("length", settings.length);
   if (settings.channels > 0) json.Field("channels", settings.channels);
+  if (!settings.channel_names.empty()) json.Field("channel_names", settings.channel_names);
   if (snn) json.Field("snn", snn->s).Field("snn_kind", NameOf(kSnnKindNames, snn->kind));
   json.EndObject();
 }
@@ -106,7 +117,7 @@ void WriteStats(Json& json, const Report& report) {
 
 void WriteTags(Json& json, const Tags& tags) {
   json.Object("tags");
-  for (const auto& [key, value] : tags) json.Entry(key, value);
+  for (const auto& [key, value] : tags) json.Entry(key, WithAllDigits(value));
   json.EndObject();
 }
 

@@ -37,7 +37,8 @@ struct ClientOptions {
 //
 // Errors carry the server's canonical code and message; UNAVAILABLE means that no server answers.
 // A write that returns OK is durable and visible, and one that is refused changes nothing. After
-// UNAVAILABLE or DEADLINE_EXCEEDED it has happened wholly or not at all, and may be repeated.
+// UNAVAILABLE or DEADLINE_EXCEEDED it has happened wholly or not at all, and may be repeated
+// (AppendAtEnd with the same token).
 // Sinks run on the calling thread. What a sink has received is complete only if the call returns
 // OK.
 class Client {
@@ -147,6 +148,15 @@ class Client {
                                       const WriteOptions& options = {}) const;
   absl::StatusOr<AppendResult> Append(std::string_view collection, RecordingPiece piece,
                                       const WriteOptions& options = {}) const;
+
+  // The same, but the server places each piece that has no start, so any number of callers may
+  // append at once. Points without times go after the recording's last. Points with times go by
+  // them: those that the recording holds must be the same, and the rest later than its last.
+  absl::StatusOr<AppendResult> AppendAtEnd(std::string_view collection,
+                                           const Source<RecordingPiece>& source,
+                                           const AppendAtEndOptions& options = {}) const;
+  absl::StatusOr<AppendResult> AppendAtEnd(std::string_view collection, RecordingPiece piece,
+                                           const AppendAtEndOptions& options = {}) const;
 
   absl::StatusOr<SeriesInfo> GetRecording(std::string_view collection, std::string_view id) const;
 

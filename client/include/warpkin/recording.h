@@ -27,6 +27,17 @@ struct RecordingPiece {
   Clock clock = Clock::kNone;  // With times, kNone means the recording's clock or else kNumbers.
 };
 
+struct AppendAtEndOptions {
+  bool create = false;  // Create the collection with `settings` if it is missing.
+  Settings settings;    // What is set here must agree with an existing collection.
+  // Makes the append safe to repeat: up to 128 bytes, different for each append. Default: a
+  // NewToken, which the error names if the outcome is unknown.
+  std::string token;
+};
+
+// A random token, for one append and its retries.
+std::string NewToken();
+
 struct AppendResult {
   Collection collection;
   bool created = false;
@@ -35,13 +46,15 @@ struct AppendResult {
   int64_t extended = 0;
   int64_t replaced = 0;
   int64_t unchanged = 0;
-  int64_t points = 0;  // Points that were written.
+  int64_t points = 0;     // Points that were written.
+  bool repeated = false;  // Whether an earlier call with the same token wrote them.
 };
 
 // Both ends are inclusive, in the recordings' clock.
 struct TimeRange {
   std::optional<double> from;
   std::optional<double> to;
+  Clock clock = Clock::kNone;  // kUtc if the ends are dates, which a kNumbers recording refuses.
 };
 
 struct ReadOptions {

@@ -59,7 +59,9 @@ struct Values {
   bool operator==(const Values&) const = default;
 };
 
-using TagValue = std::variant<double, std::string>;
+// Numbers compare by their exact values, whichever type holds them. Replies use int64_t only for
+// magnitudes above 2^53; smaller whole numbers come back as doubles.
+using TagValue = std::variant<double, std::string, int64_t>;
 using Tags = std::map<std::string, TagValue>;
 
 // All text must be UTF-8. An empty label means none.
@@ -106,9 +108,11 @@ struct Filter {
     std::vector<TagValue> values;
   };
   struct TagRange {
+    using Bound = std::variant<double, int64_t>;
+
     std::string key;
-    std::optional<double> min;
-    std::optional<double> max;
+    std::optional<Bound> min;
+    std::optional<Bound> max;
     bool min_exclusive = false;
     bool max_exclusive = false;
   };

@@ -30,6 +30,8 @@ struct Settings {
   std::optional<Lengths> lengths;      // Default kResample. Not for recordings.
   int length = 0;                      // Default: the longest series of the first write.
   int channels = 0;                    // Default: those of the first write.
+  // One for each of several channels. Default: those of the first write that names its channels.
+  std::vector<std::string> channel_names;
 
   bool operator==(const Settings&) const = default;
 };
