@@ -18,6 +18,7 @@ add_library(warpkin_core STATIC
   kernel/summary_bounds.cc
   measure/comparison.cc
   measure/window.cc
+  recording/placement.cc
   recording/recording.cc
   recording/recording_set.cc
   search/align.cc
@@ -40,14 +41,16 @@ add_library(warpkin_core STATIC
   search/slot_bests.cc
   search/square_matrix.cc
   search/stretch_scan.cc
+  series/channel_names.cc
   series/prepare.cc
   series/series.cc
+  series/tag_value.cc
   series/validate.cc)
 target_include_directories(warpkin_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpkin_core
   PUBLIC absl::statusor absl::strings absl::str_format absl::function_ref absl::flat_hash_map
          absl::flat_hash_set absl::inlined_vector Threads::Threads
-  PRIVATE hwy::hwy)
+  PRIVATE absl::time hwy::hwy)
 # Neither flag changes a result; they let the compiler vectorise plain loops.
 target_compile_options(warpkin_core PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
 # The kernels need vectors of at least 128 bits, of a size known when compiling. Targets that add

@@ -16,6 +16,7 @@ add_library(warpkin_server STATIC
   guard.cc
   handlers/admin.cc
   handlers/append_recordings.cc
+  handlers/append_token.cc
   handlers/distance.cc
   handlers/evaluation.cc
   handlers/ingest.cc

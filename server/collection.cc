@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/status_macros.h"
+
 namespace warpkin::server {
 
 Version Version::Empty(StoredKind kind, const core::Settings& settings) {
@@ -24,6 +26,14 @@ size_t Version::size() const {
 
 size_t Version::MemoryBytes() const {
   return kind() == StoredKind::kSeries ? series().MemoryBytes() : recordings().MemoryBytes();
+}
+
+absl::StatusOr<Version> Version::WithChannelNames(const core::ChannelNames& names) const {
+  if (names.empty() || !settings().channel_names.empty()) return *this;
+  WK_RETURN_IF_ERROR(
+      core::ValidateShape(settings(), {{}, static_cast<int>(names.size())}, "the write"));
+  return std::visit([&](const auto& all) { return Version{all.WithChannelNames(names), points}; },
+                    content);
 }
 
 Collection::Collection(std::string name, Version first, core::Scheduler& scheduler,

@@ -26,6 +26,10 @@ struct Version {
   size_t size() const;
   size_t MemoryBytes() const;
 
+  // The same content with `names` for its channels, unless they are empty or it has names already.
+  // INVALID_ARGUMENT if it has another number of channels.
+  absl::StatusOr<Version> WithChannelNames(const core::ChannelNames& names) const;
+
   // Each needs its kind.
   const core::Snapshot& series() const { return std::get<core::Snapshot>(content); }
   const core::RecordingSet& recordings() const { return std::get<core::RecordingSet>(content); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "absl/strings/str_cat.h"
 #include "core/series/validate.h"
@@ -12,25 +11,30 @@ namespace {
 
 absl::StatusOr<core::TagValue> DecodeTagValue(const std::string& key, const v1::TagValue& wire) {
   if (wire.has_text()) return wire.text();
+  if (wire.has_integer()) return core::TagValue::Whole(wire.integer());
   if (wire.has_number() && std::isfinite(wire.number())) return wire.number();
   return absl::InvalidArgumentError(
       absl::StrCat("the tag ", core::Quoted(key), " needs a text or a finite number"));
 }
 
-absl::StatusOr<core::Filter> DecodeRange(const v1::Filter::TagRange& wire) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+absl::Status DecodeRange(const v1::Filter::TagRange& wire, core::Filter::TagRange& range) {
   if (std::isnan(wire.min()) || std::isnan(wire.max())) {
     return absl::InvalidArgumentError(
         absl::StrCat("the filter's range for the tag ", core::Quoted(wire.key()), " holds NaN"));
   }
-  core::Filter::TagRange range{wire.key()};
-  if (wire.has_min()) {
-    range.min = wire.min_exclusive() ? std::nextafter(wire.min(), kInfinity) : wire.min();
+  if ((wire.has_min() && wire.has_min_integer()) || (wire.has_max() && wire.has_max_integer())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the filter's range for the tag ", core::Quoted(wire.key()),
+                     " gives an end both as a number and as an integer; give one"));
   }
-  if (wire.has_max()) {
-    range.max = wire.max_exclusive() ? std::nextafter(wire.max(), -kInfinity) : wire.max();
-  }
-  return core::Filter{std::move(range)};
+  range.key = wire.key();
+  if (wire.has_min()) range.min = wire.min();
+  if (wire.has_max()) range.max = wire.max();
+  if (wire.has_min_integer()) range.min = wire.min_integer();
+  if (wire.has_max_integer()) range.max = wire.max_integer();
+  range.min_exclusive = wire.min_exclusive();
+  range.max_exclusive = wire.max_exclusive();
+  return absl::OkStatus();
 }
 
 // Decodes one filter, counting towards the limits.
@@ -50,8 +54,12 @@ class FilterDecoder {
       }
       case v1::Filter::kTagIn:
         return TagIn(wire.tag_in());
-      case v1::Filter::kTagRange:
-        return DecodeRange(wire.tag_range());
+      case v1::Filter::kTagRange: {
+        core::Filter filter;
+        auto& range = filter.condition.emplace<core::Filter::TagRange>();
+        WK_RETURN_IF_ERROR(DecodeRange(wire.tag_range(), range));
+        return filter;
+      }
       case v1::Filter::kAllOf:
         return Group<core::Filter::All>(wire.all_of(), depth);
       case v1::Filter::kAnyOf:
@@ -139,7 +147,14 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKi
     return absl::InvalidArgumentError("native lengths are never resampled: leave out length");
   }
   if (wire.length() != 0) base.length = wire.length();
-  if (wire.channels() != 0) base.channels = wire.channels();
+  if (wire.channels() != 0 && wire.channels() != base.channels) {
+    base.channels = wire.channels();
+    base.channel_names.clear();
+  }
+  if (base.channels == 0) base.channels = wire.channel_names_size();
+  if (wire.channel_names_size() > 1 || (wire.channel_names_size() == 1 && base.channels > 1)) {
+    base.channel_names = ChannelNamesOf(wire);
+  }
   WK_RETURN_IF_ERROR(core::ValidateSettings(base));
   WK_ASSIGN_OR_RETURN(base.comparison, DecodeComparison(wire.comparison(), base));
   return base;
@@ -169,28 +184,31 @@ absl::StatusOr<core::Metadata> DecodeMetadata(const std::string& id, const std::
     }
     metadata.tags.emplace_back(key, *std::move(value));
   }
-  std::ranges::sort(metadata.tags);
+  std::ranges::sort(metadata.tags, {}, &core::Tags::value_type::first);
   WK_RETURN_IF_ERROR(core::ValidateMetadata(metadata));
   return metadata;
 }
 
-absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire) {
+absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire,
+                                             const core::ChannelNames& order) {
   WK_ASSIGN_OR_RETURN(core::Metadata metadata,
                       DecodeMetadata(wire.id(), wire.label(), wire.tags()));
   const core::ValuesView values = ValuesOf(wire);
-  auto series = std::make_shared<const core::Series>(core::Series{
+  auto series = std::make_shared<core::Series>(core::Series{
       std::move(metadata), {{values.data.begin(), values.data.end()}, values.channels}});
   WK_RETURN_IF_ERROR(core::ValidateSeries(*series));
+  if (wire.channel_names().empty()) return series;
+  WK_ASSIGN_OR_RETURN(const auto arranged,
+                      ArrangedValuesOf(wire, order, "series " + core::Quoted(wire.id())));
+  if (arranged.copy) series->values = *arranged.copy;
   return series;
 }
 
 absl::StatusOr<core::Query> DecodeQuery(const v1::Query& wire, const core::Snapshot& snapshot,
                                         std::string_view subject) {
   if (wire.id().empty()) {
-    const core::ValuesView values = ValuesOf(wire);
-    WK_RETURN_IF_ERROR(core::ValidateValues(values, subject));
-    WK_RETURN_IF_ERROR(core::ValidateShape(snapshot.settings(), values, subject));
-    return core::Query{values};
+    WK_ASSIGN_OR_RETURN(auto values, DecodeValues(wire, snapshot.settings(), subject));
+    return core::Query{.values = values.view, .owned = std::move(values.copy)};
   }
   if (!wire.values().empty()) {
     return absl::InvalidArgumentError(std::string(subject) +

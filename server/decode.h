@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/index/snapshot.h"
 #include "core/search/search.h"
+#include "core/series/validate.h"
 #include "core/snn/distance.h"
 #include "server/store/store.h"
 #include "warpkin/v1/collections.pb.h"
@@ -47,7 +49,10 @@ absl::StatusOr<core::Filter> DecodeFilter(const v1::Filter& wire);
 absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const core::Snapshot& snapshot);
 absl::StatusOr<core::Metadata> DecodeMetadata(const std::string& id, const std::string& label,
                                               const WireTags& tags);
-absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire);
+
+// Named channels are put into `order`.
+absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire,
+                                             const core::ChannelNames& order);
 
 // The result borrows from `wire` or from `snapshot`. `subject` starts any message.
 absl::StatusOr<core::Query> DecodeQuery(const v1::Query& wire, const core::Snapshot& snapshot,
@@ -66,6 +71,42 @@ template <class Message>
 core::ValuesView ValuesOf(const Message& wire) {
   return {{wire.values().data(), static_cast<size_t>(wire.values_size())},
           wire.channels() == 0 ? 1 : wire.channels()};
+}
+
+template <class Message>
+std::span<const double> TimesOf(const Message& wire) {
+  return {wire.times().data(), static_cast<size_t>(wire.times_size())};
+}
+
+template <class Message>
+core::ChannelNames ChannelNamesOf(const Message& wire) {
+  return {wire.channel_names().begin(), wire.channel_names().end()};
+}
+
+// Whether the message has several channels and names them.
+template <class Message>
+bool NamesChannels(const Message& wire) {
+  return wire.channels() > 1 && !wire.channel_names().empty();
+}
+
+// The message's values with their channels in `order`, if both have names. Only the names are
+// validated.
+template <class Message>
+absl::StatusOr<core::ArrangedValues> ArrangedValuesOf(const Message& wire,
+                                                      const core::ChannelNames& order,
+                                                      std::string_view subject) {
+  return core::ArrangeChannels(ValuesOf(wire), ChannelNamesOf(wire), order, subject);
+}
+
+// The values of a query or a pattern, with the collection's channels in its order.
+template <class Message>
+absl::StatusOr<core::ArrangedValues> DecodeValues(const Message& wire,
+                                                  const core::Settings& settings,
+                                                  std::string_view subject) {
+  WK_RETURN_IF_ERROR(core::ValidateValues(ValuesOf(wire), subject));
+  WK_ASSIGN_OR_RETURN(auto values, ArrangedValuesOf(wire, settings.channel_names, subject));
+  WK_RETURN_IF_ERROR(core::ValidateShape(settings, values.view, subject));
+  return values;
 }
 
 template <class Message>

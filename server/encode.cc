@@ -11,6 +11,8 @@ void EncodeMetadata(const core::Metadata& metadata, Message& wire) {
     v1::TagValue& tag = (*wire.mutable_tags())[key];
     if (const auto* text = std::get_if<std::string>(&value)) {
       tag.set_text(*text);
+    } else if (const auto* integer = std::get_if<int64_t>(&value)) {
+      tag.set_integer(*integer);
     } else {
       tag.set_number(std::get<double>(value));
     }
@@ -32,6 +34,7 @@ void Encode(const Version& version, const core::Comparison& comparison, v1::Sett
   Encode(comparison, *wire.mutable_comparison());
   wire.set_normalize(EncodeEnum<v1::Normalize>(settings.normalize));
   wire.set_channels(settings.channels);
+  EncodeChannelNames(settings, wire);
   if (version.kind() == StoredKind::kRecordings) return;
   wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
   if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);

@@ -30,6 +30,11 @@ void AddRow(const core::Report& report, double seconds, v1::ReportColumns& wire)
 // The settings of `version` under `comparison`.
 void Encode(const Version& version, const core::Comparison& comparison, v1::Settings& wire);
 
+template <class Message>
+void EncodeChannelNames(const core::Settings& settings, Message& wire) {
+  for (const std::string& name : settings.channel_names) wire.add_channel_names(name);
+}
+
 // Sets the `settings` and `snn` that a reply echoes.
 template <class Response>
 void Echo(const Version& version, const core::Comparison& comparison,

@@ -1,65 +1,52 @@
 #include "client/cli/appender.h"
 
-#include <algorithm>
-#include <utility>
+#include <map>
 
 #include "client/cli/errors.h"
+#include "client/cli/render/text.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
+namespace {
 
-Appender::Appender(Client client, std::string collection, Options options)
-    : client_(std::move(client)), collection_(std::move(collection)), options_(options) {}
-
-absl::Status Appender::Place(RecordingPiece& piece) {
-  const auto [entry, first] = sent_.try_emplace(piece.id);
-  Sent& sent = entry->second;
-  if (first) {
-    WK_ASSIGN_OR_RETURN(sent.end, FirstPosition(piece));
-    if (sent_.size() == 1 && piece.times.empty()) retry_start_ = sent.end;
+// An id that comes from a file's name would start a new recording beside the one that was meant.
+absl::Status RequireMeantId(const Client& client, const std::string& collection,
+                            const std::string& id) {
+  if (!id.ends_with(":0") || !absl::IsNotFound(client.GetRecording(collection, id).status()) ||
+      client.GetCollection(collection).value_or(Collection()).series_count == 0) {
+    return absl::OkStatus();
   }
-  int64_t repeated = 0;
-  if (options_.several_files && !piece.times.empty()) {
-    const auto same = std::ranges::lower_bound(sent.times, piece.times[0]);
-    if (same != sent.times.end() && *same == piece.times[0]) repeated = sent.times.end() - same;
-    sent.times.insert(sent.times.end(),
-                      piece.times.begin() + std::min(repeated, std::ssize(piece.times)),
-                      piece.times.end());
-  }
-  piece.start = sent.end - repeated;
-  sent.end = std::max(sent.end, *piece.start + piece.values.length());
-  return absl::OkStatus();
+  return absl::NotFoundError(fmt::format(
+      "{} has no recording {}; name the one to continue with --id", collection, Quoted(id)));
 }
 
-absl::Status Appender::WithRetryAdvice(const absl::Status& status) const {
-  const bool unsure = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
-  if (!unsure || !retry_start_ || sent_.size() != 1) return status;
-  return {status.code(), fmt::format("{}; run it again with --start {}, which adds no point twice",
-                                     std::string(status.message()), *retry_start_)};
-}
+}  // namespace
 
-absl::StatusOr<int64_t> Appender::FirstPosition(const RecordingPiece& piece) const {
-  if (options_.start) return *options_.start;
-  const absl::StatusOr<SeriesInfo> stored = client_.GetRecording(collection_, piece.id);
-  if (absl::IsNotFound(stored.status())) {
-    const bool named_after_file = !options_.ids_given && piece.id.ends_with(":0");
-    if (!named_after_file ||
-        client_.GetCollection(collection_).value_or(Collection()).series_count == 0) {
-      return 0;
+absl::StatusOr<AppendResult> ContinueRecordings(const Client& client, const std::string& collection,
+                                                const Source<RecordingPiece>& source,
+                                                const Settings& settings, const Continuation& how) {
+  std::map<std::string, int64_t> points_sent;
+  const auto next = [&]() -> absl::StatusOr<std::optional<RecordingPiece>> {
+    WK_ASSIGN_OR_RETURN(std::optional<RecordingPiece> piece, source());
+    if (!piece) return piece;
+    int64_t& sent = points_sent[piece->id];
+    if (sent == 0 && !how.start && !how.ids_given) {
+      WK_RETURN_IF_ERROR(RequireMeantId(client, collection, piece->id));
     }
-    return absl::NotFoundError(
-        fmt::format("{} has no recording {}; name the one to continue with --id", collection_,
-                    Quoted(piece.id)));
-  }
-  WK_RETURN_IF_ERROR(stored.status());
-  if (piece.times.empty() || !stored->last_time || piece.times[0] > *stored->last_time) {
-    return stored->length;
-  }
-  // The file may repeat the recording's end. The server checks that the points are the same.
-  const ReadOptions first_time{.times = {piece.times[0], piece.times[0]}};
-  WK_ASSIGN_OR_RETURN(const RecordingPiece overlap,
-                      client_.ReadRecording(collection_, piece.id, first_time));
-  return overlap.times.empty() ? stored->length : overlap.start.value_or(0);
+    piece->start.reset();
+    // Later pieces with times go by those, since files may overlap.
+    if (how.start && (sent == 0 || piece->times.empty())) piece->start = *how.start + sent;
+    sent += piece->values.length();
+    return piece;
+  };
+  const std::string token = how.token.empty() ? NewToken() : how.token;
+  absl::StatusOr<AppendResult> result =
+      client.AppendAtEnd(collection, next, {.create = true, .settings = settings, .token = token});
+  const absl::Status& status = result.status();
+  if (!absl::IsUnavailable(status) && !absl::IsDeadlineExceeded(status)) return result;
+  return absl::Status(status.code(),
+                      fmt::format("{}; run it again with --token {}, which adds no point twice",
+                                  std::string(status.message()), Printable(token)));
 }
 
 }  // namespace warpkin::cli

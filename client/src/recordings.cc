@@ -50,9 +50,9 @@ class PieceCutter {
         .id = whole_.id,
         .label = std::exchange(whole_.label, {}),
         .tags = std::exchange(whole_.tags, {}),
-        .start = std::exchange(whole_.start, std::nullopt),
         .values = {.channels = values.channels, .channel_names = values.channel_names},
         .clock = whole_.clock};
+    if (whole_.start) piece.start = *whole_.start + done_;
     for (int channel = 0; channel < values.channels; ++channel) {
       const auto first = values.channel(channel).begin() + done_;
       piece.values.data.insert(piece.values.data.end(), first, first + count);

@@ -19,8 +19,8 @@ bool Filter::Matches(const Metadata& metadata) const {
             return value != nullptr && std::ranges::count(in.values, *value) > 0;
           },
           [&](const TagRange& range) {
-            const double* number = std::get_if<double>(metadata.FindTag(range.key));
-            return number != nullptr && range.min <= *number && *number <= range.max;
+            const TagValue* value = metadata.FindTag(range.key);
+            return value != nullptr && !range.StartsAfter(*value) && !range.EndsBefore(*value);
           }},
       condition);
 }

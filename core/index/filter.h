@@ -18,11 +18,20 @@ struct Filter {
     std::string key;
     std::vector<TagValue> values;
   };
-  // Both ends are inclusive; std::nextafter makes a strict one.
+  // Both ends are numbers.
   struct TagRange {
     std::string key;
-    double min = -std::numeric_limits<double>::infinity();
-    double max = std::numeric_limits<double>::infinity();
+    TagValue min = -std::numeric_limits<double>::infinity();
+    TagValue max = std::numeric_limits<double>::infinity();
+    bool min_exclusive = false;
+    bool max_exclusive = false;
+
+    bool StartsAfter(const TagValue& value) const {
+      return min_exclusive ? min >= value : min > value;
+    }
+    bool EndsBefore(const TagValue& value) const {
+      return max_exclusive ? max <= value : max < value;
+    }
   };
   struct All {
     std::vector<Filter> parts;

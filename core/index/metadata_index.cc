@@ -41,13 +41,27 @@ std::optional<int> MetadataIndex::Find(std::string_view id) const {
   return series_[row]->id == id ? std::optional(row) : std::nullopt;
 }
 
-std::span<const int> MetadataIndex::WithTag(std::string_view key, const TagValue& low,
-                                            const TagValue& high) const {
+std::span<const int> MetadataIndex::WithTag(std::string_view key) const {
   const auto found = by_tag_.find(key);
-  if (found == by_tag_.end() || !(low <= high)) return {};
+  if (found == by_tag_.end()) return {};
+  return found->second;
+}
+
+std::span<const int> MetadataIndex::WithTag(std::string_view key, const TagValue& value) const {
   const auto value_of = [&](int row) -> const TagValue& { return *series_[row]->FindTag(key); };
-  return {std::ranges::lower_bound(found->second, low, {}, value_of),
-          std::ranges::upper_bound(found->second, high, {}, value_of)};
+  return std::ranges::equal_range(WithTag(key), value, {}, value_of);
+}
+
+std::span<const int> MetadataIndex::WithTag(const Filter::TagRange& range) const {
+  const std::span<const int> rows = WithTag(range.key);
+  const auto too_low = [&](int row) {
+    return range.StartsAfter(*series_[row]->FindTag(range.key));
+  };
+  const auto low_enough = [&](int row) {
+    return !range.EndsBefore(*series_[row]->FindTag(range.key));
+  };
+  const auto first = std::ranges::partition_point(rows, too_low);
+  return {first, std::partition_point(first, rows.end(), low_enough)};
 }
 
 RowSet MetadataIndex::Select(const Filter& filter) const {
@@ -73,12 +87,9 @@ RowSet MetadataIndex::Select(const Filter& filter) const {
                           }
                         },
                         [&](const Filter::TagIn& in) {
-                          for (const TagValue& value : in.values)
-                            insert(WithTag(in.key, value, value));
+                          for (const TagValue& value : in.values) insert(WithTag(in.key, value));
                         },
-                        [&](const Filter::TagRange& range) {
-                          insert(WithTag(range.key, range.min, range.max));
-                        }},
+                        [&](const Filter::TagRange& range) { insert(WithTag(range)); }},
              filter.condition);
   return selected;
 }

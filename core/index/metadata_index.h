@@ -30,8 +30,9 @@ class MetadataIndex {
   size_t bytes() const;
 
  private:
-  std::span<const int> WithTag(std::string_view key, const TagValue& low,
-                               const TagValue& high) const;
+  std::span<const int> WithTag(std::string_view key) const;
+  std::span<const int> WithTag(std::string_view key, const TagValue& value) const;
+  std::span<const int> WithTag(const Filter::TagRange& range) const;
 
   std::span<const SeriesPtr> series_;
   std::vector<int> by_id_;

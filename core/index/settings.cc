@@ -58,7 +58,7 @@ absl::Status ValidateSettings(const Settings& settings) {
                                                    settings.length, " exceed the limit of ",
                                                    kMaxValues, " values a series"));
   }
-  return absl::OkStatus();
+  return ValidateChannelNames(settings.channel_names, settings.channels, "the collection");
 }
 
 absl::Status ValidateShape(const Settings& settings, ValuesView values, std::string_view subject) {

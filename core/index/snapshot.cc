@@ -228,6 +228,12 @@ absl::StatusOr<Snapshot> Snapshot::WithComparison(const Comparison& comparison, 
   return Snapshot(next.settings_).With(All(), job);
 }
 
+Snapshot Snapshot::WithChannelNames(const ChannelNames& names) const {
+  Snapshot next = *this;
+  next.settings_.NameChannels(names);
+  return next;
+}
+
 Snapshot::Changes Snapshot::ChangesSince(const Snapshot& earlier) const {
   Changes changes{OnlyIn(earlier.parts_, parts_), OnlyIn(parts_, earlier.parts_)};
   // A series that a merge has moved is in both lists.

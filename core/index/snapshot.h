@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -35,7 +36,7 @@ class Snapshot {
     std::vector<SeriesPtr> added;
   };
 
-  explicit Snapshot(const Settings& settings) : settings_(settings) {}
+  explicit Snapshot(Settings settings) : settings_(std::move(settings)) {}
 
   const Settings& settings() const { return settings_; }
   size_t size() const;
@@ -56,6 +57,9 @@ class Snapshot {
 
   // The same series under another default comparison, with envelopes to match.
   absl::StatusOr<Snapshot> WithComparison(const Comparison& comparison, Job& job) const;
+
+  // The same series with a name for each channel. That settles the channels.
+  Snapshot WithChannelNames(const ChannelNames& names) const;
 
   // Compares series by address, at a cost that follows the segments that the two do not share.
   Changes ChangesSince(const Snapshot& earlier) const;

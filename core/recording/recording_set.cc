@@ -42,6 +42,12 @@ RecordingSet RecordingSet::Without(std::span<const std::string> ids) const {
   return next;
 }
 
+RecordingSet RecordingSet::WithChannelNames(const ChannelNames& names) const {
+  RecordingSet next = *this;
+  next.settings_.NameChannels(names);
+  return next;
+}
+
 size_t RecordingSet::MemoryBytes() const {
   size_t bytes = 0;
   for (const RecordingPtr& recording : recordings_) bytes += recording->MemoryBytes();

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -16,7 +17,7 @@ namespace warpkin::core {
 // The settings' `lengths` and `length` do not apply.
 class RecordingSet {
  public:
-  explicit RecordingSet(const Settings& settings) : settings_(settings) {}
+  explicit RecordingSet(Settings settings) : settings_(std::move(settings)) {}
 
   const Settings& settings() const { return settings_; }
 
@@ -32,6 +33,9 @@ class RecordingSet {
 
   // Removes recordings; ids that are not there are ignored.
   RecordingSet Without(std::span<const std::string> ids) const;
+
+  // The same recordings with a name for each channel. That settles the channels.
+  RecordingSet WithChannelNames(const ChannelNames& names) const;
 
   size_t MemoryBytes() const;
 

@@ -32,6 +32,7 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
     if (!bounded) {
       ranges.push_back({i, 0, recording.length()});
     } else if (recording.clock() != Clock::kNone) {
+      WK_RETURN_IF_ERROR(ValidateClock(recording, times));
       ranges.push_back({i, recording.FirstAtOrAfter(times.from),
                         recording.FirstAtOrAfter(std::nextafter(times.to, TimeRange().to))});
     } else {
@@ -85,6 +86,14 @@ absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, con
 }
 
 }  // namespace
+
+absl::Status ValidateClock(const Recording& recording, const TimeRange& times) {
+  if (!times.dates || recording.clock() != Clock::kNumbers) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("the times of recording ", Quoted(recording.metadata().id),
+                   " are numbers in an unknown unit, so a date cannot select among them; give the "
+                   "range as numbers, or import it with a time unit"));
+}
 
 absl::StatusOr<std::vector<Matches>> Find(const RecordingSet& recordings,
                                           std::span<const Pattern> patterns,

@@ -25,7 +25,11 @@ struct Pattern {
 struct TimeRange {
   double from = -std::numeric_limits<double>::infinity();
   double to = std::numeric_limits<double>::infinity();
+  bool dates = false;  // Whether the ends were given as dates.
 };
+
+// FAILED_PRECONDITION if the range is in dates and the recording's times are plain numbers.
+absl::Status ValidateClock(const Recording& recording, const TimeRange& times);
 
 struct Match {
   const Recording* recording = nullptr;  // Owned by the set.

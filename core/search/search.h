@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct Query {
 
   ValuesView values;  // As the user sent them; they must have passed ValidateValues.
   const Series* left_out = nullptr;
+  std::shared_ptr<const Values> owned;  // Set if `values` would not outlive the query otherwise.
 };
 
 struct Hit {

@@ -6,8 +6,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
+
+#include "core/series/tag_value.h"
 
 namespace warpkin::core {
 
@@ -32,7 +33,6 @@ struct Values {
   int length() const { return view().length(); }
 };
 
-using TagValue = std::variant<double, std::string>;
 // Sorted by key; keys are unique.
 using Tags = std::vector<std::pair<std::string, TagValue>>;
 

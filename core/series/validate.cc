@@ -62,7 +62,7 @@ std::string MetadataFault(const Metadata& metadata) {
       return absl::StrCat("has ", text->size(), " bytes in the tag ", Quoted(key),
                           "; the limit is ", kMaxTagBytes);
     }
-    if (text == nullptr && !std::isfinite(std::get<double>(value))) {
+    if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
       return absl::StrCat("has a number that is not finite in the tag ", Quoted(key));
     }
   }

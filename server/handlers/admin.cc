@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/kernel/lanes.h"
 #include "core/series/validate.h"
+#include "proto/transport.h"
 #include "server/decode.h"
 #include "server/encode.h"
 #include "server/handlers/handlers.h"
@@ -86,6 +87,10 @@ absl::Status ListCollections(Call& call, const v1::ListCollectionsRequest& /*req
                              v1::ListCollectionsResponse& response) {
   for (const CollectionPtr& collection : call.catalog().List()) {
     Encode(*collection, *response.add_collections());
+  }
+  if (response.ByteSizeLong() <= transport::kMaxReplyBytes) return absl::OkStatus();
+  for (v1::Collection& collection : *response.mutable_collections()) {
+    collection.mutable_settings()->clear_channel_names();
   }
   return absl::OkStatus();
 }

@@ -1,13 +1,14 @@
 #include <algorithm>
-#include <bit>
-#include <cmath>
+#include <list>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/recording/placement.h"
 #include "core/series/validate.h"
 #include "server/decode.h"
+#include "server/handlers/append_token.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/ingest.h"
 
@@ -19,47 +20,6 @@ using core::Recording;
 template <class... Parts>
 std::string About(const std::string& id, const Parts&... parts) {
   return absl::StrCat("recording ", core::Quoted(id), parts...);
-}
-
-std::span<const double> TimesOf(const v1::RecordingPiece& piece) {
-  return {piece.times().data(), static_cast<size_t>(piece.times_size())};
-}
-
-bool SamePoint(double a, double b) {
-  return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b) ||
-         (std::isnan(a) && std::isnan(b));
-}
-
-// How many of the first `count` points, and their times, `recording` holds from `start` on.
-int CountAgreeing(const Recording& recording, int64_t start, core::ValuesView values,
-                  std::span<const double> times, int count) {
-  std::vector<double> held(count);
-  for (int channel = 0; channel < values.channels; ++channel) {
-    recording.Read(channel, start, held);
-    held.erase(std::ranges::mismatch(held, values.channel(channel), SamePoint).in1, held.end());
-  }
-  int agreeing = static_cast<int>(held.size());
-  for (int i = 0; i < agreeing && !times.empty(); ++i) {
-    if (recording.TimeAt(start + i) != times[i]) agreeing = i;
-  }
-  return agreeing;
-}
-
-absl::StatusOr<bool> SameRecording(const Recording& a, const Recording& b, core::Job& job) {
-  if (a.metadata() != b.metadata() || a.channels() != b.channels() || a.clock() != b.clock() ||
-      a.length() != b.length()) {
-    return false;
-  }
-  const int step = (1 << 16) / a.channels();
-  std::vector<double> times;
-  for (int64_t start = 0; start < a.length(); start += step) {
-    WK_RETURN_IF_ERROR(job.Poll());
-    const int count = static_cast<int>(std::min<int64_t>(step, a.length() - start));
-    times.resize(a.clock() == core::Clock::kNone ? 0 : count);
-    for (int i = 0; i < std::ssize(times); ++i) times[i] = b.TimeAt(start + i);
-    if (CountAgreeing(a, start, b.Read(start, count).view(), times, count) < count) return false;
-  }
-  return true;
 }
 
 absl::Status ValidatePiece(const v1::RecordingPiece& piece) {
@@ -77,6 +37,15 @@ absl::Status ValidatePiece(const v1::RecordingPiece& piece) {
                                             " points but ", piece.times_size(), " times"));
   }
   return RequireAtLeast("start", piece.start(), 0);
+}
+
+absl::StatusOr<core::ArrangedValues> ValuesToPlace(const v1::RecordingPiece& piece,
+                                                   const core::Settings& settings,
+                                                   const core::ChannelNames& order) {
+  const std::string subject = About(piece.id());
+  WK_ASSIGN_OR_RETURN(auto values, ArrangedValuesOf(piece, order, subject));
+  WK_RETURN_IF_ERROR(core::ValidateShape(settings, values.view, subject));
+  return values;
 }
 
 // Checks that a piece says nothing of its recording that is not so.
@@ -102,56 +71,52 @@ absl::Status ValidateFit(const v1::RecordingPiece& piece, const core::Metadata& 
   return absl::OkStatus();
 }
 
-// `recording` with those points of a piece at `start` that it does not hold yet.
-absl::StatusOr<Recording> Continued(const Recording& recording, const v1::RecordingPiece& piece,
-                                    int64_t start) {
-  const core::ValuesView values = ValuesOf(piece);
-  const std::span<const double> times = TimesOf(piece);
-  if (start > recording.length()) {
-    return absl::OutOfRangeError(About(piece.id(), " has ", recording.length(),
-                                       " points, so a piece cannot start at ", start));
-  }
-  const int held = static_cast<int>(std::min<int64_t>(recording.length() - start, values.length()));
-  if (held == 0) return recording.Appended(values, times);
-  if (const int agreeing = CountAgreeing(recording, start, values, times, held); agreeing < held) {
-    return absl::AlreadyExistsError(About(piece.id(), " already holds another point at position ",
-                                          start + agreeing, "; append from position ",
-                                          recording.length(), ", or write it anew with replace"));
-  }
-  if (held == values.length()) return recording;
-  core::Values rest{.channels = values.channels};
-  for (int channel = 0; channel < values.channels; ++channel) {
-    const std::span<const double> points = values.channel(channel).subspan(held);
-    rest.data.insert(rest.data.end(), points.begin(), points.end());
-  }
-  return recording.Appended(rest.view(), times.empty() ? times : times.subspan(held));
-}
-
+// Adds each piece to a draft of its recording as it arrives. Pieces whose place or channel order
+// another write could still change wait instead, until this one has the collection to itself.
 class RecordingStaging {
  public:
   static constexpr StoredKind kKind = StoredKind::kRecordings;
 
-  RecordingStaging(Call& call, bool replace)
-      : call_(call), replace_(replace), share_(call.catalog().budget(), MemoryBudget::Use::kData) {}
+  RecordingStaging(Call& call, const v1::AppendRecordingsRequest& first)
+      : call_(call),
+        replace_(first.options().replace()),
+        at_end_(first.at_end()),
+        token_(first),
+        share_(call.catalog().budget(), MemoryBudget::Use::kData) {}
 
-  absl::Status Add(const v1::AppendRecordingsRequest& request, const Version& base,
-                   core::Job& job) {
-    for (const v1::RecordingPiece& piece : request.pieces()) {
-      WK_RETURN_IF_ERROR(job.Poll());
-      WK_RETURN_IF_ERROR(Stage(piece, base.recordings()));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Settle(const Version& base, v1::AppendRecordingsResponse& response, core::Job& job) {
-    for (auto& [id, draft] : drafts_) {
-      if (base.recordings().Find(id) != draft.stored) {
-        return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
+  absl::Status Add(const v1::AppendRecordingsRequest& request, const Version& base) {
+    if (at_end_ && replace_) return absl::InvalidArgumentError("`at_end` excludes `replace`");
+    WK_RETURN_IF_ERROR(token_.Validate());
+    token_.Add(request);
+    if (!refusal_.ok()) return absl::OkStatus();
+    refusal_ = call_.Compute([&](core::Job& job) {
+      for (const v1::RecordingPiece& piece : request.pieces()) {
+        WK_RETURN_IF_ERROR(job.Poll());
+        WK_RETURN_IF_ERROR(Take(piece, base.recordings()));
       }
-      WK_RETURN_IF_ERROR(SettleDraft(draft, response, job));
+      return absl::OkStatus();
+    });
+    if (refusal_.ok()) return absl::OkStatus();
+    // A repeat gets its first reply even if its pieces no longer fit the recording, or the memory.
+    WK_ASSIGN_OR_RETURN(const bool remembered, token_.IsRemembered(call_.catalog().store()));
+    return remembered ? absl::OkStatus() : refusal_;
+  }
+
+  absl::Status Settle(const Version& base, v1::AppendRecordingsResponse& response) {
+    WK_RETURN_IF_ERROR(token_.Repeat(call_.catalog().store(), response));
+    if (response.repeated()) {
+      drafts_.clear();
+      order_.clear();
+    } else {
+      WK_RETURN_IF_ERROR(refusal_);
+      WK_RETURN_IF_ERROR(call_.Compute(
+          [&](core::Job& job) { return SettleDrafts(base.recordings(), response, job); }));
     }
+    counts_ = response;
     return absl::OkStatus();
   }
+
+  const core::ChannelNames& channel_names() const { return order_; }
 
   absl::StatusOr<Version> Build(const Version& base, core::Job& /*job*/) const {
     std::vector<core::RecordingPtr> changed;
@@ -172,7 +137,7 @@ class RecordingStaging {
       WK_RETURN_IF_ERROR(draft.anew ? transaction.PutRecording(name, draft.recording)
                                     : transaction.AppendRecording(name, draft.recording));
     }
-    return absl::OkStatus();
+    return token_.Record(counts_, transaction);
   }
 
  private:
@@ -192,7 +157,7 @@ class RecordingStaging {
     if (stored && !(replace_ && piece.start() == 0)) {
       return {.stored = stored,
               .recording = *stored,
-              .whole = !piece.has_start(),
+              .whole = !piece.has_start() && !at_end_,
               .counted_bytes = stored->MemoryBytes()};
     }
     auto clock = static_cast<core::Clock>(piece.clock());
@@ -200,22 +165,64 @@ class RecordingStaging {
     return {stored, true, Recording(metadata, ValuesOf(piece).channels, clock)};
   }
 
-  absl::Status Stage(const v1::RecordingPiece& piece, const core::RecordingSet& base) {
+  absl::Status Take(const v1::RecordingPiece& piece, const core::RecordingSet& base) {
+    WK_RETURN_IF_ERROR(ValidatePiece(piece));
+    const core::Settings& settings = base.settings();
+    const bool order_is_open = NamesChannels(piece) && settings.channel_names.empty();
+    if (!at_end_ && !order_is_open && waiting_.empty()) return Place(piece, base);
+    // So that a long stream with the wrong channels is refused at its start.
+    if (waiting_.empty()) {
+      WK_RETURN_IF_ERROR(ValuesToPlace(piece, settings, settings.channel_names).status());
+    }
+    waiting_bytes_ += waiting_.emplace_back(piece).SpaceUsedLong();
+    return share_.Resize(call_.churned_bytes + waiting_bytes_);
+  }
+
+  absl::Status Place(const v1::RecordingPiece& piece, const core::RecordingSet& base) {
     WK_ASSIGN_OR_RETURN(const auto metadata,
                         DecodeMetadata(piece.id(), piece.label(), piece.tags()));
-    WK_RETURN_IF_ERROR(ValidatePiece(piece));
-    WK_RETURN_IF_ERROR(core::ValidateShape(base.settings(), ValuesOf(piece), About(piece.id())));
+    const core::ChannelNames& stored_order = base.settings().channel_names;
+    if (order_.empty() && NamesChannels(piece)) {
+      order_ = stored_order.empty() ? ChannelNamesOf(piece) : stored_order;
+      if (stored_order.empty()) {
+        WK_RETURN_IF_ERROR(core::ValidateChannelNames(order_, piece.channels(), About(piece.id())));
+      }
+    }
+    WK_ASSIGN_OR_RETURN(const auto values, ValuesToPlace(piece, base.settings(), order_));
     auto found = drafts_.find(piece.id());
     if (found == drafts_.end())
       found = drafts_.emplace(piece.id(), Begin(piece, metadata, base)).first;
     Draft& draft = found->second;
     WK_RETURN_IF_ERROR(ValidateFit(piece, metadata, draft.recording));
-    const int64_t start = piece.has_start() ? piece.start() : draft.next_start;
-    WK_ASSIGN_OR_RETURN(draft.recording, Continued(draft.recording, piece, start));
-    draft.next_start = start + ValuesOf(piece).length();
+    if (at_end_ && !piece.has_start()) {
+      WK_ASSIGN_OR_RETURN(draft.recording,
+                          core::PlaceAtEnd(draft.recording, values.view, TimesOf(piece)));
+    } else {
+      const int64_t start = piece.has_start() ? piece.start() : draft.next_start;
+      WK_ASSIGN_OR_RETURN(draft.recording,
+                          core::PlaceAt(draft.recording, start, values.view, TimesOf(piece)));
+      draft.next_start = start + values.view.length();
+    }
     const size_t bytes = std::max(draft.counted_bytes, draft.recording.MemoryBytes());
     call_.churned_bytes += bytes - std::exchange(draft.counted_bytes, bytes);
-    return share_.Resize(call_.churned_bytes);
+    return share_.Resize(call_.churned_bytes + waiting_bytes_);
+  }
+
+  absl::Status SettleDrafts(const core::RecordingSet& base, v1::AppendRecordingsResponse& response,
+                            core::Job& job) {
+    const bool renamed = !order_.empty() && order_ != base.settings().channel_names;
+    for (const auto& [id, draft] : drafts_) {
+      if (renamed || base.Find(id) != draft.stored) {
+        return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
+      }
+    }
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      waiting_bytes_ -= waiting_.front().SpaceUsedLong();
+      WK_RETURN_IF_ERROR(Place(waiting_.front(), base));
+    }
+    for (auto& [id, draft] : drafts_) WK_RETURN_IF_ERROR(SettleDraft(draft, response, job));
+    return absl::OkStatus();
   }
 
   // Decides whether a draft changes anything, and counts it.
@@ -229,7 +236,7 @@ class RecordingStaging {
                                             draft.next_start, "; append to it or replace it"));
     }
     if (draft.anew && draft.stored) {
-      WK_ASSIGN_OR_RETURN(same, SameRecording(*draft.stored, draft.recording, job));
+      WK_ASSIGN_OR_RETURN(same, core::SameContent(*draft.stored, draft.recording, job));
     }
     draft.changed = !same;
     if (same) {
@@ -247,8 +254,15 @@ class RecordingStaging {
 
   Call& call_;
   const bool replace_;
+  const bool at_end_;
+  AppendToken token_;
   MemoryBudget::Share share_;
+  absl::Status refusal_;  // Held back while the call may turn out to be a repeat.
   std::map<std::string, Draft> drafts_;
+  core::ChannelNames order_;  // The order of the drafts' channels, once a piece has named them.
+  std::list<v1::RecordingPiece> waiting_;
+  size_t waiting_bytes_ = 0;
+  v1::AppendRecordingsResponse counts_;
 };
 
 }  // namespace

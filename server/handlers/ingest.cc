@@ -30,6 +30,9 @@ std::string Difference(const core::Settings& settings, const core::Settings& oth
   }
   if (settings.length != other.length) return absl::StrCat("length ", settings.length);
   if (settings.channels != other.channels) return absl::StrCat("channels ", settings.channels);
+  if (!core::SameChannels(settings.channel_names, other.channel_names)) {
+    return absl::StrCat("the channels (", core::ListNames(settings.channel_names), ")");
+  }
   return core::Equivalent(settings.comparison, other.comparison) ? ""
                                                                  : Describe(settings.comparison);
 }
@@ -45,9 +48,11 @@ absl::StatusOr<Version> BaseOfWrite(const std::string& name, const v1::WriteOpti
     return Version::Empty(kind, settings);
   }
   WK_RETURN_IF_ERROR(RequireKind(name, *current, kind));
-  const core::Settings& has = current->settings();
-  WK_ASSIGN_OR_RETURN(const core::Settings asked, DecodeSettings(options.settings(), kind, has));
-  if (Difference(has, asked).empty()) return *current;
+  WK_ASSIGN_OR_RETURN(const core::Settings asked,
+                      DecodeSettings(options.settings(), kind, current->settings()));
+  WK_ASSIGN_OR_RETURN(Version base, current->WithChannelNames(asked.channel_names));
+  const core::Settings& has = base.settings();
+  if (Difference(has, asked).empty()) return base;
   return absl::FailedPreconditionError(
       absl::StrCat("the collection ", core::Quoted(name), " has ", Difference(has, asked),
                    ", and the write asks for ", Difference(asked, has),

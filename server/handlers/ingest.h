@@ -22,9 +22,10 @@ absl::Status NeverCommitted();
 // Serves an atomic stream of writes. The stream is gathered in memory, under no lock, so a slow
 // client holds up nobody. A Staging has:
 //   kKind                          the kind of collection
-//   Staging(call, replace)
-//   Add(request, base, job)        takes one message, refusing what cannot succeed against `base`
-//   Settle(base, response, job)    decides what changes; `base` may be newer than it was for Add
+//   Staging(call, first_request)
+//   Add(request, base)             takes one message, refusing what cannot succeed against `base`
+//   Settle(base, response)         decides what changes; `base` may be newer than it was for Add
+//   channel_names()                those that the write gives a collection without any
 //   Build(base, job)               the version with those changes
 //   Record(name, transaction)      stores them, perhaps while Build runs
 template <class Staging, class Request, class Response>
@@ -37,10 +38,9 @@ absl::Status Ingest(Call& call, Reader<Request> read, Response& response) {
   const CollectionPtr existing = call.catalog().Find(name);
   WK_ASSIGN_OR_RETURN(Version base, BaseOfWrite(name, options, Staging::kKind,
                                                 existing ? existing->Current().get() : nullptr));
-  Staging staging(call, options.replace());
+  Staging staging(call, request);
   while (open) {
-    WK_RETURN_IF_ERROR(
-        call.Compute([&](core::Job& job) { return staging.Add(request, base, job); }));
+    WK_RETURN_IF_ERROR(staging.Add(request, base));
     if (request.commit()) break;
     WK_ASSIGN_OR_RETURN(open, read(request));
   }
@@ -52,8 +52,10 @@ absl::Status Ingest(Call& call, Reader<Request> read, Response& response) {
 
   WK_ASSIGN_OR_RETURN(const auto edit, call.catalog().BeginEdit(name, call.interruption()));
   WK_ASSIGN_OR_RETURN(base, BaseOfWrite(name, options, Staging::kKind, edit->current()));
-  WK_RETURN_IF_ERROR(
-      call.Compute([&](core::Job& job) { return staging.Settle(base, response, job); }));
+  WK_RETURN_IF_ERROR(staging.Settle(base, response));
+  if (!staging.channel_names().empty()) {
+    WK_ASSIGN_OR_RETURN(base, base.WithChannelNames(staging.channel_names()));
+  }
   const auto build = [&] {
     return call.Compute([&](core::Job& job) { return staging.Build(base, job); });
   };

@@ -1,6 +1,7 @@
 // Reading recordings, and finding patterns in them.
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/slices.h"
@@ -17,7 +18,8 @@ namespace {
 using core::Recording;
 
 absl::StatusOr<core::TimeRange> DecodeTimes(const v1::TimeRange& wire) {
-  core::TimeRange times;
+  if (!v1::Clock_IsValid(wire.clock())) return UnknownValue("clock", wire.clock());
+  core::TimeRange times{.dates = wire.clock() == v1::CLOCK_UTC};
   if (wire.has_from_time()) times.from = wire.from_time();
   if (wire.has_to_time()) times.to = wire.to_time();
   if (times.from <= times.to) return times;
@@ -50,35 +52,39 @@ absl::StatusOr<std::pair<int64_t, int64_t>> DecodeRange(const v1::ReadRecordingR
       return absl::FailedPreconditionError(
           absl::StrCat("recording ", core::Quoted(request.id()), " has no times to read by"));
     }
+    WK_RETURN_IF_ERROR(core::ValidateClock(recording, times));
     start = std::max(start, recording.FirstAtOrAfter(times.from));
     end = std::min(end, recording.FirstAtOrAfter(std::nextafter(times.to, HUGE_VAL)));
   }
   return std::pair(start, std::max(start, end));
 }
 
-// The result borrows from `wire`, or from `cut` for a stored range.
+// The result borrows from `wire`, or from `copy` if it sets that.
 absl::StatusOr<core::Pattern> DecodePattern(const v1::Pattern& wire, const core::RecordingSet& set,
-                                            const std::string& subject, core::Values& cut) {
-  core::Pattern pattern{ValuesOf(wire)};
-  if (!wire.id().empty()) {
-    if (!wire.values().empty()) {
-      return absl::InvalidArgumentError(subject + " has both an id and values; give one");
+                                            const std::string& subject,
+                                            std::shared_ptr<const core::Values>& copy) {
+  if (wire.id().empty()) {
+    if (wire.start() != 0 || wire.length() != 0) {
+      return absl::InvalidArgumentError(subject + " has a start or a length, which need an id");
     }
-    WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
-    WK_ASSIGN_OR_RETURN(const Recording* source,
-                        FindRange(set, wire.id(), wire.start(), wire.length()));
-    if (std::cmp_greater(wire.length() * source->channels(), core::kMaxValues)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(subject, " has more than the limit of ", core::kMaxValues, " values"));
-    }
-    cut = source->Read(wire.start(), static_cast<int>(wire.length()));
-    pattern = {cut.view(), source, wire.start()};
-  } else if (wire.start() != 0 || wire.length() != 0) {
-    return absl::InvalidArgumentError(subject + " has a start or a length, which need an id");
+    WK_ASSIGN_OR_RETURN(const auto values, DecodeValues(wire, set.settings(), subject));
+    copy = values.copy;
+    return core::Pattern{values.view};
   }
-  WK_RETURN_IF_ERROR(core::ValidateValues(pattern.values, subject));
-  WK_RETURN_IF_ERROR(core::ValidateShape(set.settings(), pattern.values, subject));
-  return pattern;
+  if (!wire.values().empty()) {
+    return absl::InvalidArgumentError(subject + " has both an id and values; give one");
+  }
+  WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
+  WK_ASSIGN_OR_RETURN(const Recording* source,
+                      FindRange(set, wire.id(), wire.start(), wire.length()));
+  if (std::cmp_greater(wire.length() * source->channels(), core::kMaxValues)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(subject, " has more than the limit of ", core::kMaxValues, " values"));
+  }
+  copy =
+      std::make_shared<core::Values>(source->Read(wire.start(), static_cast<int>(wire.length())));
+  WK_RETURN_IF_ERROR(core::ValidateValues(copy->view(), subject));
+  return core::Pattern{copy->view(), source, wire.start()};
 }
 
 void EncodeMatch(const core::Match& match, int length, v1::Match& wire) {
@@ -133,11 +139,11 @@ class Finder {
 
   absl::Status AnswerSlice(std::span<const v1::Pattern* const> slice) {
     const core::RecordingSet& set = view_.version->recordings();
-    std::vector<core::Values> cuts(slice.size());
+    std::vector<std::shared_ptr<const core::Values>> copies(slice.size());
     std::vector<core::Pattern> patterns(slice.size());
     for (size_t i = 0; i < slice.size(); ++i) {
       const std::string subject = absl::StrCat("query ", call_.queries + i);
-      WK_ASSIGN_OR_RETURN(patterns[i], DecodePattern(*slice[i], set, subject, cuts[i]));
+      WK_ASSIGN_OR_RETURN(patterns[i], DecodePattern(*slice[i], set, subject, copies[i]));
     }
     WK_ASSIGN_OR_RETURN(const auto found, call_.Compute([&](core::Job& job) {
       return core::Find(set, patterns, options_, times_, job);
@@ -184,6 +190,7 @@ absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
       static_cast<int64_t>(transport::kChunkBytes / sizeof(double) / (recording->channels() + 1));
   v1::ReadRecordingResponse response;
   Encode(*recording, *response.mutable_info());
+  EncodeChannelNames(view.version->settings(), response);
   do {
     const int count = static_cast<int>(std::min(step, end - start));
     const core::Values values = recording->Read(start, count);

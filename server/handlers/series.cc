@@ -115,11 +115,16 @@ absl::Status GetSeries(Call& call, const v1::GetSeriesRequest& request,
   WK_ASSIGN_OR_RETURN(const auto selected, call.Compute([&](core::Job&) {
     return Select(view.version->series(), StoredKind::kSeries, request, false);
   }));
+  v1::Series named;
+  EncodeChannelNames(view.version->settings(), named);
+  const size_t name_bytes = named.ByteSizeLong();
   Outbox outbox(write);
   for (const core::SeriesPtr& series : selected) {
-    WK_RETURN_IF_ERROR(
-        outbox.MakeRoom(TextBytes(*series) + std::span(series->values.data).size_bytes()));
-    Encode(*series, *outbox.message().add_series());
+    const size_t value_bytes = std::span(series->values.data).size_bytes();
+    WK_RETURN_IF_ERROR(outbox.MakeRoom(TextBytes(*series) + name_bytes + value_bytes));
+    v1::Series& wire = *outbox.message().add_series();
+    Encode(*series, wire);
+    EncodeChannelNames(view.version->settings(), wire);
   }
   return outbox.Send();
 }

@@ -19,56 +19,28 @@ class SeriesStaging {
  public:
   static constexpr StoredKind kKind = StoredKind::kSeries;
 
-  SeriesStaging(Call& call, bool replace)
-      : call_(call), replace_(replace), share_(call.catalog().budget(), MemoryBudget::Use::kData) {}
+  SeriesStaging(Call& call, const v1::WriteSeriesRequest& first)
+      : call_(call),
+        replace_(first.options().replace()),
+        share_(call.catalog().budget(), MemoryBudget::Use::kData) {}
 
-  absl::Status Add(const v1::WriteSeriesRequest& request, const Version& base, core::Job& job) {
-    // Most of the time goes to touching new memory, which threads can do side by side.
-    constexpr size_t kSeriesInTask = 64;
-    const size_t count = request.series_size();
-    std::vector<absl::StatusOr<core::SeriesPtr>> decoded(count);
-    const auto decode = [&](size_t task, core::Job& worker) {
-      for (size_t i = task * kSeriesInTask; i < std::min(count, (task + 1) * kSeriesInTask); ++i) {
-        WK_RETURN_IF_ERROR(worker.Poll());
-        decoded[i] = DecodeSeries(request.series(static_cast<int>(i)));
-      }
-      return absl::OkStatus();
-    };
-    WK_RETURN_IF_ERROR(job.ParallelFor((count + kSeriesInTask - 1) / kSeriesInTask, decode));
-    for (absl::StatusOr<core::SeriesPtr>& series : decoded) {
-      WK_RETURN_IF_ERROR(job.Poll());
-      WK_RETURN_IF_ERROR(series.status());
-      WK_RETURN_IF_ERROR(Stage(*std::move(series), base.series()));
+  absl::Status Add(const v1::WriteSeriesRequest& request, const Version& base) {
+    if (order_.empty()) {
+      const auto named = std::ranges::find_if(request.series(), NamesChannels<v1::Series>);
+      if (named != request.series().end()) WK_RETURN_IF_ERROR(ChooseOrder(*named, base));
     }
-    return absl::OkStatus();
+    return call_.Compute([&](core::Job& job) { return DecodeAndStage(request, base, job); });
   }
 
-  absl::Status Settle(const Version& base, v1::WriteSeriesResponse& response, core::Job& job) {
+  absl::Status Settle(const Version& base, v1::WriteSeriesResponse& response) {
     by_id_ = {};
-    core::Settings settings = base.settings();
-    if (settings.length == 0) settings.length = longest_;
-    size_t bytes = 0;
-    response.set_unchanged(repeats_);
-    for (core::SeriesPtr& series : staged_) {
-      WK_RETURN_IF_ERROR(job.Poll());
-      const int length = series->values.length();
-      const int compared = settings.ComparedLength(length);
-      if (compared != length) response.set_resampled(response.resampled() + 1);
-      const core::SeriesPtr stored = base.series().Find(series->id);
-      if (stored && (stored == series || core::SameContent(*stored, *series))) {
-        response.set_unchanged(response.unchanged() + 1);
-        continue;
-      }
-      if (stored && !replace_) return Conflict(*series);
-      if (stored) response.set_replaced(response.replaced() + 1);
-      added_points_ += length - (stored ? stored->values.length() : 0);
-      bytes += core::Snapshot::MemoryBytesToAdd(*series, compared);
-      changed_.push_back(std::move(series));
-    }
-    response.set_added(std::ssize(changed_) - response.replaced());
-    // Only now is it known to what length a first write's series are resampled.
-    return share_.Resize(bytes);
+    return call_.Compute([&](core::Job& job) {
+      WK_RETURN_IF_ERROR(Rearrange(base.settings().channel_names, job));
+      return FindChanges(base, response, job);
+    });
   }
+
+  const core::ChannelNames& channel_names() const { return order_; }
 
   absl::StatusOr<Version> Build(const Version& base, core::Job& job) const {
     WK_ASSIGN_OR_RETURN(core::Snapshot next, base.series().With(changed_, job));
@@ -96,15 +68,90 @@ class SeriesStaging {
                      " is stored already with other content; write with replace to overwrite it"));
   }
 
-  absl::Status Stage(core::SeriesPtr series, const core::Snapshot& base) {
+  absl::Status ChooseOrder(const v1::Series& first_named, const Version& base) {
+    order_ = base.settings().channel_names;
+    if (!order_.empty()) return absl::OkStatus();
+    order_ = ChannelNamesOf(first_named);
+    return core::ValidateChannelNames(order_, first_named.channels(),
+                                      "series " + core::Quoted(first_named.id()));
+  }
+
+  absl::Status DecodeAndStage(const v1::WriteSeriesRequest& request, const Version& base,
+                              core::Job& job) {
+    // Most of the time goes to touching new memory, which threads can do side by side.
+    constexpr size_t kSeriesInTask = 64;
+    const size_t count = request.series_size();
+    std::vector<absl::StatusOr<core::SeriesPtr>> decoded(count);
+    const auto decode = [&](size_t task, core::Job& worker) {
+      for (size_t i = task * kSeriesInTask; i < std::min(count, (task + 1) * kSeriesInTask); ++i) {
+        WK_RETURN_IF_ERROR(worker.Poll());
+        decoded[i] = DecodeSeries(request.series(static_cast<int>(i)), order_);
+      }
+      return absl::OkStatus();
+    };
+    WK_RETURN_IF_ERROR(job.ParallelFor((count + kSeriesInTask - 1) / kSeriesInTask, decode));
+    for (int i = 0; absl::StatusOr<core::SeriesPtr> & series : decoded) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      WK_RETURN_IF_ERROR(series.status());
+      WK_RETURN_IF_ERROR(Stage(*std::move(series), base.series()));
+      named_.resize(staged_.size(), NamesChannels(request.series(i++)));
+    }
+    return absl::OkStatus();
+  }
+
+  // Another write may have named the channels since this one began.
+  absl::Status Rearrange(const core::ChannelNames& order, core::Job& job) {
+    if (order_.empty() || order.empty() || order == order_) return absl::OkStatus();
+    for (size_t i = 0; i < staged_.size(); ++i) {
+      if (!named_[i]) continue;
+      WK_RETURN_IF_ERROR(job.Poll());
+      const core::Series& series = *staged_[i];
+      WK_ASSIGN_OR_RETURN(const auto values,
+                          core::ArrangeChannels(series.values.view(), order_, order,
+                                                "series " + core::Quoted(series.id)));
+      if (values.copy)
+        staged_[i] = std::make_shared<core::Series>(core::Series{series, *values.copy});
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status FindChanges(const Version& base, v1::WriteSeriesResponse& response, core::Job& job) {
     core::Settings settings = base.settings();
-    if (settings.channels == 0 && !staged_.empty()) {
-      settings.channels = staged_.front()->values.channels;
+    if (settings.length == 0) settings.length = longest_;
+    size_t bytes = 0;
+    response.set_unchanged(repeats_);
+    for (core::SeriesPtr& series : staged_) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      const int length = series->values.length();
+      const int compared = settings.ComparedLength(length);
+      if (compared != length) response.set_resampled(response.resampled() + 1);
+      const core::SeriesPtr stored = base.series().Find(series->id);
+      if (stored && (stored == series || core::SameContent(*stored, *series))) {
+        response.set_unchanged(response.unchanged() + 1);
+        continue;
+      }
+      if (stored && !replace_) return Conflict(*series);
+      if (stored) response.set_replaced(response.replaced() + 1);
+      added_points_ += length - (stored ? stored->values.length() : 0);
+      bytes += core::Snapshot::MemoryBytesToAdd(*series, compared);
+      changed_.push_back(std::move(series));
     }
-    if (series->values.channels != settings.channels) {
-      WK_RETURN_IF_ERROR(core::ValidateShape(settings, series->values.view(),
-                                             "series " + core::Quoted(series->id)));
-    }
+    response.set_added(std::ssize(changed_) - response.replaced());
+    // Only now is it known to what length a first write's series are resampled.
+    return share_.Resize(bytes);
+  }
+
+  absl::Status ValidateChannels(const core::Series& series, const core::Settings& settings) const {
+    const bool unsettled = settings.channels == 0 && !staged_.empty();
+    const int channels = unsettled ? staged_.front()->values.channels : settings.channels;
+    if (series.values.channels == channels) return absl::OkStatus();
+    return core::ValidateShape({.length = settings.length, .channels = channels},
+                               series.values.view(), "series " + core::Quoted(series.id));
+  }
+
+  absl::Status Stage(core::SeriesPtr series, const core::Snapshot& base) {
+    const core::Settings& settings = base.settings();
+    WK_RETURN_IF_ERROR(ValidateChannels(*series, settings));
     if (const auto earlier = by_id_.find(series->id); earlier != by_id_.end()) {
       ++repeats_;
       if (core::SameContent(*earlier->second, *series)) return absl::OkStatus();
@@ -132,6 +179,8 @@ class SeriesStaging {
   const bool replace_;
   MemoryBudget::Share share_;
   std::vector<core::SeriesPtr> staged_;
+  std::vector<bool> named_;   // Whether each of them came with channel names.
+  core::ChannelNames order_;  // The order that those were put into.
   absl::flat_hash_map<std::string_view, const core::Series*> by_id_;
   int64_t repeats_ = 0;
   int longest_ = 0;

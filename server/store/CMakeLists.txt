@@ -3,7 +3,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
 add_library(warpkin_store STATIC
-  database.cc folder.cc format.cc load.cc store.cc tally.cc transaction.cc write_behind.cc)
+  database.cc folder.cc format.cc load.cc receipts.cc store.cc tally.cc transaction.cc upgrade.cc
+  write_behind.cc)
 target_link_libraries(warpkin_store
   PUBLIC warpkin_core
   PRIVATE absl::cleanup absl::strings PkgConfig::xxhash SQLite::SQLite3)

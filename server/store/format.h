@@ -1,7 +1,7 @@
 #pragma once
 
 // The tables of a store and the spelling of their fields, as docs/storage.md states them.
-// Any change here needs a new kFormatVersion.
+// Any change here needs a new kFormatVersion, and a step in upgrade.cc.
 
 #include <cstdint>
 #include <optional>
@@ -16,12 +16,13 @@
 
 namespace warpkin::server {
 
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr int64_t kFormatVersion = 2;
 inline constexpr int64_t kApplicationId = 0x574b494e;  // "WKIN"
 inline constexpr int64_t kPageBytes = 16'384;
 
 // The SQL that turns an empty file into an empty store.
 std::string NewStoreSql();
+std::string CollectionsTableSql();
 
 absl::StatusOr<int64_t> ReadCommitCount(Database& database);
 absl::Status WriteCommitCount(Database& database, int64_t count);
@@ -37,14 +38,20 @@ struct CollectionRow {
   std::string series_table() const { return "series_" + std::to_string(key); }
   std::string recordings_table() const { return "recordings_" + std::to_string(key); }
   std::string pieces_table() const { return "pieces_" + std::to_string(key); }
+  std::string receipts_table() const { return "receipts_" + std::to_string(key); }
 
   std::string CreateTablesSql() const;
+  std::string ReceiptsTableSql() const;
   std::string DropTablesSql() const;
 };
 
 absl::Status WriteCollectionRow(Database& database, const CollectionRow& collection);
 // Reads the current row of "SELECT * FROM collections".
 absl::StatusOr<CollectionRow> ReadCollectionRow(const Statement& row);
+// NOT_FOUND if there is no such collection, and FAILED_PRECONDITION if it is not of `kind`.
+absl::StatusOr<CollectionRow> FindCollectionRow(Database& database, std::string_view name,
+                                                std::optional<StoredKind> kind = std::nullopt);
+absl::Status DamagedSettings(std::string_view collection);
 
 // The columns of the other tables. Those of series and of recordings begin with the metadata.
 enum MetadataColumn : uint8_t { kIdColumn, kLabelColumn, kTagsColumn, kChannelsColumn };

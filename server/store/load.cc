@@ -7,21 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/series/validate.h"
+#include "server/store/receipts.h"
 
 namespace warpkin::server {
 namespace {
 
 // Many small appends are joined up to this size before they reach the recording.
 constexpr size_t kValuesInBatch = 1 << 20;
-
-template <typename Visit>
-absl::Status ForEachRow(Statement& rows, const Visit& visit) {
-  while (true) {
-    WK_ASSIGN_OR_RETURN(const bool found, rows.Next());
-    if (!found) return absl::OkStatus();
-    WK_RETURN_IF_ERROR(visit());
-  }
-}
 
 // Nothing if the row is damaged.
 std::optional<core::Metadata> ReadMetadata(const Statement& row) {
@@ -131,6 +123,22 @@ absl::Status ReadRecordings(Database& database, const CollectionRow& collection,
   });
 }
 
+absl::Status ReadReceipts(Database& database, const CollectionRow& collection, Receipts receipts,
+                          Contents& contents) {
+  WK_ASSIGN_OR_RETURN(Statement row,
+                      database.Prepare("SELECT * FROM " + collection.receipts_table()));
+  return ForEachRow(row, [&] {
+    std::optional<AppendReceipt> receipt = ReceiptIn(row);
+    if (!receipt) {
+      contents.damaged.push_back("the token of an append to collection " +
+                                 core::Quoted(collection.name));
+    } else if (receipts == Receipts::kKeep) {
+      contents.receipts.push_back(*std::move(receipt));
+    }
+    return absl::OkStatus();
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<CollectionRow>> ReadCollections(Database& database) {
@@ -143,11 +151,15 @@ absl::StatusOr<std::vector<CollectionRow>> ReadCollections(Database& database) {
   return collections;
 }
 
-absl::StatusOr<Contents> ReadContents(Database& database, const CollectionRow& collection) {
+absl::StatusOr<Contents> ReadContents(Database& database, const CollectionRow& collection,
+                                      Receipts receipts) {
   Contents contents{.intact = {collection.name, collection.kind, collection.settings}};
-  const absl::Status status = collection.kind == StoredKind::kSeries
-                                  ? ReadSeries(database, collection, contents)
-                                  : ReadRecordings(database, collection, contents);
+  absl::Status status = collection.kind == StoredKind::kSeries
+                            ? ReadSeries(database, collection, contents)
+                            : ReadRecordings(database, collection, contents);
+  if (status.ok() && collection.kind == StoredKind::kRecordings) {
+    status = ReadReceipts(database, collection, receipts, contents);
+  }
   if (status.ok()) return contents;
   return absl::Status(status.code(), absl::StrCat("collection ", core::Quoted(collection.name),
                                                   ": ", status.message()));

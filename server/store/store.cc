@@ -16,7 +16,9 @@
 #include "server/store/folder.h"
 #include "server/store/format.h"
 #include "server/store/load.h"
+#include "server/store/receipts.h"
 #include "server/store/tally.h"
+#include "server/store/upgrade.h"
 #include "server/store/write_behind.h"
 
 namespace warpkin::server {
@@ -49,7 +51,8 @@ absl::Status LoadAll(Database& database,
   WK_ASSIGN_OR_RETURN(const auto collections, ReadCollections(database));
   std::vector<std::string> damaged;
   for (const CollectionRow& collection : collections) {
-    WK_ASSIGN_OR_RETURN(Contents contents, ReadContents(database, collection));
+    WK_ASSIGN_OR_RETURN(Contents contents,
+                        ReadContents(database, collection, Receipts::kOnlyCheck));
     damaged.insert(damaged.end(), contents.damaged.begin(), contents.damaged.end());
     if (damaged.empty()) WK_RETURN_IF_ERROR(take(std::move(contents.intact)));
   }
@@ -66,13 +69,17 @@ absl::StatusOr<std::unique_ptr<Database>> OpenReader(const Folder& folder,
 }
 
 // Deleting only the bad rows would fail where the damage is in an id, which the index repeats.
-absl::Status Rewrite(Transaction& transaction, const StoredCollection& collection) {
+absl::Status Rewrite(Transaction& transaction, const Contents& contents) {
+  const StoredCollection& collection = contents.intact;
   const std::string& name = collection.name;
   WK_RETURN_IF_ERROR(transaction.DropCollection(name));
   WK_RETURN_IF_ERROR(transaction.CreateCollection(name, collection.kind, collection.settings));
   if (collection.kind == StoredKind::kSeries) return transaction.PutSeries(name, collection.series);
   for (const core::RecordingPtr& recording : collection.recordings) {
     WK_RETURN_IF_ERROR(transaction.PutRecording(name, *recording));
+  }
+  for (const AppendReceipt& receipt : contents.receipts) {
+    WK_RETURN_IF_ERROR(transaction.PutReceipt(name, receipt));
   }
   return absl::OkStatus();
 }
@@ -141,6 +148,13 @@ struct Store::State {
     return absl::OkStatus();
   }
 
+  absl::Status RequireSoundDisk() const {
+    const absl::Status& fault = database->disk_fault();
+    if (fault.ok()) return fault;
+    return absl::UnavailableError(absl::StrCat(
+        "writes are off until the server restarts, because earlier ", fault.message()));
+  }
+
   absl::Status Commit(const std::function<absl::Status(Transaction&)>& change) {
     WK_RETURN_IF_ERROR(database->disk_fault());
     const absl::Cleanup finish = [&] {
@@ -148,7 +162,7 @@ struct Store::State {
       if (!database->logged() && database->disk_fault().ok()) database->UseLog(true).IgnoreError();
     };
     WK_RETURN_IF_ERROR(database->Begin());
-    Transaction transaction(*database);
+    Transaction transaction(*database, commits + 1);
     WK_RETURN_IF_ERROR(change(transaction));
     if (!database->ChangedRows() && lost_commits == 0) return database->Commit();  // No sync.
     WK_RETURN_IF_ERROR(WriteCommitCount(*database, commits + 1));
@@ -191,7 +205,14 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::filesystem::path& 
   if (!locked.ok()) return InFolder(folder, locked.status());
   auto state = std::make_unique<State>(*std::move(locked));
   WK_RETURN_IF_ERROR(InFolder(folder, state->Open()));
-  return std::unique_ptr<Store>(new Store(std::move(state)));
+  std::unique_ptr<Store> store(new Store(std::move(state)));
+  // A write would cover up the loss, so then the upgrade is left to DropDamaged.
+  if (store->state_->lost_commits > 0) return store;
+  const auto upgrade = [&](Transaction& transaction) { return Upgrade(transaction.database_); };
+  const absl::StatusOr<bool> needed = NeedsUpgrade(*store->state_->database);
+  WK_RETURN_IF_ERROR(
+      InFolder(folder, needed.value_or(false) ? store->Write(upgrade) : needed.status()));
+  return store;
 }
 
 absl::Status Store::Load(const std::function<absl::Status(StoredCollection)>& take,
@@ -218,12 +239,14 @@ absl::StatusOr<std::vector<std::string>> Store::DropDamaged() {
   const absl::Status status = Write([&](Transaction& transaction) -> absl::Status {
     // With broken links between pages, nobody can say what a rewrite would lose.
     WK_RETURN_IF_ERROR(CheckStructure(database, Indexes::kSkip));
+    WK_RETURN_IF_ERROR(Upgrade(database));
     WK_ASSIGN_OR_RETURN(const auto collections, ReadCollections(database));
     for (const CollectionRow& collection : collections) {
-      WK_ASSIGN_OR_RETURN(const Contents contents, ReadContents(database, collection));
+      WK_ASSIGN_OR_RETURN(const Contents contents,
+                          ReadContents(database, collection, Receipts::kKeep));
       if (contents.damaged.empty()) continue;
       dropped.insert(dropped.end(), contents.damaged.begin(), contents.damaged.end());
-      WK_RETURN_IF_ERROR(Rewrite(transaction, contents.intact));
+      WK_RETURN_IF_ERROR(Rewrite(transaction, contents));
     }
     return CheckStructure(database, Indexes::kCheck);
   });
@@ -237,10 +260,7 @@ absl::StatusOr<std::vector<std::string>> Store::DropDamaged() {
 absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& change, WriteSize size) {
   const std::scoped_lock lock(state_->database_mutex);
   Database& database = *state_->database;
-  if (const absl::Status& fault = database.disk_fault(); !fault.ok()) {
-    return absl::UnavailableError(absl::StrCat(
-        "writes are off until the server restarts, because earlier ", fault.message()));
-  }
+  WK_RETURN_IF_ERROR(state_->RequireSoundDisk());
   absl::Status status =
       size == WriteSize::kLarge ? state_->CommitLarge(change) : state_->Commit(change);
   if (status.ok()) {
@@ -253,6 +273,18 @@ absl::Status Store::Write(const std::function<absl::Status(Transaction&)>& chang
   // After a failed sync the main file may lack pages that were copied to it.
   if (!database.disk_fault().ok()) database.KeepLogOnClose(true);
   return status;
+}
+
+absl::StatusOr<std::optional<AppendReceipt>> Store::FindReceipt(std::string_view collection,
+                                                                std::string_view token) {
+  const std::scoped_lock lock(state_->database_mutex);
+  // After a fault, nobody can say whether a receipt that is found will last.
+  WK_RETURN_IF_ERROR(state_->RequireSoundDisk());
+  const absl::StatusOr<CollectionRow> row =
+      FindCollectionRow(*state_->database, collection, StoredKind::kRecordings);
+  if (absl::IsNotFound(row.status())) return std::nullopt;
+  WK_RETURN_IF_ERROR(row.status());
+  return ReadReceipt(*state_->database, *row, token);
 }
 
 absl::Status Store::Backup(const std::function<absl::Status(std::string_view)>& send,

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,6 +37,22 @@ struct StoredCollection {
   std::vector<core::RecordingPtr> recordings;
 };
 
+// A receipt is kept for at least this many later writes to the store.
+inline constexpr int64_t kWritesToKeepReceipt = 2'000'000;
+
+// What an append with a token did.
+struct AppendReceipt {
+  std::string token;
+  int64_t digest = 0;  // Of its pieces.
+  int64_t added = 0;
+  int64_t extended = 0;
+  int64_t replaced = 0;
+  int64_t unchanged = 0;
+  int64_t points = 0;
+
+  bool operator==(const AppendReceipt&) const = default;
+};
+
 // The changes of one Store::Write. Arguments must be valid already, and are not kept.
 // An unknown collection is NOT_FOUND, and one of the other kind FAILED_PRECONDITION.
 class Transaction {
@@ -55,12 +72,16 @@ class Transaction {
   // Stores the points that `grown` has beyond those of the stored recording with its id.
   absl::Status AppendRecording(std::string_view collection, const core::Recording& grown);
 
+  // For a collection of recordings. It also forgets a few receipts that are old enough.
+  absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt);
+
  private:
   friend class Store;
 
-  explicit Transaction(Database& database) : database_(database) {}
+  Transaction(Database& database, int64_t commit) : database_(database), commit_(commit) {}
 
   Database& database_;
+  int64_t commit_;  // The store's count of commits once this one is made.
 };
 
 // Everything that must survive a restart, in one folder. Safe to call from any thread.
@@ -69,6 +90,7 @@ class Store {
  public:
   // Quickly opens the store in `folder`, creating both if missing, and locks the folder until the
   // store is destroyed. A folder in use or in a newer format is FAILED_PRECONDITION, and untouched.
+  // An older format is upgraded, which reads the whole file once.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::filesystem::path& folder);
 
   ~Store();
@@ -90,6 +112,11 @@ class Store {
   // out to hold the write that met the fault, whole.
   absl::Status Write(const std::function<absl::Status(Transaction&)>& change,
                      WriteSize size = WriteSize::kSmall);
+
+  // Nothing if the collection has no receipt with this token, or is not there. Waits for a write
+  // that is under way.
+  absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(std::string_view collection,
+                                                           std::string_view token);
 
   // Hands `send` the bytes of a copy of the store file, in order, at most 1 MiB at a time. The copy
   // holds every write that returned before the call, and writes go on meanwhile. It is staged in

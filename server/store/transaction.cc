@@ -6,27 +6,13 @@
 #include "core/series/validate.h"
 #include "server/store/database.h"
 #include "server/store/format.h"
+#include "server/store/receipts.h"
 #include "server/store/store.h"
 
 namespace warpkin::server {
 namespace {
 
 constexpr int kValuesInPiece = 65'536;
-
-absl::StatusOr<CollectionRow> Find(Database& database, std::string_view name,
-                                   std::optional<StoredKind> kind = std::nullopt) {
-  WK_ASSIGN_OR_RETURN(Statement row, database.Prepare("SELECT * FROM collections WHERE name = ?"));
-  row.Bind({name});
-  WK_ASSIGN_OR_RETURN(const bool found, row.Next());
-  if (!found) return absl::NotFoundError("there is no collection " + core::Quoted(name));
-  WK_ASSIGN_OR_RETURN(CollectionRow collection, ReadCollectionRow(row));
-  if (kind && collection.kind != *kind) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("collection ", core::Quoted(name), " holds no ",
-                     *kind == StoredKind::kSeries ? "series" : "recordings"));
-  }
-  return collection;
-}
 
 absl::Status DeleteRows(Database& database, const std::string& table,
                         std::span<const std::string> ids) {
@@ -79,7 +65,7 @@ absl::Status WriteRecording(Database& database, const CollectionRow& collection,
 
 absl::Status Transaction::CreateCollection(std::string_view name, StoredKind kind,
                                            const core::Settings& settings) {
-  const absl::Status lookup = Find(database_, name).status();
+  const absl::Status lookup = FindCollectionRow(database_, name).status();
   if (lookup.ok()) return absl::AlreadyExistsError("collection " + core::Quoted(name) + " exists");
   if (!absl::IsNotFound(lookup)) return lookup;
   WK_ASSIGN_OR_RETURN(const int64_t last_key,
@@ -90,20 +76,21 @@ absl::Status Transaction::CreateCollection(std::string_view name, StoredKind kin
 }
 
 absl::Status Transaction::DropCollection(std::string_view name) {
-  WK_ASSIGN_OR_RETURN(const CollectionRow collection, Find(database_, name));
+  WK_ASSIGN_OR_RETURN(const CollectionRow collection, FindCollectionRow(database_, name));
   WK_RETURN_IF_ERROR(database_.Run("DELETE FROM collections WHERE key = ?", {collection.key}));
   return database_.RunScript(collection.DropTablesSql());
 }
 
 absl::Status Transaction::ChangeSettings(std::string_view name, const core::Settings& settings) {
-  WK_ASSIGN_OR_RETURN(CollectionRow collection, Find(database_, name));
+  WK_ASSIGN_OR_RETURN(CollectionRow collection, FindCollectionRow(database_, name));
   collection.settings = settings;
   return WriteCollectionRow(database_, collection);
 }
 
 absl::Status Transaction::PutSeries(std::string_view collection,
                                     std::span<const core::SeriesPtr> series) {
-  WK_ASSIGN_OR_RETURN(const CollectionRow row, Find(database_, collection, StoredKind::kSeries));
+  WK_ASSIGN_OR_RETURN(const CollectionRow row,
+                      FindCollectionRow(database_, collection, StoredKind::kSeries));
   WK_ASSIGN_OR_RETURN(Statement put, database_.Prepare("REPLACE INTO " + row.series_table() +
                                                        " VALUES (?,?,?,?,?,?)"));
   for (const core::SeriesPtr& one : series) {
@@ -116,14 +103,15 @@ absl::Status Transaction::PutSeries(std::string_view collection,
 
 absl::Status Transaction::DeleteSeries(std::string_view collection,
                                        std::span<const std::string> ids) {
-  WK_ASSIGN_OR_RETURN(const CollectionRow row, Find(database_, collection, StoredKind::kSeries));
+  WK_ASSIGN_OR_RETURN(const CollectionRow row,
+                      FindCollectionRow(database_, collection, StoredKind::kSeries));
   return DeleteRows(database_, row.series_table(), ids);
 }
 
 absl::Status Transaction::PutRecording(std::string_view collection,
                                        const core::Recording& recording) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
-                      Find(database_, collection, StoredKind::kRecordings));
+                      FindCollectionRow(database_, collection, StoredKind::kRecordings));
   WK_RETURN_IF_ERROR(DeleteRows(database_, row.pieces_table(), {&recording.metadata().id, 1}));
   return WriteRecording(database_, row, recording, 0);
 }
@@ -131,7 +119,7 @@ absl::Status Transaction::PutRecording(std::string_view collection,
 absl::Status Transaction::DeleteRecordings(std::string_view collection,
                                            std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
-                      Find(database_, collection, StoredKind::kRecordings));
+                      FindCollectionRow(database_, collection, StoredKind::kRecordings));
   WK_RETURN_IF_ERROR(DeleteRows(database_, row.pieces_table(), ids));
   return DeleteRows(database_, row.recordings_table(), ids);
 }
@@ -139,13 +127,21 @@ absl::Status Transaction::DeleteRecordings(std::string_view collection,
 absl::Status Transaction::AppendRecording(std::string_view collection,
                                           const core::Recording& grown) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
-                      Find(database_, collection, StoredKind::kRecordings));
+                      FindCollectionRow(database_, collection, StoredKind::kRecordings));
   WK_ASSIGN_OR_RETURN(const int64_t stored, StoredLength(database_, row, grown.metadata().id));
   if (grown.length() < stored) {
     return absl::FailedPreconditionError(absl::StrCat(
         "recording ", core::Quoted(grown.metadata().id), " already has ", stored, " points"));
   }
   return WriteRecording(database_, row, grown, stored);
+}
+
+absl::Status Transaction::PutReceipt(std::string_view collection, const AppendReceipt& receipt) {
+  WK_ASSIGN_OR_RETURN(const CollectionRow row,
+                      FindCollectionRow(database_, collection, StoredKind::kRecordings));
+  WK_RETURN_IF_ERROR(
+      ForgetReceiptsNear(database_, row, receipt.token, commit_ - kWritesToKeepReceipt));
+  return WriteReceipt(database_, row, receipt, commit_);
 }
 
 }  // namespace warpkin::server

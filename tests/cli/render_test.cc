@@ -8,8 +8,10 @@
 #include "client/cli/render/confusion.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/path.h"
+#include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
 #include "client/cli/render/text.h"
+#include "client/cli/render/values.h"
 #include "gtest/gtest.h"
 
 namespace warpkin::cli {
@@ -100,6 +102,20 @@ TEST(Confusion, CountsOnlyLabelledQueries) {
             "  true \\ given  2  10\n"
             "  2             .   1\n"
             "  10            .   1\n");
+}
+
+TEST(Tags, AreWrittenWithAllTheirDigits) {
+  const Tags tags = {{"a", 1e6}, {"b", INT64_MAX}, {"c", 0x1p63}, {"d", 0.5}};
+  Json json;
+  WriteTags(json, tags);
+  EXPECT_EQ(json.Finish(),
+            R"({"tags":{"a":1000000,"b":9223372036854775807,"c":9.223372036854776e+18,"d":0.5}})"
+            "\n");
+  EXPECT_EQ(Describe(tags), "a=1000000 b=9223372036854775807 c=9.223372036854776e+18 d=0.5");
+}
+
+TEST(Shape, ShowsAQueryInTheCollectionsOrder) {
+  EXPECT_EQ(Shape({{9, 0, 0, 9}, 2, {"Y", "x"}}, {"x", "y"}), Shape({{0, 9, 9, 0}, 2}));
 }
 
 }  // namespace

@@ -164,6 +164,34 @@ class Writer {
   int64_t writes_ = 0;
 };
 
+// Appends equal points without times, so that only a token tells a retry from new points.
+class Ticker {
+ public:
+  explicit Ticker(std::string id) : id_(std::move(id)) {}
+
+  absl::Status Step(const Client& client) {
+    WK_RETURN_IF_ERROR(Send(client, acknowledged_).status());
+    ++acknowledged_;
+    return absl::OkStatus();
+  }
+
+  // Whether or not the append in flight had landed, its point is there once after a retry.
+  void Verify(const Client& client) {
+    ASSERT_EQ(Step(client), absl::OkStatus());
+    EXPECT_TRUE(Send(client, acknowledged_ / 2).value().repeated);
+    EXPECT_EQ(client.GetRecording("ticks", id_).value().length, acknowledged_);
+  }
+
+ private:
+  absl::StatusOr<AppendResult> Send(const Client& client, int64_t number) const {
+    return client.AppendAtEnd("ticks", {.id = id_, .values = {{1}}},
+                              {.create = true, .token = id_ + std::to_string(number)});
+  }
+
+  std::string id_;
+  int64_t acknowledged_ = 0;
+};
+
 // Replaces two series together. No reader may see them differ, or see a version that is then lost.
 class Twins {
  public:
@@ -206,6 +234,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
   writers.emplace_back("dropped", CollectionKind::kSeries, 'c', true, random());
   writers.emplace_back("recordings", CollectionKind::kRecordings, 'd', false, random());
   Twins twins;
+  Ticker ticker("t");
 
   const int kills = Setting("WARPKIN_KILLS", 20);
   for (int kill = 0;; ++kill) {
@@ -223,6 +252,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
     }
     ASSERT_EQ(twins.Search(*client), absl::OkStatus());
     for (Writer& writer : writers) writer.Verify(*client);
+    ticker.Verify(*client);
     if (kill == kills || HasFailure()) break;
 
     std::atomic<bool> killed = false;
@@ -235,6 +265,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
       });
     };
     for (Writer& writer : writers) repeat([&] { return writer.Step(*client); });
+    repeat([&] { return ticker.Step(*client); });
     repeat([&] { return twins.Write(*client); });
     repeat([&] { return twins.Search(*client); });
     repeat([&] { return Read(*client, "shared", CollectionKind::kSeries).status(); });

@@ -1,4 +1,11 @@
-from programs import FAILED_PRECONDITION, INVALID_ARGUMENT, USAGE
+from programs import (
+    ALREADY_EXISTS,
+    FAILED_PRECONDITION,
+    INVALID_ARGUMENT,
+    UNAVAILABLE,
+    USAGE,
+    Server,
+)
 
 DAYS = [f"2024-03-0{day}T00:00:00Z" for day in range(1, 7)]
 
@@ -30,6 +37,31 @@ def test_appended_points_join_their_own_recording(cli, load):
     assert places(cli.one("find", name, "--values", "1,2,1")) == [("s2", 2)]
     cli.write(name, "--append", s1=[1])
     assert places(cli.one("find", name, "--values", "1,2,1")) == [("s1", 2)]
+
+
+def test_a_token_makes_an_append_without_times_safe_to_repeat(cli, load):
+    name = load("--recording", r=[1])
+    append = ("import", name, "-", "--append", "--id", "r", "--token", "monday")
+    assert [cli.one(*append, stdin="1\n1\n")["repeated"] for _ in range(2)] == [False, True]
+    assert "token" in cli.refusal(ALREADY_EXISTS, *append, stdin="2\n2\n")
+    assert cli.one("get", name, "r")["values"] == [1, 1, 1]
+
+
+def test_an_append_with_an_unknown_outcome_names_its_token(tmp_path):
+    with Server(tmp_path) as server:
+        gone = server.cli
+    append = ("import", "c", "-", "--append", "--id", "r")
+    assert "again with --token " in gone.refusal(UNAVAILABLE, *append, stdin="1\n2\n")
+
+
+def test_channel_names_come_back(cli):
+    name = "pumps"
+    cli.text("create", name, "--recording", "--channel-names", "flow,rpm")
+    cli.write(name, "--append", r=[[1, 2], [3, 4]])
+    assert cli.one("info", name)["settings"]["channel_names"] == ["flow", "rpm"]
+    assert cli.one("get", name, "r")["channel_names"] == ["flow", "rpm"]
+    assert "flow, rpm" in cli.text("info", name)
+    assert "flow, rpm" in cli.text("get", name, "r")
 
 
 def test_a_stored_range_leaves_itself_out(cli, load):

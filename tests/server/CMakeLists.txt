@@ -5,8 +5,9 @@ add_library(warpkin_local_server STATIC local_server.cc)
 target_link_libraries(warpkin_local_server PUBLIC warpkin_server warpkin_client)
 
 warpkin_test(server_test
-  SOURCES access_test.cc fuzz_requests.cc limits_test.cc program_test.cc random_requests_test.cc
-          recording_test.cc search_test.cc series_test.cc soak_test.cc
+  SOURCES access_test.cc append_test.cc channel_test.cc fuzz_requests.cc limits_test.cc
+          program_test.cc random_requests_test.cc recording_test.cc search_test.cc series_test.cc
+          soak_test.cc tag_test.cc
   LIBRARIES warpkin_local_server OpenSSL::Crypto)
 target_compile_definitions(server_test PRIVATE
   WARPKIN_SERVER_PROGRAM="$<TARGET_FILE:warpkin-server>"

@@ -167,7 +167,7 @@ TEST_F(ReadTest, ListsInPagesInIdOrder) {
 TEST_F(ReadTest, FiltersByLabelAndTag) {
   Store({Make("a", {1}, "x", {{"n", 1.0}}), Make("b", {1}, "y", {{"n", 2.0}}),
          Make("c", {1}, "", {{"n", "2"}})});
-  const Filter above_one{Filter::TagRange{.key = "n", .min = 1.0, .min_exclusive = true}};
+  const Filter above_one{Filter::TagRange{.key = "n", .min = 1, .min_exclusive = true}};
   EXPECT_THAT(ListIds(above_one), ElementsAre("b"));
   EXPECT_THAT(ListIds({Filter::None{{above_one}}}), ElementsAre("a", "c"));
   EXPECT_THAT(ListIds({Filter::TagIn{"n", {1.0, "2"}}}), ElementsAre("a", "c"));

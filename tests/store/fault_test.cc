@@ -123,7 +123,14 @@ TEST(PowerLoss, ASmallWriteTakesOneSync) {
   ASSERT_TRUE(rig.Write(0, WriteSize::kLarge).ok());
   ASSERT_TRUE(rig.Write().ok());
   const int64_t before = rig.disk.syncs();
-  for (int i = 0; i < 10; ++i) ASSERT_TRUE(rig.Write().ok());
+  for (int i = 0; i < 10; ++i) {
+    const auto append = [&](Transaction& change) {
+      if (i == 0) WK_RETURN_IF_ERROR(change.CreateCollection("r", StoredKind::kRecordings, {}));
+      WK_RETURN_IF_ERROR(change.PutRecording("r", {{"id"}, 1, core::Clock::kNone}));
+      return change.PutReceipt("r", {std::to_string(i)});
+    };
+    ASSERT_TRUE(rig.store->Write(append).ok());
+  }
   ASSERT_TRUE(rig.store->Write([](Transaction&) { return absl::OkStatus(); }).ok());
   EXPECT_EQ(rig.disk.syncs() - before, 10);
 }

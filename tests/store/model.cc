@@ -49,6 +49,7 @@ struct Dice {
   core::Metadata Metadata() {
     core::Metadata metadata{Id(), Below(2) == 0 ? "" : "läbel"};
     if (Below(2) == 0) metadata.tags = {{"a", Below(9) / 7.0}, {"b", std::string(Below(3), 'x')}};
+    if (Below(4) == 0) metadata.tags.emplace_back("c", INT64_MAX - Below(9));
     return metadata;
   }
 
@@ -69,6 +70,7 @@ struct Dice {
         .channels = Below(4)};
     if (Below(2) == 0) settings.comparison.window = core::Window::Radius(Below(50));
     if (Below(2) == 0) settings.comparison.epsilon = Below(5) / 7.0;
+    if (Below(2) == 0) settings.NameChannels({"x", Id()});
     return settings;
   }
 
@@ -162,7 +164,8 @@ void Summarize(const StoredCollection& collection, Summary& summary) {
   text << std::hexfloat << static_cast<int>(collection.kind) << ' ' << comparison.measure.name()
        << ' ' << comparison.window.ToString() << ' ' << comparison.epsilon.value_or(-1) << ' '
        << comparison.gap << ' ' << static_cast<int>(settings.normalize) << ' '
-       << static_cast<int>(settings.lengths) << ' ' << settings.length << ' ' << settings.channels;
+       << static_cast<int>(settings.lengths) << ' ' << settings.length << ' ' << settings.channels
+       << ' ' << core::ListNames(settings.channel_names);
   // Appending makes a repeated name or id show.
   summary[collection.name] += text.str();
   for (const core::SeriesPtr& series : collection.series) {

@@ -2,14 +2,16 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sqlite3.h>
 
 #include <cmath>
 #include <future>
 #include <stdexcept>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
+#include "server/store/database.h"
 #include "tests/store/files.h"
+#include "tests/store/format_one.h"
 #include "tests/store/model.h"
 
 namespace warpkin::server {
@@ -20,36 +22,6 @@ using ::absl::StatusCode;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Key;
-
-// Every later Warpkin must read this. Never edit it.
-constexpr char kFormatOne[] = R"(
-PRAGMA application_id = 1464551758;
-PRAGMA user_version = 1;
-CREATE TABLE collections (key INTEGER PRIMARY KEY, name TEXT UNIQUE, kind TEXT, measure TEXT,
-  window TEXT, epsilon TEXT, gap TEXT, normalize TEXT, lengths TEXT, length INTEGER,
-  channels INTEGER, checksum INTEGER);
-CREATE TABLE commits (count INTEGER, checksum INTEGER);
-INSERT INTO commits VALUES (5, -8213464378072455284);
-CREATE TABLE series_1 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
-  checksum INTEGER);
-CREATE TABLE recordings_2 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, clock TEXT,
-  length INTEGER, checksum INTEGER);
-CREATE TABLE pieces_2 (id TEXT, start INTEGER, points BLOB, times BLOB, checksum INTEGER,
-  UNIQUE (id, start));
-INSERT INTO collections VALUES (1, 'gait', 'series', 'erp', '2.5%', '0.1', '-1.5', 'center',
-  'native', 0, 2, -6001828135594450980);
-INSERT INTO collections VALUES (2, 'ecg', 'recordings', 'dtw', '12', '', '0', 'z', 'resample', 0,
-  2, 383359020837584893);
-INSERT INTO series_1 VALUES ('a', 'left',
-  x'03000000616765010000006e08000000000000000080444004000000736974650100000074040000004f736c6f',
-  2, x'000000000000f03f0000000000000040000000000000084000000000000012c0', -7981526875885475951);
-INSERT INTO recordings_2 VALUES ('r', '', x'', 2, 'utc', 3, 7831345745265158286);
-INSERT INTO pieces_2 VALUES ('r', 0,
-  x'000000000000f03f000000000000f87f00000000000010400000000000001440',
-  x'00000000000059400000000000405940', -973819888291372012);
-INSERT INTO pieces_2 VALUES ('r', 2, x'00000000000008400000000000001840', x'0000000000a05940',
-  -907352125078146628);
-)";
 
 MATCHER_P2(Fails, code, text, "") {
   return arg.code() == code && std::string(arg.message()).find(text) != std::string::npos;
@@ -64,10 +36,7 @@ class StoreTest : public testing::Test {
 
   void RunSql(const std::string& sql) {
     store.reset();
-    sqlite3* handle = nullptr;
-    sqlite3_open(file.c_str(), &handle);
-    EXPECT_EQ(sqlite3_exec(handle, sql.c_str(), nullptr, nullptr, nullptr), SQLITE_OK);
-    sqlite3_close(handle);
+    RunSqlOn(file, sql);
   }
 
   // Puts series "0", "1" and so on, of 2 KiB each, into a new collection.
@@ -189,11 +158,11 @@ TEST_F(StoreTest, CreatesAPrivateFolderAndLocksIt) {
 
 TEST_F(StoreTest, RefusesANewerFormatUntouched) {
   Open();
-  RunSql("PRAGMA user_version = 2");
+  RunSql("PRAGMA user_version = 3");
   const std::string before = ReadFile(file);
   const auto changed = fs::last_write_time(folder.path());
   EXPECT_THAT(Store::Open(folder.path()).status(),
-              Fails(StatusCode::kFailedPrecondition, "format 2"));
+              Fails(StatusCode::kFailedPrecondition, "format 3"));
   EXPECT_EQ(ReadFile(file), before);
   EXPECT_EQ(fs::last_write_time(folder.path()), changed);
 }
@@ -224,6 +193,47 @@ TEST_F(StoreTest, NamesWhatIsDamagedAndDropsOnlyThat) {
   EXPECT_THAT(store->DropDamaged().value(), ElementsAre(recording, series));
   EXPECT_THAT(LoadSummary(*store).value(),
               ElementsAre(Key("c"), Key("c/0"), Key("ecg"), Key("gait"), Key("gait/a")));
+}
+
+// Puts the receipts "`first`" and so on into the collection "ecg" of kFormatOne.
+absl::Status PutReceipts(Store& store, int first, int count) {
+  return store.Write([&](Transaction& transaction) {
+    for (int i = first; i < first + count; ++i) {
+      WK_RETURN_IF_ERROR(transaction.PutReceipt("ecg", {std::to_string(i), -1, 2, 3, 4, 5, 6}));
+    }
+    return absl::OkStatus();
+  });
+}
+
+TEST_F(StoreTest, KeepsAReceiptForItsWritesAndThenForgetsIt) {
+  constexpr int kCount = 200;
+  const auto kept_after = [&](int64_t commits, int first) {
+    RunSql(
+        absl::StrCat("UPDATE commits SET count = ", commits, ", checksum = ", Checksum({commits})));
+    Open();
+    EXPECT_EQ(PutReceipts(*store, first, kCount), absl::OkStatus());
+    int kept = 0;
+    for (int i = 0; i < kCount; ++i)
+      kept += store->FindReceipt("ecg", std::to_string(i)).value() ? 1 : 0;
+    return kept;
+  };
+  RunSql(kFormatOne);
+  Open();
+  EXPECT_EQ(kept_after(100, 0), kCount);
+  EXPECT_EQ(kept_after(100 + kWritesToKeepReceipt, kCount), kCount);
+  EXPECT_LT(kept_after(101 + kWritesToKeepReceipt, 2 * kCount), kCount / 4);
+}
+
+TEST_F(StoreTest, ReportsADamagedReceiptAndKeepsTheOthers) {
+  RunSql(kFormatOne);
+  Open();
+  ASSERT_EQ(PutReceipts(*store, 0, 2), absl::OkStatus());
+  RunSql("UPDATE receipts_2 SET points = 7 WHERE token = '0'");
+  Open();
+  EXPECT_THAT(LoadSummary(*store).status(), Fails(StatusCode::kDataLoss, "token of an append"));
+  EXPECT_EQ(store->DropDamaged().value().size(), 1);
+  EXPECT_EQ(store->FindReceipt("ecg", "0").value(), std::nullopt);
+  EXPECT_EQ(store->FindReceipt("ecg", "1").value(), (AppendReceipt{"1", -1, 2, 3, 4, 5, 6}));
 }
 
 TEST_F(StoreTest, ReportsADamagedRowLength) {

@@ -1,5 +1,7 @@
 #include <string>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "client/cli/command.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
@@ -16,6 +18,16 @@ class CreateCommand : public Command {
     AddCollectionName(flags, name_);
     flags.Add("--recording", &recording_, "Hold long recordings for 'find', not series");
     AddSettingsFlags(flags, settings_);
+    const auto read_names = [this](const std::string& text) {
+      for (const auto name : absl::StrSplit(text, ',')) {
+        settings_.channel_names.emplace_back(absl::StripAsciiWhitespace(name));
+      }
+      return absl::OkStatus();
+    };
+    flags
+        .AddParsed("--channel-names", read_names,
+                   "Default: those of the first import that names its channels")
+        .Value("A,B");
     flags.Example("An empty collection of raw values under DTW with a wide window",
                   "create sensors --normalize none --window 20%");
   }

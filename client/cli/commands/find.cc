@@ -122,9 +122,9 @@ class FindCommand : public Command {
     for (const auto& [asked, found] : answers) {
       totals.Add(found);
       const bool stored = !asked.query.id.empty();
-      table.Add(
-          {"query", asked.name, asked.label, stored ? std::to_string(start_) : "", "", "",
-           stored ? ShapeAt(client, asked.name, start_, length_) : Shape(asked.query.values)});
+      table.Add({"query", asked.name, asked.label, stored ? std::to_string(start_) : "", "", "",
+                 stored ? ShapeAt(client, asked.name, start_, length_)
+                        : Shape(asked.query.values, found.settings.channel_names)});
       size_t rank = 0;
       for (const Match& match : found.matches) {
         table.Add({FormatCount(++rank), match.id, match.label, std::to_string(match.start),

@@ -25,6 +25,7 @@ template <typename Item>
 void WriteItem(Json& json, const Item& item) {
   json.Field("id", item.id).Field("label", item.label);
   WriteTags(json, item.tags);
+  if (!item.values.channel_names.empty()) json.Field("channel_names", item.values.channel_names);
   WriteValues(json, item.values);
 }
 
@@ -34,6 +35,7 @@ Table FactsOf(const Item& item) {
   table.Add({"id", item.id});
   if (!item.label.empty()) table.Add({"label", item.label});
   if (!item.tags.empty()) table.Add({"tags", Describe(item.tags)});
+  AddChannelNames(table, item.values.channel_names);
   return table;
 }
 

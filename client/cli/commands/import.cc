@@ -72,9 +72,14 @@ class ImportCommand : public Command {
     flags.Add("--append", &append_, "Add the points to the end of the recordings with the same ids")
         .Excludes("--replace");
     flags
-        .Add("--start", &start_,
+        .Add("--start", &continuation_.start,
              "The position to append at, so that a second try adds no point twice")
         .Value("N")
+        .Needs("--append");
+    flags
+        .Add("--token", &continuation_.token,
+             "A name for this append alone, so that a second try with it adds no point twice")
+        .Value("TEXT")
         .Needs("--append");
     flags.Add("--sort-times", &file_.sort_times, "Put a recording's points in time order");
     AddFileFlags(flags, file_);
@@ -138,32 +143,36 @@ class ImportCommand : public Command {
 
   absl::Status Store(Context& context, const Source<RecordingPiece>& source) {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    Appender appender(
-        client, collection_,
-        {.start = start_, .ids_given = !id_.empty(), .several_files = paths_.size() > 1});
+    continuation_.ids_given = !id_.empty();
+    WK_ASSIGN_OR_RETURN(
+        const AppendResult result,
+        append_ ? ContinueRecordings(client, collection_, source, write_.settings, continuation_)
+                : WriteWhole(client, source));
+    Conclude(result.collection, result.created,
+             {{"added", result.added},
+              {"extended", result.extended},
+              {"replaced", result.replaced},
+              {"unchanged", result.unchanged}});
+    json_.Field("points", result.points).Field("repeated", result.repeated);
+    if (result.repeated)
+      outcome_ += "  an earlier try with this token stored these points; none was added now\n";
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<AppendResult> WriteWhole(const Client& client,
+                                          const Source<RecordingPiece>& source) const {
     std::set<std::string> begun;
-    const auto placed = [&]() -> absl::StatusOr<std::optional<RecordingPiece>> {
+    const auto next = [&]() -> absl::StatusOr<std::optional<RecordingPiece>> {
       WK_ASSIGN_OR_RETURN(std::optional<RecordingPiece> piece, source());
-      if (piece && append_) {
-        WK_RETURN_IF_ERROR(appender.Place(*piece));
-      } else if (piece && piece->start == 0 && begun.insert(piece->id).second) {
+      if (piece && piece->start == 0 && begun.insert(piece->id).second) {
         piece->start.reset();  // That makes it a whole recording, which extends no stored one.
       }
       return piece;
     };
-    const absl::StatusOr<AppendResult> result = client.Append(collection_, placed, write_);
-    if (absl::IsAlreadyExists(result.status()) && !append_) {
-      return absl::AlreadyExistsError(std::string(result.status().message()) +
-                                      " (--append or --replace)");
-    }
-    if (!result.ok()) return appender.WithRetryAdvice(result.status());
-    Conclude(result->collection, result->created,
-             {{"added", result->added},
-              {"extended", result->extended},
-              {"replaced", result->replaced},
-              {"unchanged", result->unchanged}});
-    json_.Field("points", result->points);
-    return absl::OkStatus();
+    absl::StatusOr<AppendResult> result = client.Append(collection_, next, write_);
+    if (!absl::IsAlreadyExists(result.status())) return result;
+    return absl::AlreadyExistsError(std::string(result.status().message()) +
+                                    " (--append or --replace)");
   }
 
   void Conclude(const Collection& collection, bool created,
@@ -189,7 +198,7 @@ class ImportCommand : public Command {
   bool dry_run_ = false;
   bool recording_ = false;
   bool append_ = false;
-  std::optional<int64_t> start_;
+  Continuation continuation_;
 
   int64_t points_ = 0;
   Json json_;

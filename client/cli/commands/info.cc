@@ -17,6 +17,7 @@ std::string Render(const Collection& collection) {
   table.Add({"holds", fmt::format("{}, {}", Contents(collection),
                                   Counted(collection.point_count, "point"))});
   table.Add({"settings", Describe(collection.settings)});
+  AddChannelNames(table, collection.settings.channel_names);
   table.Add({"memory", FormatBytes(collection.memory_bytes)});
   for (const Graph& graph : collection.graphs) table.Add({"graph", Describe(graph)});
   if (collection.query_count == 0) return table.Render();

@@ -98,7 +98,7 @@ class SearchCommand : public Command {
       confusion_.Add(asked.label, answer.neighbors[0].label);
     }
     if (summary_only_) return;
-    std::string shape = Shape(std::exchange(asked.query, {}).values);
+    std::string shape = Shape(std::exchange(asked.query, {}).values, answer.settings.channel_names);
     answers_.push_back({std::move(asked), std::move(shape), answer.neighbors});
   }
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "absl/strings/str_join.h"
 #include "client/cli/render/chart.h"
 #include "client/cli/render/table.h"
 #include "client/cli/render/text.h"
@@ -89,6 +90,10 @@ std::string Describe(const Trial& trial) {
   if (!trial.sampled) return all;
   return fmt::format("a sample of {} (seed {}) of {}", FormatCount(trial.query_count), trial.seed,
                      all);
+}
+
+void AddChannelNames(Table& facts, const std::vector<std::string>& names) {
+  if (!names.empty()) facts.Add({"channels", absl::StrJoin(names, ", ")});
 }
 
 void WriteSettings(Json& json, const Settings& settings, const std::optional<Snn>& snn) {

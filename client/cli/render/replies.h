@@ -3,8 +3,10 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "client/cli/render/json.h"
+#include "client/cli/render/table.h"
 #include "warpkin/collection.h"
 #include "warpkin/evaluation.h"
 #include "warpkin/series.h"
@@ -31,6 +33,9 @@ std::string Contents(const Collection& collection);
 std::string Describe(const Tags& tags);
 // Such as "200 labelled series in 2 classes".
 std::string Describe(const Trial& trial);
+
+// Adds a row to a table of facts, if there are names.
+void AddChannelNames(Table& facts, const std::vector<std::string>& names);
 
 // Adds "settings".
 void WriteSettings(Json& json, const Settings& settings,

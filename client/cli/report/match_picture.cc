@@ -6,6 +6,7 @@
 
 #include "client/cli/render/replies.h"
 #include "client/cli/render/text.h"
+#include "client/cli/render/values.h"
 #include "client/cli/report/pictures.h"
 #include "client/cli/report/statistics.h"
 #include "client/cli/report/trace.h"
@@ -49,7 +50,7 @@ absl::StatusOr<LineChart> Overview(const Client& client, std::string_view collec
                                           }));
   LineChart chart{
       .x = {.label = "position", .whole = true},
-      .y = {.label = info.channels > 1 ? fmt::format("Channel 1 of {}", info.channels) : ""},
+      .y = {.label = ChannelTitle({{}, info.channels, found.settings.channel_names}, 0)},
       .curves = {{"", std::move(trace).Finish(), "#666666", Stroke::kThin}},
       .width = kWidth,
       .height = 150};
@@ -121,10 +122,13 @@ absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view c
                                              {.start = pattern.start, .length = pattern.length}));
     values = std::move(piece.values);
   }
+  const std::span<const double> first_channel = ChannelAs(values, found.settings.channel_names, 0);
   if (found.matches.empty()) {
-    return ToSvg(Draw({.title = fmt::format("No match in {}", collection),
-                       .x = {.label = "position", .whole = true},
-                       .curves = {{"pattern", TraceOf(values.channel(0))}}}));
+    return ToSvg(
+        Draw({.title = fmt::format("No match in {}", collection),
+              .x = {.label = "position", .whole = true},
+              .y = {.label = ChannelTitle({{}, values.channels, found.settings.channel_names}, 0)},
+              .curves = {{"pattern", TraceOf(first_channel)}}}));
   }
   std::vector<Figure> panels;
   std::vector<std::string_view> shown;
@@ -137,7 +141,7 @@ absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view c
   std::vector<Figure> close_ups;
   for (size_t rank = 0; rank < std::min(found.matches.size(), kMostCloseUps); ++rank) {
     WK_ASSIGN_OR_RETURN(const LineChart chart,
-                        CloseUp(client, collection, values.channel(0), found, rank));
+                        CloseUp(client, collection, first_channel, found, rank));
     close_ups.push_back(Draw(chart));
   }
   panels.push_back(Grid(close_ups, kCloseUpColumns));

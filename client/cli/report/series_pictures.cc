@@ -6,6 +6,7 @@
 
 #include "client/cli/render/replies.h"
 #include "client/cli/render/text.h"
+#include "client/cli/render/values.h"
 #include "client/cli/report/pictures.h"
 #include "client/cli/report/trace.h"
 #include "core/base/status_macros.h"
@@ -19,10 +20,6 @@ constexpr int kMostChannels = 6;
 constexpr size_t kMostNeighbors = 20;
 constexpr size_t kMostLinks = 150;
 constexpr int kMostSteps = 1'000;  // Of an envelope or a path.
-
-std::string ChannelTitle(int channel, int channels) {
-  return channels == 1 ? "" : fmt::format("Channel {} of {}", channel + 1, channels);
-}
 
 // The outline of the highest and lowest values within `radius` of each position.
 std::vector<Point> EnvelopeOf(std::span<const double> values, int radius) {
@@ -117,7 +114,7 @@ absl::StatusOr<std::string> DrawNeighbors(const Client& client, std::string_view
   for (int channel = 0; channel < std::min(channels, kMostChannels); ++channel) {
     const std::span<const double> values = asked.values.channel(channel);
     LineChart chart{.x = {.label = "position", .whole = true},
-                    .y = {.label = ChannelTitle(channel, channels)},
+                    .y = {.label = ChannelTitle(asked.values, channel)},
                     .width = kWidth,
                     .height = channels == 1 ? 340 : 150};
     if (asked.radius > 0) {
@@ -158,7 +155,7 @@ absl::StatusOr<std::string> DrawAlignment(const Client& client, std::string_view
   for (int channel = 0; channel < std::min(channels, kMostChannels); ++channel) {
     LineChart chart =
         LinkedSeries(upper.values.channel(channel), lower.values.channel(channel), pair.path);
-    chart.y.label = ChannelTitle(channel, channels);
+    chart.y.label = ChannelTitle(upper.values, channel);
     if (channel == 0) {
       const double distance = pair.snn.has_value() ? pair.primary_distance : pair.distance;
       chart.title = fmt::format("Distance {} ({})", FormatReal(distance), Describe(pair.settings));
