@@ -2,6 +2,7 @@ find_package(hwy CONFIG REQUIRED)
 
 add_library(warpkin_core STATIC
   base/scheduler.cc
+  eval/ties.cc
   eval/tune.cc
   index/filter.cc
   index/metadata_index.cc
@@ -65,6 +66,7 @@ add_library(warpkin_analysis STATIC
   eval/evaluate_snn.cc
   eval/histogram.cc
   eval/scoring.cc
+  eval/snn_control.cc
   eval/trial.cc
   eval/vote.cc
   snn/distance.cc

@@ -24,6 +24,7 @@ add_library(warpkin_server STATIC
   handlers/recordings.cc
   handlers/search.cc
   handlers/series.cc
+  handlers/tie_judge.cc
   handlers/write_series.cc
   health.cc
   inbox.cc

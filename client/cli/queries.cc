@@ -69,12 +69,20 @@ absl::StatusOr<std::optional<Query>> Queries::Next() {
     return Remember(fmt::format("values:{}", index), "", {.values = values_[index]});
   }
   WK_ASSIGN_OR_RETURN(std::optional<Series> series, files_.Next());
-  if (!series) return std::nullopt;
+  if (!series) {
+    all_taken_ = true;
+    return std::nullopt;
+  }
   return Remember(std::move(series->id), std::move(series->label),
                   {.values = std::move(series->values)});
 }
 
+bool Queries::RefusesOnlyErrorRate(const absl::Status& status) const {
+  return absl::IsFailedPrecondition(status) && all_taken_ && answered_ > 0 && unanswered_.empty();
+}
+
 Query Queries::Remember(std::string name, std::string label, Query query) {
+  if (send_labels_) query.label = label;
   const std::lock_guard lock(mutex_);
   unanswered_.push_back({std::move(name), std::move(label), keep_values_ ? query : Query()});
   share_read_ = files_.fraction_read();

@@ -39,6 +39,12 @@ class Queries {
   absl::Status Require() const;
 
   void KeepValues() { keep_values_ = true; }
+  // Has the server judge the error rate of the queries that have labels.
+  void SendLabels() { send_labels_ = true; }
+
+  // Whether a call that ended with `status` answered every query, and only refuses their error
+  // rate.
+  bool RefusesOnlyErrorRate(const absl::Status& status) const;
 
   absl::StatusOr<std::optional<Query>> Next();
   Source<Query> AsSource() {
@@ -62,9 +68,11 @@ class Queries {
   std::vector<std::string> paths_;
   FileOptions file_options_;
   bool keep_values_ = false;
+  bool send_labels_ = false;
 
   size_t ids_taken_ = 0;
   size_t values_taken_ = 0;
+  bool all_taken_ = false;
   Files<Series> files_{paths_, file_options_};
 
   std::mutex mutex_;  // For the three below.

@@ -119,7 +119,10 @@ class Connection {
       status = Receive<Response>(context, *stream, take);
       std::move(free_sender_if_a_sink_throws).Cancel();
     }
-    status.Update(Translate(stream->Finish()));
+    const absl::Status ended = Translate(stream->Finish());
+    // A verdict on the error rate of queries that were cut short must not hide why they were.
+    if (absl::IsFailedPrecondition(ended)) status.Update(outgoing.status());
+    status.Update(ended);
     status.Update(outgoing.status());
     return status;
   }

@@ -113,6 +113,7 @@ void Encode(const Filter& filter, v1::Filter& wire) {
 }
 
 void Encode(const Query& query, v1::Query& wire) {
+  if (!query.label.empty()) wire.set_label(query.label);
   if (!query.id.empty()) wire.set_id(query.id);
   EncodeValues(query.values, wire);
 }

@@ -1,6 +1,8 @@
 #include "core/eval/classify.h"
 
 #include <algorithm>
+#include <random>
+#include <tuple>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -38,6 +40,53 @@ absl::StatusOr<std::vector<Classification>> ToVotes(
   return results;
 }
 
+// The hits and the series that tie with the last, in an order that owes nothing to ids.
+std::vector<Voter> Contenders(const Answer& answer) {
+  std::vector<Voter> voters;
+  voters.reserve(answer.hits.size());
+  for (const Hit& hit : answer.hits) voters.push_back({hit.series->label, hit.distance});
+  for (const auto& [label, count] : answer.ties_left_out) {
+    voters.insert(voters.end(), count, {label, answer.hits.back().distance});
+  }
+  std::ranges::sort(voters, {},
+                    [](const Voter& voter) { return std::tuple(voter.distance, voter.label); });
+  return voters;
+}
+
+// Repeats the vote with its ties in random orders, and in the best and the worst for `truth`.
+Outcome OutcomeOf(const Answer& answer, std::string_view truth, bool error, Weights weights,
+                  uint64_t seed) {
+  constexpr int kDraws = 32;
+  std::vector<Voter> voters = Contenders(answer);
+  const auto rivals = [](const Voter& a, const Voter& b) {
+    return a.distance == b.distance && a.label != b.label;
+  };
+  if (std::ranges::adjacent_find(voters, rivals) == voters.end()) return Outcome::Decided(error);
+
+  const size_t k = answer.hits.size();
+  const auto errs = [&] {
+    return CountVotes(std::span(voters).first(k), weights).front().label != truth;
+  };
+  std::mt19937_64 random(seed);
+  int errors = 0;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    for (size_t i = 0; i < k; ++i) {
+      const auto rest = std::span(voters).subspan(i);
+      const auto tied = std::ranges::equal_range(rest, rest[0].distance, {}, &Voter::distance);
+      std::swap(rest[0], rest[random() % tied.size()]);
+    }
+    if (errs()) ++errors;
+  }
+  bool undecided = errors > 0 && errors < kDraws;
+  for (const bool truth_last : {false, true}) {
+    std::ranges::sort(voters, {}, [&](const Voter& voter) {
+      return std::tuple(voter.distance, (voter.label == truth) == truth_last, voter.label);
+    });
+    if (errs() != (errors > 0)) undecided = true;
+  }
+  return {error, undecided, static_cast<double>(errors) / kDraws};
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
@@ -45,6 +94,38 @@ absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
                                                      const SearchOptions& options, Weights weights,
                                                      Job& job) {
   return ToVotes(snapshot, Search(snapshot, queries, AmongLabelled(options), job), weights);
+}
+
+absl::StatusOr<std::vector<Classification>> ClassifyAndTally(
+    const Snapshot& snapshot, std::span<const Query> queries,
+    std::span<const std::string_view> true_labels, SearchOptions options, Weights weights,
+    ErrorTally& tally, Job& job) {
+  options.count_ties = true;
+  const auto answers = Search(snapshot, queries, AmongLabelled(std::move(options)), job);
+  WK_ASSIGN_OR_RETURN(std::vector<Classification> results, ToVotes(snapshot, answers, weights));
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string_view truth = true_labels[i];
+    if (truth.empty()) continue;
+    WK_RETURN_IF_ERROR(job.Poll());
+    tally.Add(
+        OutcomeOf((*answers)[i], truth, results[i].label() != truth, weights, tally.queries()));
+  }
+  return results;
+}
+
+Outcome OutcomeOfNearest(const Answer& answer, std::string_view true_label) {
+  const Hit& nearest = answer.hits.front();
+  size_t own = 0;
+  size_t others = 0;
+  for (const Hit& hit : answer.hits) {
+    if (hit.distance > nearest.distance) break;
+    ++(hit.series->label == true_label ? own : others);
+  }
+  if (own + others == answer.hits.size()) {
+    for (const auto& [label, count] : answer.ties_left_out)
+      (label == true_label ? own : others) += count;
+  }
+  return Outcome::OfNearest(nearest.series->label != true_label, own, others);
 }
 
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,

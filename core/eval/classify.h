@@ -1,9 +1,11 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/eval/ties.h"
 #include "core/eval/vote.h"
 #include "core/search/search.h"
 #include "core/snn/distance.h"
@@ -18,6 +20,11 @@ struct Classification {
   Report report;
   bool resampled = false;
   double seconds = 0;
+
+  // Empty if nobody voted.
+  std::string_view label() const {
+    return votes.empty() ? std::string_view() : votes.front().label;
+  }
 };
 
 // The votes of each query's `options.k` nearest labelled series. FAILED_PRECONDITION if the
@@ -27,7 +34,16 @@ absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
                                                      const SearchOptions& options, Weights weights,
                                                      Job& job);
 
-// The same in the order of SnnSearch, with weights by SNN distance.
+// Also adds to `tally` the outcome of each query whose entry in `true_labels` is not empty.
+absl::StatusOr<std::vector<Classification>> ClassifyAndTally(
+    const Snapshot& snapshot, std::span<const Query> queries,
+    std::span<const std::string_view> true_labels, SearchOptions options, Weights weights,
+    ErrorTally& tally, Job& job);
+
+// How a query fares by the label of its nearest hit. `answer` has one, and counts its ties.
+Outcome OutcomeOfNearest(const Answer& answer, std::string_view true_label);
+
+// Classify in the order of SnnSearch, with weights by SNN distance.
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,
                                                         std::span<const Query> queries,
                                                         const SearchOptions& options,

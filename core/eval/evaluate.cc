@@ -55,16 +55,19 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
     // Columns are in id order, so the first least distance is the one that a search returns.
     row[self] = std::numeric_limits<double>::infinity();
     const auto nearest = static_cast<size_t>(std::ranges::min_element(row) - row.begin());
+    const std::span<const double> classmates = std::span(within).subspan(1);
+    const Outcome outcome =
+        Outcome::OfNearest(classes.of_labelled[nearest] != classes.of_labelled[self],
+                           std::ranges::equal_range(classmates, row[nearest]).size(),
+                           std::ranges::equal_range(between, row[nearest]).size());
     record([&] {
-      if (classes.of_labelled[nearest] != classes.of_labelled[self]) ++evaluation.errors;
+      evaluation.leave_one_out.Add(outcome);
       auc.Add(half_wins, within.size(), between.size());
-      histogram.Add(std::span(within).subspan(1), between);
+      histogram.Add(classmates, between);
     });
     return absl::OkStatus();
   };
   WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
-  evaluation.loo_error =
-      static_cast<double>(evaluation.errors) / static_cast<double>(trial.queries.size());
   evaluation.mean_roc_auc = auc.Value();
   evaluation.histogram = std::move(histogram).Finish();
   return evaluation;

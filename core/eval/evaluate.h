@@ -6,17 +6,19 @@
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
 #include "core/eval/histogram.h"
+#include "core/eval/ties.h"
 #include "core/eval/trial.h"
 #include "core/snn/graph.h"
 
 // How well a distance separates classes. `trial` comes from PlanTrial on the same snapshot.
 // Unlabelled series are neither asked about nor ranked, but they count as shared neighbours.
 // Memory grows with the number of series, besides that of a SquareMatrix. Progress counts queries.
+// Ids break ties here, so check a score before giving it: by its tally, or by an SnnControl.
 namespace warpkin::core {
 
 struct Evaluation {
-  size_t errors = 0;  // Queries whose nearest other labelled series is missing or of another class.
-  double loo_error = 0;
+  // An error is a query whose nearest other labelled series is missing or of another class.
+  ErrorTally leave_one_out;
   double mean_roc_auc = 0;
   // At most 64 bins. Under SNN, one bin for each of the s + 1 values of 1 - c/s.
   Histogram histogram;
@@ -31,12 +33,14 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial
 
 struct NeighborhoodScore {
   size_t s = 0;
-  double mean_roc_auc = 0;
+  double mean_roc_auc = 0;  // NaN if it is withheld.
 };
 
 struct Sweep {
   std::vector<NeighborhoodScore> curve;  // Every s from 1 to `max_s`.
-  size_t best_s = 0;                     // The smallest with the highest score.
+
+  // The smallest with the highest score.
+  size_t BestS() const;
 };
 
 // Costs about as much as one SnnEvaluate at `max_s`, which `graph` must serve.

@@ -95,8 +95,9 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial
     WK_ASSIGN_OR_RETURN(const std::vector<SnnHit> nearest,
                         RankOverlaps(graph, Query::Stored(series), graph.neighbors(self),
                                      std::move(overlaps), 1, unused, worker));
+    const bool error = nearest.empty() || nearest.front().series->label != series.label;
     record([&] {
-      if (nearest.empty() || nearest.front().series->label != series.label) ++evaluation.errors;
+      evaluation.leave_one_out.Add(Outcome::Decided(error));
       auc.Add(counts.HalfWins(s), counts.positives, counts.negatives);
       --counts.within[s];
       for (size_t shared = 0; shared <= s; ++shared) {
@@ -107,8 +108,6 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial
     return absl::OkStatus();
   };
   WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
-  evaluation.loo_error =
-      static_cast<double>(evaluation.errors) / static_cast<double>(trial.queries.size());
   evaluation.mean_roc_auc = auc.Value();
   return evaluation;
 }
@@ -147,8 +146,16 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s, co
   WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
   Sweep sweep;
   for (size_t i = 0; i < max_s; ++i) sweep.curve.push_back({i + 1, aucs[i].Value()});
-  sweep.best_s = std::ranges::max_element(sweep.curve, {}, &NeighborhoodScore::mean_roc_auc)->s;
   return sweep;
+}
+
+// No tie bears on s = 1, so that has a score, and a NaN never beats it.
+size_t Sweep::BestS() const {
+  NeighborhoodScore best = curve.front();
+  for (const NeighborhoodScore& score : curve) {
+    if (score.mean_roc_auc > best.mean_roc_auc) best = score;
+  }
+  return best.s;
 }
 
 }  // namespace warpkin::core

@@ -1,8 +1,10 @@
 #include "core/eval/tune.h"
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/search/exact_runner.h"
@@ -42,9 +44,9 @@ class Tuner {
 
   const std::vector<int>& percents() const { return percents_; }
 
-  // For each window, whether the query's nearest labelled series has another label.
-  absl::StatusOr<std::vector<bool>> Misses(const Series& query, Job& job) const {
-    std::vector<bool> misses(percents_.size());
+  // How the query fares by its nearest labelled series, at each window.
+  absl::StatusOr<std::vector<Outcome>> Outcomes(const Series& query, Job& job) const {
+    std::vector<Outcome> outcomes(percents_.size());
     for (size_t end = percents_.size(); end > 0;) {
       WK_ASSIGN_OR_RETURN(const Answer own,
                           Nearest(query, end - 1, {Filter::LabelIn{{query.label}}}, job));
@@ -54,25 +56,75 @@ class Tuner {
         return absl::FailedPreconditionError("tuning needs at least two labelled series");
       }
       if (own.hits.empty() || other.hits.empty())
-        return std::vector(percents_.size(), own.hits.empty());
+        return std::vector(percents_.size(), Outcome::Decided(own.hits.empty()));
       const auto [winner, loser] = std::minmax(own.hits[0], other.hits[0], HitLess);
+      if (winner.distance == loser.distance) {
+        WK_ASSIGN_OR_RETURN(end,
+                            FollowTie(query, winner.distance, std::span(outcomes).first(end), job));
+        continue;
+      }
+      const double nearer = std::nextafter(loser.distance, 0.0);
       WK_ASSIGN_OR_RETURN(const size_t first,
-                          NarrowestWin(query, *winner.series, loser, end - 1, job));
-      for (; end > first; --end) misses[end - 1] = winner.series->label != query.label;
+                          NarrowestWithin(query, *winner.series, nearer, end - 1, job));
+      for (; end > first; --end)
+        outcomes[end - 1] = Outcome::Decided(winner.series->label != query.label);
     }
-    return misses;
+    return outcomes;
   }
 
   absl::StatusOr<Answer> Nearest(const Series& query, size_t window, const Filter& filter,
                                  Job& job) const {
-    const Query stored = Query::Stored(query);
-    WK_ASSIGN_OR_RETURN(
-        std::vector<Answer> answers,
-        Search(snapshot_, {&stored, 1}, {.comparison = At(window), .filter = filter}, job));
-    return std::move(answers[0]);
+    return SearchFor(query, {.comparison = At(window), .filter = filter}, job);
   }
 
  private:
+  absl::StatusOr<Answer> SearchFor(const Series& query, const SearchOptions& options,
+                                   Job& job) const {
+    const Query stored = Query::Stored(query);
+    WK_ASSIGN_OR_RETURN(std::vector<Answer> answers, Search(snapshot_, {&stored, 1}, options, job));
+    return std::move(answers[0]);
+  }
+
+  absl::StatusOr<Answer> LabelledWithin(const Series& query, double limit, size_t window,
+                                        Job& job) const {
+    return SearchFor(query, {At(window), SearchOptions::kEverything, limit, LabelledExcept("")},
+                     job);
+  }
+
+  // Several series are nearest, at `distance`, under the last window of `outcomes`. Sets the
+  // outcome of each window that keeps any of them there, and returns the narrowest such window.
+  absl::StatusOr<size_t> FollowTie(const Series& query, double distance,
+                                   std::span<Outcome> outcomes, Job& job) const {
+    const size_t widest = outcomes.size() - 1;
+    WK_ASSIGN_OR_RETURN(const Answer tied, LabelledWithin(query, distance, widest, job));
+    // Where nothing matches, all series tie at every window. One search shows that.
+    WK_ASSIGN_OR_RETURN(const Answer unwarped, LabelledWithin(query, distance, 0, job));
+    absl::flat_hash_set<const Series*> always_tied;
+    for (const Hit& hit : unwarped.hits) always_tied.insert(hit.series);
+
+    std::vector<std::vector<Hit>> joining(outcomes.size());
+    for (const Hit& hit : tied.hits) {
+      size_t window = 0;
+      if (!always_tied.contains(hit.series)) {
+        WK_ASSIGN_OR_RETURN(window, NarrowestWithin(query, *hit.series, distance, widest, job));
+      }
+      joining[window].push_back(hit);
+    }
+    size_t narrowest = 0;
+    while (joining[narrowest].empty()) ++narrowest;
+    Hit winner = joining[narrowest].front();
+    size_t own = 0;
+    size_t others = 0;
+    for (size_t window = narrowest; window <= widest; ++window) {
+      for (const Hit& hit : joining[window]) {
+        winner = std::min(winner, hit, HitLess);
+        ++(hit.series->label == query.label ? own : others);
+      }
+      outcomes[window] = Outcome::OfNearest(winner.series->label != query.label, own, others);
+    }
+    return narrowest;
+  }
+
   Comparison At(size_t window) const {
     Comparison comparison = comparison_;
     comparison.window = Window::Percent(percents_[window]);
@@ -85,19 +137,19 @@ class Tuner {
                    settings.normalize);
   }
 
-  // The narrowest window at which `winner` beats `loser`, given that it does at `won`. Each lane
+  // The narrowest window at which `other` is within `limit`, given that it is at `won`. Each lane
   // tries another window.
-  absl::StatusOr<size_t> NarrowestWin(const Series& query, const Series& winner, const Hit& loser,
-                                      size_t won, Job& job) const {
+  absl::StatusOr<size_t> NarrowestWithin(const Series& query, const Series& other, double limit,
+                                         size_t won, Job& job) const {
     const Values columns = Prepared(query);
-    Values rows = Prepared(winner);
+    Values rows = Prepared(other);
     const int length = rows.length();
     rows.data.resize(rows.data.size() + kVectorBytes / sizeof(double));
     ExactRunner runner;
     runner.Start(comparison_, columns.view());
     for (size_t open = 0; open < won;) {
       std::vector<Lane<double>> lanes(std::min<size_t>(LaneCount<double>(), won - open),
-                                      runner.LaneFor(rows.data.data(), length, loser.distance));
+                                      runner.LaneFor(rows.data.data(), length, limit));
       const auto window_of = [open, won, count = lanes.size()](size_t lane) {
         return open + lane * (won - open) / count;
       };
@@ -106,9 +158,8 @@ class Tuner {
       }
       uint64_t cells = 0;
       WK_RETURN_IF_ERROR(runner.Run(lanes, cells, job));
-      const size_t losses = std::ranges::count_if(lanes, [&](const Lane<double>& lane) {
-        return !HitLess({&winner, runner.DistanceOf(lane)}, loser);
-      });
+      const size_t losses = std::ranges::count_if(
+          lanes, [&](const Lane<double>& lane) { return runner.DistanceOf(lane) > limit; });
       won = window_of(losses);
       open = losses > 0 ? window_of(losses - 1) + 1 : won;
     }
@@ -133,7 +184,7 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
   const Tuner tuner(snapshot, comparison);
   const size_t windows = tuner.percents().size();
   const size_t steps = queries.size() + windows;
-  std::vector<size_t> errors(windows);
+  std::vector<ErrorTally> tallies(windows);
   std::vector<Report> work(windows);
   std::mutex mutex;
   size_t done = 0;
@@ -142,9 +193,9 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
   // in.
   const size_t sample = std::min(queries.size(), std::clamp<size_t>(queries.size() / 64, 2, 32));
   WK_RETURN_IF_ERROR(job.ParallelFor(steps, [&](size_t step, Job& worker) -> absl::Status {
-    std::vector<bool> misses;
+    std::vector<Outcome> outcomes;
     if (step < queries.size()) {
-      WK_ASSIGN_OR_RETURN(misses, tuner.Misses(*queries[step], worker));
+      WK_ASSIGN_OR_RETURN(outcomes, tuner.Outcomes(*queries[step], worker));
     }
     for (size_t i = 0; step >= queries.size() && i < sample; ++i) {
       const size_t window = step - queries.size();
@@ -153,8 +204,8 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
       work[window] += answer.report;
     }
     const std::lock_guard lock(mutex);
-    for (size_t window = 0; window < misses.size(); ++window)
-      errors[window] += misses[window] ? 1 : 0;
+    for (size_t window = 0; window < outcomes.size(); ++window)
+      tallies[window].Add(outcomes[window]);
     if (progress) progress(++done, steps);
     return absl::OkStatus();
   }));
@@ -163,14 +214,22 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
   for (int percent = 0; percent <= kWidest; ++percent) {
     const size_t window =
         std::ranges::upper_bound(tuner.percents(), percent) - tuner.percents().begin() - 1;
-    tuning.curve.push_back(
-        {percent, errors[window],
-         static_cast<double>(errors[window]) / static_cast<double>(queries.size()),
-         static_cast<double>(work[window].cells_computed) /
-             static_cast<double>(work[window].cells_full)});
+    tuning.curve.push_back({percent, tallies[window],
+                            static_cast<double>(work[window].cells_computed) /
+                                static_cast<double>(work[window].cells_full)});
   }
-  tuning.best_percent = std::ranges::min(tuning.curve, {}, &WindowScore::errors).percent;
   return tuning;
+}
+
+absl::StatusOr<int> Tuning::BestPercent(const Comparison& comparison) const {
+  const WindowScore* best = nullptr;
+  for (const WindowScore& score : curve) {
+    if (!score.leave_one_out.Check(comparison).ok()) continue;
+    if (best == nullptr || score.leave_one_out.errors() < best->leave_one_out.errors())
+      best = &score;
+  }
+  if (best == nullptr) return curve.back().leave_one_out.Check(comparison);
+  return best->percent;
 }
 
 }  // namespace warpkin::core

@@ -6,20 +6,23 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
+#include "core/eval/ties.h"
 #include "core/index/snapshot.h"
 
 namespace warpkin::core {
 
 struct WindowScore {
   int percent = 0;
-  size_t errors = 0;  // Queries whose nearest other labelled series has another label.
-  double loo_error = 0;
+  ErrorTally leave_one_out;
   double cell_share = 0;  // Matrix cells that a search at this window computes, over all cells.
 };
 
 struct Tuning {
   std::vector<WindowScore> curve;  // Every whole percentage from 0 to 100.
-  int best_percent = 0;            // The smallest with the fewest errors.
+
+  // The smallest with the fewest errors, of those that pass ErrorTally::Check. If none does, the
+  // refusal of the widest.
+  absl::StatusOr<int> BestPercent(const Comparison& comparison) const;
 };
 
 // The leave-one-out error of `queries`, which are labelled series of the snapshot, at every

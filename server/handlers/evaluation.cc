@@ -1,4 +1,6 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
+#include <limits>
+
 #include "core/base/stopwatch.h"
 #include "core/eval/evaluate.h"
 #include "core/eval/trial.h"
@@ -7,6 +9,7 @@
 #include "server/handlers/admin.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/inquiry.h"
+#include "server/handlers/tie_judge.h"
 
 namespace warpkin::server::handlers {
 namespace {
@@ -48,9 +51,22 @@ absl::StatusOr<core::Tuning> TryEveryWindow(const Inquiry& inquiry, const v1::Sa
   });
 }
 
+// If ties may bear on SNN scores up to `s`, refuses a primary measure that has no score itself, and
+// otherwise runs judge(control, job).
+template <class Judge>
+absl::Status JudgeSnn(const Inquiry& inquiry, size_t s, const core::Trial& trial,
+                      const ProgressWriter& writer, const Judge& judge) {
+  const core::Graph& graph = *inquiry.graph.graph;
+  if (!core::SnnControl::IsNeeded(graph, s)) return absl::OkStatus();
+  WK_RETURN_IF_ERROR(inquiry.call().Compute(
+      [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, trial, job); }));
+  WK_ASSIGN_OR_RETURN(const HeldControl held, HeldControl::Build(inquiry, s, {}, writer));
+  return inquiry.call().Compute([&](core::Job& job) { return judge(held.control, job); });
+}
+
 void EncodeEvaluation(const core::Evaluation& evaluation, v1::EvaluateResponse& wire) {
-  wire.set_errors(static_cast<int64_t>(evaluation.errors));
-  wire.set_loo_error(evaluation.loo_error);
+  wire.set_errors(static_cast<int64_t>(evaluation.leave_one_out.errors()));
+  wire.set_loo_error(evaluation.leave_one_out.error_rate());
   wire.set_mean_roc_auc(evaluation.mean_roc_auc);
   const core::Histogram& histogram = evaluation.histogram;
   v1::Histogram& bins = *wire.mutable_histogram();
@@ -59,15 +75,17 @@ void EncodeEvaluation(const core::Evaluation& evaluation, v1::EvaluateResponse& 
   bins.mutable_between()->Add(histogram.between.begin(), histogram.between.end());
 }
 
-void EncodeTuning(const core::Tuning& tuning, v1::TuneResponse& wire) {
+void EncodeCurve(const core::Tuning& tuning, const core::Comparison& comparison,
+                 v1::TuneResponse& wire) {
   for (const core::WindowScore& score : tuning.curve) {
     v1::WindowScore& point = *wire.add_curve();
     point.set_percent(score.percent);
-    point.set_errors(static_cast<int64_t>(score.errors));
-    point.set_loo_error(score.loo_error);
+    const core::ErrorTally& tally = score.leave_one_out;
+    const bool scored = tally.Check(comparison).ok();
+    point.set_errors(static_cast<int64_t>(scored ? tally.errors() : tally.queries()));
+    point.set_loo_error(scored ? tally.error_rate() : std::numeric_limits<double>::quiet_NaN());
     point.set_cell_share(score.cell_share);
   }
-  wire.set_best_window_percent(tuning.best_percent);
 }
 
 }  // namespace
@@ -105,6 +123,12 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
   };
   WK_ASSIGN_OR_RETURN(const auto result,
                       call.ComputeAloud("evaluate", ProgressTo(write), evaluate));
+  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
+    return control.Check(result, plan.trial, job);
+  };
+  WK_RETURN_IF_ERROR(inquiry.snn
+                         ? JudgeSnn(inquiry, inquiry.snn->s, plan.trial, ProgressTo(write), judge)
+                         : result.leave_one_out.Check(inquiry.comparison));
   EncodeEvaluation(result, response);
   inquiry.EchoInto(response);
   response.set_seconds(stopwatch.Seconds());
@@ -123,14 +147,16 @@ absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneRes
       const core::Tuning tuning,
       TryEveryWindow(inquiry, request.sample(), ProgressTo(write), *response.mutable_trial()));
   core::Comparison comparison = inquiry.comparison;
-  comparison.window = core::Window::Percent(tuning.best_percent);
+  WK_ASSIGN_OR_RETURN(const int best_percent, tuning.BestPercent(comparison));
+  comparison.window = core::Window::Percent(best_percent);
   if (request.apply()) {
     WK_ASSIGN_OR_RETURN(core::ComparisonChoice choice, DecodeChoice(request.comparison()));
     choice.measure = comparison.measure;
     choice.window = comparison.window;
     WK_RETURN_IF_ERROR(ChangeComparison(call, request.collection(), choice).status());
   }
-  EncodeTuning(tuning, response);
+  EncodeCurve(tuning, comparison, response);
+  response.set_best_window_percent(best_percent);
   response.set_applied(request.apply());
   Encode(inquiry.version(), comparison, *response.mutable_settings());
   response.set_seconds(stopwatch.Seconds());
@@ -152,13 +178,17 @@ absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
   const auto sweep = [&](const core::Progress& progress, core::Job& job) {
     return core::SweepNeighborhoodSize(*inquiry.graph.graph, max_s, plan.trial, progress, job);
   };
-  WK_ASSIGN_OR_RETURN(const auto result, call.ComputeAloud("sweep", ProgressTo(write), sweep));
+  WK_ASSIGN_OR_RETURN(core::Sweep result, call.ComputeAloud("sweep", ProgressTo(write), sweep));
+  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
+    return control.Withhold(result, plan.trial, job);
+  };
+  WK_RETURN_IF_ERROR(JudgeSnn(inquiry, max_s, plan.trial, ProgressTo(write), judge));
   for (const core::NeighborhoodScore& score : result.curve) {
     v1::SnnScore& point = *response.add_curve();
     point.set_s(static_cast<int>(score.s));
     point.set_mean_roc_auc(score.mean_roc_auc);
   }
-  response.set_best_s(static_cast<int>(result.best_s));
+  response.set_best_s(static_cast<int>(result.BestS()));
   Encode(inquiry.version(), inquiry.comparison, *response.mutable_settings());
   response.set_seconds(stopwatch.Seconds());
   return write(response);

@@ -6,20 +6,41 @@
 #include "core/snn/search.h"
 #include "server/handlers/handlers.h"
 #include "server/handlers/inquiry.h"
+#include "server/handlers/tie_judge.h"
 
 namespace warpkin::server::handlers {
 namespace {
 
 using Queries = std::span<const core::Query>;
 
+absl::StatusOr<std::vector<core::SnnAnswer>> RankBySnn(const Inquiry& inquiry, Queries queries,
+                                                       core::SearchOptions options, TieJudge& judge,
+                                                       core::Job& job) {
+  WK_ASSIGN_OR_RETURN(auto answers,
+                      core::SnnSearch(*inquiry.graph.graph, *inquiry.snn, queries, options, job));
+  if (!judge.has_labels()) return answers;
+  std::vector<std::string_view> given(answers.size());
+  for (size_t i = 0; i < answers.size(); ++i) {
+    if (!answers[i].hits.empty()) given[i] = answers[i].hits.front().series->label;
+  }
+  options.k = 1;
+  WK_RETURN_IF_ERROR(judge.AddSnn(inquiry, queries, given, options, core::Weights::kUniform, job));
+  return answers;
+}
+
 // A plain answer is an SNN answer that shares nothing, so that one encoder serves both.
 absl::StatusOr<std::vector<core::SnnAnswer>> Rank(const Inquiry& inquiry, Queries queries,
-                                                  const core::SearchOptions& options,
+                                                  core::SearchOptions options, TieJudge& judge,
                                                   core::Job& job) {
-  if (inquiry.snn) {
-    return core::SnnSearch(*inquiry.graph.graph, *inquiry.snn, queries, options, job);
-  }
+  if (inquiry.snn) return RankBySnn(inquiry, queries, std::move(options), judge, job);
+  options.count_ties = judge.has_labels();
   WK_ASSIGN_OR_RETURN(const auto plain, core::Search(inquiry.snapshot(), queries, options, job));
+  for (size_t i = 0; judge.has_labels() && i < plain.size(); ++i) {
+    const std::string_view label = judge.LabelsOf(queries)[i];
+    if (label.empty() || plain[i].hits.empty() || plain[i].hits.front().series->label.empty())
+      continue;
+    judge.alone().Add(core::OutcomeOfNearest(plain[i], label));
+  }
   std::vector<core::SnnAnswer> answers;
   answers.reserve(plain.size());
   for (const core::Answer& answer : plain) {
@@ -32,10 +53,11 @@ absl::StatusOr<std::vector<core::SnnAnswer>> Rank(const Inquiry& inquiry, Querie
 
 template <class Take>
 absl::Status SearchEach(Inquiry& inquiry, Queries queries, const core::SearchOptions& options,
-                        const Take& take) {
+                        TieJudge& judge, const Take& take) {
   return inquiry.Answer(
       queries, options.k,
-      [&](Queries slice, core::Job& job) { return Rank(inquiry, slice, options, job); }, take);
+      [&](Queries slice, core::Job& job) { return Rank(inquiry, slice, options, judge, job); },
+      take);
 }
 
 absl::Status EncodeAnswer(const Inquiry& inquiry, bool paths, const core::Query& query,
@@ -85,12 +107,31 @@ absl::Status AddAnswer(const Inquiry& inquiry, bool paths, const core::Query& qu
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::vector<core::Classification>> Vote(const Inquiry& inquiry, Queries queries,
+                                                       const core::SearchOptions& options,
+                                                       core::Weights weights, TieJudge& judge,
+                                                       core::Job& job) {
+  if (!inquiry.snn) {
+    if (!judge.has_labels())
+      return core::Classify(inquiry.snapshot(), queries, options, weights, job);
+    return core::ClassifyAndTally(inquiry.snapshot(), queries, judge.LabelsOf(queries), options,
+                                  weights, judge.alone(), job);
+  }
+  WK_ASSIGN_OR_RETURN(auto results, core::SnnClassify(*inquiry.graph.graph, *inquiry.snn, queries,
+                                                      options, weights, job));
+  if (!judge.has_labels()) return results;
+  std::vector<std::string_view> given(results.size());
+  std::ranges::transform(results, given.begin(), &core::Classification::label);
+  WK_RETURN_IF_ERROR(judge.AddSnn(inquiry, queries, given, options, weights, job));
+  return results;
+}
+
 absl::Status AddVotes(const core::Classification& result, Outbox<v1::ClassifyResponse>& outbox) {
   size_t bytes = 0;
   for (const core::Vote& vote : result.votes) bytes += kItemBytes + 2 * vote.label.size();
   WK_RETURN_IF_ERROR(outbox.MakeRoom(bytes));
   v1::ClassifyResponse& wire = outbox.message();
-  wire.add_labels(result.votes.empty() ? "" : result.votes.front().label);
+  wire.add_labels(std::string(result.label()));
   wire.add_resampled(result.resampled);
   AddRow(result.report, result.seconds, *wire.mutable_reports());
   wire.add_label_counts(static_cast<int>(result.votes.size()));
@@ -104,7 +145,7 @@ absl::Status AddVotes(const core::Classification& result, Outbox<v1::ClassifyRes
 }
 
 // Serves a stream of queries whose first message is `request`. For each message,
-// answer(inquiry, queries, options, outbox) fills the reply.
+// answer(inquiry, queries, options, judge, outbox) fills the reply.
 template <class Request, class Response, class Answer>
 absl::Status ServeBatch(Call& call, Request& request, Reader<Request> read, Writer<Response> write,
                         const Answer& answer) {
@@ -114,14 +155,19 @@ absl::Status ServeBatch(Call& call, Request& request, Reader<Request> read, Writ
   Outbox outbox(write);
   inquiry.EchoInto(outbox.message());
   outbox.KeepAsTemplate();
-  return ForEachRequest(read, request, [&] {
+  TieJudge judge;
+  const auto serve = [&] {
     WK_ASSIGN_OR_RETURN(const auto queries, DecodeQueries(request.queries(), inquiry.snapshot(),
                                                           "query", call.queries));
     if (queries.empty()) return absl::OkStatus();
     if (!inquiry.graph.graph) WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn(ProgressTo(write)));
-    WK_RETURN_IF_ERROR(answer(inquiry, queries, options, outbox));
+    WK_RETURN_IF_ERROR(
+        judge.Expect(inquiry, request.queries(), queries, options.filter, ProgressTo(write)));
+    WK_RETURN_IF_ERROR(answer(inquiry, queries, options, judge, outbox));
     return outbox.Send();
-  });
+  };
+  WK_RETURN_IF_ERROR(ForEachRequest(read, request, serve));
+  return judge.Check();
 }
 
 }  // namespace
@@ -134,9 +180,11 @@ absl::Status Search(Call& call, const v1::SearchRequest& request, v1::SearchResp
                       DecodeQuery(request.query(), inquiry.snapshot(), "the query"));
   WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn({}));
   inquiry.EchoInto(response);
-  return SearchEach(inquiry, {&query, 1}, options, [&](const auto& asked, const auto& answer) {
-    return EncodeAnswer(inquiry, request.options().paths(), asked, answer, response);
-  });
+  TieJudge idle;
+  return SearchEach(
+      inquiry, {&query, 1}, options, idle, [&](const auto& asked, const auto& answer) {
+        return EncodeAnswer(inquiry, request.options().paths(), asked, answer, response);
+      });
 }
 
 absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
@@ -146,8 +194,9 @@ absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
   if (!open) return absl::OkStatus();
   const bool paths = request.options().paths();
   return ServeBatch(call, request, read, write,
-                    [paths](Inquiry& inquiry, Queries queries, const auto& options, auto& outbox) {
-                      return SearchEach(inquiry, queries, options,
+                    [paths](Inquiry& inquiry, Queries queries, const auto& options, TieJudge& judge,
+                            auto& outbox) {
+                      return SearchEach(inquiry, queries, options, judge,
                                         [&](const auto& query, const auto& answer) {
                                           return AddAnswer(inquiry, paths, query, answer, outbox);
                                         });
@@ -166,18 +215,17 @@ absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
   }
   WK_ASSIGN_OR_RETURN(const auto weights,
                       DecodeEnum<core::Weights>(request.options().weights(), "weights"));
-  return ServeBatch(
-      call, request, read, write,
-      [weights](Inquiry& inquiry, Queries queries, const auto& options, auto& outbox) {
-        const auto vote = [&](Queries slice, core::Job& job) {
-          return inquiry.snn ? core::SnnClassify(*inquiry.graph.graph, *inquiry.snn, slice, options,
-                                                 weights, job)
-                             : core::Classify(inquiry.snapshot(), slice, options, weights, job);
-        };
-        return inquiry.Answer(queries, options.k, vote, [&](const auto&, const auto& result) {
-          return AddVotes(result, outbox);
-        });
-      });
+  return ServeBatch(call, request, read, write,
+                    [weights](Inquiry& inquiry, Queries queries, const auto& options,
+                              TieJudge& judge, auto& outbox) {
+                      const auto vote = [&](Queries slice, core::Job& job) {
+                        return Vote(inquiry, slice, options, weights, judge, job);
+                      };
+                      return inquiry.Answer(queries, options.k, vote,
+                                            [&](const auto&, const auto& result) {
+                                              return AddVotes(result, outbox);
+                                            });
+                    });
 }
 
 }  // namespace warpkin::server::handlers

@@ -1,5 +1,5 @@
 warpkin_test(analysis_test
-  SOURCES evaluation_test.cc graph_cache_test.cc snn_test.cc vote_test.cc
+  SOURCES evaluation_test.cc graph_cache_test.cc snn_test.cc ties_test.cc vote_test.cc
   LIBRARIES warpkin_analysis)
 
 add_executable(snn_bench snn_bench.cc)

@@ -43,7 +43,7 @@ class EvaluationTest : public ModelTest {
         StableSortBy(hits, [](const Hit& hit) { return hit.distance; });
       }
       const bool alone = s > 0 && hits[0].distance == static_cast<double>(s);
-      if (alone || hits[0].series->label != query->label) ++expected.errors;
+      expected.leave_one_out.Add(Outcome::Decided(alone || hits[0].series->label != query->label));
       for (const Hit& hit : hits) Count(hit, *query, bin_width, expected.histogram);
       hits.push_back({query.get(), 0});
       expected.mean_roc_auc += Auc(hits, query->label) / static_cast<double>(trial.queries.size());
@@ -72,7 +72,7 @@ class EvaluationTest : public ModelTest {
   }
 
   static void ExpectSame(const Evaluation& found, const Evaluation& expected) {
-    EXPECT_EQ(found.errors, expected.errors);
+    EXPECT_EQ(found.leave_one_out.errors(), expected.leave_one_out.errors());
     EXPECT_NEAR(found.mean_roc_auc, expected.mean_roc_auc, 1e-12);
     EXPECT_EQ(found.histogram.within, expected.histogram.within);
     EXPECT_EQ(found.histogram.between, expected.histogram.between);
@@ -121,8 +121,9 @@ TEST_F(EvaluationTest, IdenticalSeriesOfTwoClassesScoreChance) {
   Add({MakeSeries("a", {1}, "X"), MakeSeries("b", {1}, "Y")});
   const Evaluation found =
       Do([&](Job& job) { return Evaluate(snapshot_, comparison(), Plan().value(), {}, job); });
-  EXPECT_EQ(found.loo_error, 1);
-  ExpectSame(found, {.errors = 2, .mean_roc_auc = 0.5, .histogram = {1, {0}, {2}}});
+  EXPECT_EQ(found.leave_one_out.error_rate(), 1);
+  EXPECT_EQ(found.mean_roc_auc, 0.5);
+  EXPECT_THAT(found.histogram, testing::FieldsAre(1, ElementsAre(0), ElementsAre(2)));
 }
 
 TEST_F(EvaluationTest, ScoresEqualTheDefinitionsAmongTiesAndUnlabelledSeries) {
@@ -147,7 +148,7 @@ TEST_F(EvaluationTest, ScoresEqualTheDefinitionsAmongTiesAndUnlabelledSeries) {
         const Evaluation snn = Do([&](Job& job) { return SnnEvaluate(*graph, s, trial, {}, job); });
         ExpectSame(snn, Expected(trial, s, 1));
         EXPECT_THAT(sweep.curve[s - 1], testing::FieldsAre(s, snn.mean_roc_auc));
-        EXPECT_GE(sweep.curve[sweep.best_s - 1].mean_roc_auc, snn.mean_roc_auc);
+        EXPECT_GE(sweep.curve[sweep.BestS() - 1].mean_roc_auc, snn.mean_roc_auc);
       }
     }
   }
@@ -166,7 +167,7 @@ TEST_F(EvaluationTest, SnnClassificationMakesTheErrorsOfItsEvaluation) {
   for (size_t i = 0; i < results.size(); ++i) {
     if (results[i].votes.empty() || results[i].votes[0].label != trial.queries[i]->label) ++errors;
   }
-  EXPECT_EQ(errors, Expected(trial, 8, 1).errors);
+  EXPECT_EQ(errors, Expected(trial, 8, 1).leave_one_out.errors());
 }
 
 TEST(HistogramTest, DoesNotDependOnTheOrderOfDistances) {

@@ -1,5 +1,8 @@
 #include "core/eval/tune.h"
 
+#include <set>
+#include <utility>
+
 #include "gtest/gtest.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
@@ -18,7 +21,7 @@ absl::StatusOr<Tuning> Tune(const Snapshot& snapshot, const std::vector<SeriesPt
 }
 
 TEST(Tune, EqualsLeaveOneOutAtEveryWindow) {
-  for (uint64_t seed = 0; seed < 12; ++seed) {
+  for (uint64_t seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     samples::Random random(seed);
     const samples::Shape shape = random.AnyShape();
@@ -35,19 +38,26 @@ TEST(Tune, EqualsLeaveOneOutAtEveryWindow) {
     const Snapshot snapshot = samples::Add(Snapshot(settings), all);
 
     const Tuning tuning = Tune(snapshot, labelled).value();
-    std::vector<size_t> errors(101);
+    std::set<std::pair<size_t, int>> scored;  // Errors and percentages.
     for (int percent = 0; percent <= 100; ++percent) {
-      SearchOptions options{settings.comparison};
+      SearchOptions options{settings.comparison, SearchOptions::kEverything};
       options.comparison.window = Window::Percent(percent);
+      ErrorTally expected;
       for (const SeriesPtr& query : labelled) {
-        const auto hits =
+        auto hits =
             reference::Search(snapshot.settings(), labelled, Query::Stored(*query), options);
-        errors[percent] += hits[0].series->label != query->label ? 1 : 0;
+        std::erase_if(hits,
+                      [least = hits[0].distance](const Hit& hit) { return hit.distance > least; });
+        const auto own = [&](const Hit& hit) { return hit.series->label == query->label; };
+        const auto own_count = static_cast<size_t>(std::ranges::count_if(hits, own));
+        expected.Add(Outcome::OfNearest(!own(hits[0]), own_count, hits.size() - own_count));
       }
-      ASSERT_EQ(tuning.curve[percent].errors, errors[percent]) << percent << "%";
+      ASSERT_EQ(tuning.curve[percent].leave_one_out, expected) << percent << "%";
       ASSERT_GT(tuning.curve[percent].cell_share, 0);
+      if (expected.Check(settings.comparison).ok()) scored.emplace(expected.errors(), percent);
     }
-    EXPECT_EQ(tuning.best_percent, std::ranges::min_element(errors) - errors.begin());
+    EXPECT_EQ(tuning.BestPercent(settings.comparison).value_or(-1),
+              scored.empty() ? -1 : scored.begin()->second);
   }
 }
 

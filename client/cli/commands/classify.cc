@@ -86,12 +86,15 @@ class ClassifyCommand : public Command {
       }
       return absl::OkStatus();
     };
-    WK_RETURN_IF_ERROR(
-        client.Classify(name_, queries_.AsSource(), options_, take, context.ShowProgress()));
+    if (summary_only_ || !context.json()) queries_.SendLabels();
+    const absl::Status status =
+        client.Classify(name_, queries_.AsSource(), options_, take, context.ShowProgress());
+    if (summary_only_ || !queries_.RefusesOnlyErrorRate(status)) WK_RETURN_IF_ERROR(status);
     queries_.Warn(context);
 
     if (!context.json()) {
       context.Print((summary_only_ ? "" : table.Render() + "\n") + totals.Render());
+      if (!status.ok()) context.Note(confusion.Withhold(std::string(status.message())));
       if (confusion.empty()) return absl::OkStatus();
       context.Print(
           fmt::format("\n{}\nError rate: {}\n", confusion.Render(), confusion.ErrorRate()));

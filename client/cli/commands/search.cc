@@ -69,8 +69,14 @@ class SearchCommand : public Command {
       Take(context, answer);
       return absl::OkStatus();
     };
-    WK_RETURN_IF_ERROR(
-        client.SearchBatch(name_, queries_.AsSource(), options_, take, context.ShowProgress()));
+    if (summary_only_ || !context.json()) queries_.SendLabels();
+    const absl::Status status =
+        client.SearchBatch(name_, queries_.AsSource(), options_, take, context.ShowProgress());
+    if (queries_.RefusesOnlyErrorRate(status)) {
+      context.Note(confusion_.Withhold(std::string(status.message())));
+    } else {
+      WK_RETURN_IF_ERROR(status);
+    }
     queries_.Warn(context);
     if (!context.json()) {
       WK_RETURN_IF_ERROR(Show(context, client));

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "client/cli/command.h"
@@ -12,6 +14,8 @@
 namespace warpkin::cli {
 namespace {
 
+bool IsWithheld(const SnnScore& score) { return std::isnan(score.mean_roc_auc); }
+
 std::string Render(const Sweep& sweep) {
   const auto last = static_cast<int>(sweep.curve.size());
   const int step = (last + 19) / 20;
@@ -20,12 +24,18 @@ std::string Render(const Sweep& sweep) {
     const bool best = score.s == sweep.best_s;
     if (!best && score.s % step != 0 && score.s != last) continue;
     // The bar starts at 0.5, which is chance.
-    table.Add({FormatCount(score.s), fmt::format("{:.4f}", score.mean_roc_auc),
+    table.Add({FormatCount(score.s),
+               IsWithheld(score) ? "ties" : fmt::format("{:.4f}", score.mean_roc_auc),
                Bar(2 * score.mean_roc_auc - 1, 30), best ? "← best" : ""});
   }
-  return fmt::format("Mean ROC AUC under SNN over {}, in {}:\n{}\nThe best is --snn {}, over {}\n",
-                     Describe(sweep.trial), FormatSeconds(sweep.seconds), table.Render(2),
-                     sweep.best_s, Describe(sweep.settings));
+  const char* ties =
+      std::ranges::any_of(sweep.curve, IsWithheld)
+          ? "Sizes at which the measure cannot tell the series apart, for ties, have no score.\n"
+          : "";
+  return fmt::format(
+      "Mean ROC AUC under SNN over {}, in {}:\n{}\n{}The best is --snn {}, over {}\n",
+      Describe(sweep.trial), FormatSeconds(sweep.seconds), table.Render(2), ties, sweep.best_s,
+      Describe(sweep.settings));
 }
 
 class SweepCommand : public Command {

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <string>
 
 #include "client/cli/command.h"
@@ -13,6 +15,8 @@
 namespace warpkin::cli {
 namespace {
 
+bool IsWithheld(const WindowScore& score) { return std::isnan(score.loo_error); }
+
 std::string Render(const Tuning& tuning) {
   double worst = 0;
   for (const WindowScore& score : tuning.curve) worst = std::max(worst, score.loo_error);
@@ -23,11 +27,15 @@ std::string Render(const Tuning& tuning) {
     // Narrow windows differ most; --json has the rest.
     if (!best && score.percent > 10 && score.percent % (score.percent < 30 ? 5 : 10) != 0) continue;
     table.Add({fmt::format("{}%", score.percent), FormatShare(score.cell_share),
-               FormatShare(score.loo_error), Bar(score.loo_error / worst, 30),
-               best ? "← best" : ""});
+               IsWithheld(score) ? "ties" : FormatShare(score.loo_error),
+               Bar(score.loo_error / worst, 30), best ? "← best" : ""});
   }
-  return fmt::format("Leave-one-out error over {}, in {}:\n{}\nThe best window is {}%: {}\n{}\n",
-                     Describe(tuning.trial), FormatSeconds(tuning.seconds), table.Render(2),
+  const char* ties =
+      std::ranges::any_of(tuning.curve, IsWithheld)
+          ? "Windows at which the measure cannot tell the series apart, for ties, have no score.\n"
+          : "";
+  return fmt::format("Leave-one-out error over {}, in {}:\n{}\n{}The best window is {}%: {}\n{}\n",
+                     Describe(tuning.trial), FormatSeconds(tuning.seconds), table.Render(2), ties,
                      tuning.best_window_percent, Describe(tuning.settings),
                      tuning.applied ? "That is now the collection's default."
                                     : "--apply makes that the collection's default.");
@@ -55,7 +63,7 @@ class TuneCommand : public Command {
     for (const WindowScore& score : tuning.curve) {
       json.Object()
           .Field("window_percent", score.percent)
-          .Field("errors", score.errors)
+          .Field("errors", IsWithheld(score) ? std::nullopt : std::optional(score.errors))
           .Field("loo_error", score.loo_error)
           .Field("cell_share", score.cell_share)
           .EndObject();

@@ -65,6 +65,11 @@ void Confusion::Add(const std::string& own, const std::string& given) {
   if (own != given) ++errors_;
 }
 
+std::string Confusion::Withhold(const std::string& reason) {
+  counts_.clear();
+  return fmt::format("No error rate: {}.", reason);
+}
+
 std::string Confusion::ErrorRate() const {
   return fmt::format("{} ({} of {})", FormatShare(error_rate()), FormatCount(errors_),
                      FormatCount(total_));

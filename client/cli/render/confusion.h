@@ -15,7 +15,10 @@ class Confusion {
   // A query without a label of its own is not counted. An empty `given` is an error.
   void Add(const std::string& own, const std::string& given);
 
-  bool empty() const { return total_ == 0; }
+  // Forgets all but the number of queries, and returns a note that gives `reason`.
+  std::string Withhold(const std::string& reason);
+
+  bool empty() const { return counts_.empty(); }
 
   // Such as "8.67% (13 of 150)".
   std::string ErrorRate() const;

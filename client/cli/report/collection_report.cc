@@ -15,7 +15,7 @@ namespace {
 
 struct Findings {
   std::vector<MeasureScore> scores;
-  std::vector<std::string> refusals;
+  Omissions omissions;
   std::vector<Tuning> tunings;  // Of DTW, and of the elastic measure that errs least.
 };
 
@@ -26,35 +26,44 @@ std::tuple<bool, double, double> Demerit(const MeasureScore& score) {
   return {!Elastic(score), score.alone.loo_error, -score.alone.mean_roc_auc};
 }
 
-double BestAuc(const MeasureScore& score) {
-  return std::max(score.alone.mean_roc_auc, score.snn.mean_roc_auc);
+const Evaluation& BetterRanking(const MeasureScore& score) {
+  return *std::ranges::max(score.evaluations(), {}, &Evaluation::mean_roc_auc);
 }
 
 const MeasureScore& BestRanker(const Findings& findings) {
-  return *std::ranges::max_element(findings.scores, {}, BestAuc);
+  return *std::ranges::max_element(findings.scores, {}, [](const MeasureScore& score) {
+    return BetterRanking(score).mean_roc_auc;
+  });
 }
 
+// If no measure has a score, fails as DTW does.
 absl::Status ScoreMeasures(const Subject& subject, const Comparison& parameters,
                            Findings& findings) {
+  absl::Status dtw_refusal;
   for (const std::string_view measure : kMeasures) {
-    absl::StatusOr<MeasureScore> score = ScoreMeasure(subject, ComparisonFor(measure, parameters));
+    absl::StatusOr<MeasureScore> score =
+        ScoreMeasure(subject, ComparisonFor(measure, parameters), findings.omissions);
     if (score.ok()) {
       findings.scores.push_back(*std::move(score));
       continue;
     }
-    // Every collection allows DTW, so its refusal is of the request.
-    if (measure == "dtw" || !absl::IsInvalidArgument(score.status())) return score.status();
-    findings.refusals.push_back(
-        fmt::format("{} is left out: {}.", measure, std::string(score.status().message())));
+    // Every collection allows DTW, so there an invalid argument is the request's.
+    const bool disallowed = measure != "dtw" && absl::IsInvalidArgument(score.status());
+    if (!disallowed && !absl::IsFailedPrecondition(score.status())) return score.status();
+    if (measure == "dtw") dtw_refusal = score.status();
+    findings.omissions.Add(measure, score.status());
   }
-  return absl::OkStatus();
+  return findings.scores.empty() ? dtw_refusal : absl::OkStatus();
 }
 
 absl::Status Tune(const Subject& subject, Comparison comparison, Findings& findings) {
   comparison.window.clear();
   WK_ASSIGN_OR_RETURN(
-      findings.tunings.emplace_back(),
-      subject.client.Tune(subject.collection, {comparison, subject.sample}, subject.progress));
+      std::optional<Tuning> tuning,
+      findings.omissions.Tolerate(
+          "The best window for " + comparison.measure,
+          subject.client.Tune(subject.collection, {comparison, subject.sample}, subject.progress)));
+  if (tuning.has_value()) findings.tunings.push_back(*std::move(tuning));
   return absl::OkStatus();
 }
 
@@ -63,8 +72,10 @@ absl::StatusOr<Findings> Investigate(const Subject& subject, const Comparison& p
   // Tuning covers the most cells, so a collection that is too large is refused before other work.
   WK_RETURN_IF_ERROR(Tune(subject, {.measure = "dtw"}, findings));
   WK_RETURN_IF_ERROR(ScoreMeasures(subject, parameters, findings));
-  const Comparison& leader = std::ranges::min_element(findings.scores, {}, Demerit)->comparison();
-  if (leader.measure != "dtw") WK_RETURN_IF_ERROR(Tune(subject, leader, findings));
+  const MeasureScore& leader = *std::ranges::min_element(findings.scores, {}, Demerit);
+  if (Elastic(leader) && leader.comparison().measure != "dtw") {
+    WK_RETURN_IF_ERROR(Tune(subject, leader.comparison(), findings));
+  }
   return findings;
 }
 
@@ -74,6 +85,11 @@ std::string AsFlags(const Comparison& comparison) {
   if (comparison.epsilon.has_value()) flags += fmt::format(" --epsilon {}", *comparison.epsilon);
   if (comparison.gap.has_value()) flags += fmt::format(" --gap {}", *comparison.gap);
   return flags;
+}
+
+std::string AsFlags(const Evaluation& evaluation) {
+  const std::string flags = AsFlags(evaluation.settings.comparison);
+  return evaluation.snn.has_value() ? fmt::format("{} --snn {}", flags, evaluation.snn->s) : flags;
 }
 
 DataTable Recommendations(const Findings& findings) {
@@ -87,23 +103,19 @@ DataTable Recommendations(const Findings& findings) {
     classifiers.emplace_back(tuning.curve[tuning.best_window_percent].loo_error,
                              AsFlags(tuning.settings.comparison));
   }
-  const auto with_snn = [](const MeasureScore& score) {
-    return fmt::format("{} --snn {}", AsFlags(score.comparison()), score.s());
-  };
   for (const MeasureScore& score : findings.scores) {
-    classifiers.emplace_back(score.snn.loo_error, with_snn(score));
+    for (const Evaluation* evaluation : score.evaluations()) {
+      classifiers.emplace_back(evaluation->loo_error, AsFlags(*evaluation));
+    }
   }
   const auto& [error, classifier] =
       *std::ranges::min_element(classifiers, {}, &std::pair<double, std::string>::first);
-  const MeasureScore& ranker = BestRanker(findings);
-  const bool snn_helps = ranker.snn.mean_roc_auc > ranker.alone.mean_roc_auc;
-  return {"recommendations",
-          {{"goal", "To"}, {"flags", "Use"}, {"loo_error", "Error"}, {"mean_roc_auc", "AUC"}},
-          {{{"classify"}, classifier, Percent(error), {}},
-           {{"rank"},
-            snn_helps ? with_snn(ranker) : AsFlags(ranker.comparison()),
-            Percent((snn_helps ? ranker.snn : ranker.alone).loo_error),
-            Fixed(BestAuc(ranker), 4)}}};
+  const Evaluation& ranking = BetterRanking(BestRanker(findings));
+  return {
+      "recommendations",
+      {{"goal", "To"}, {"flags", "Use"}, {"loo_error", "Error"}, {"mean_roc_auc", "AUC"}},
+      {{{"classify"}, classifier, Percent(error), {}},
+       {{"rank"}, AsFlags(ranking), Percent(ranking.loo_error), Fixed(ranking.mean_roc_auc, 4)}}};
 }
 
 std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings) {
@@ -134,11 +146,10 @@ std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings) {
 absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& parameters) {
   WK_ASSIGN_OR_RETURN(const Findings findings, Investigate(subject, parameters));
   WK_ASSIGN_OR_RETURN(const auto matrices, DrawMatrices(subject, BestRanker(findings)));
-  const Evaluation& dtw = std::ranges::find_if(findings.scores, Elastic)->alone;
 
   Page page("Warpkin report on " + subject.collection);
   page.Paragraph(
-      Describe(dtw.trial) +
+      Describe(findings.scores.front().alone.trial) +
       ". Error is the share of series whose nearest other series has another label. AUC "
       "is the mean ROC AUC of each series' ranking of all series: 1 puts its whole class "
       "first, and 0.5 is chance.");
@@ -147,19 +158,26 @@ absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& paramete
   page.Paragraph(
       "These scores come from the series that chose the settings, so expect a little less on new "
       "ones.");
-  page.Section("The window");
-  page.Paragraph(
-      "A wider window allows more warping and costs more. The best is the narrowest with the "
-      "fewest errors.");
-  page.Add(DrawTunings(findings.tunings));
+  if (!findings.tunings.empty()) {
+    page.Section("The window");
+    page.Paragraph(
+        "A wider window allows more warping and costs more. The best is the narrowest with the "
+        "fewest errors. Curves on this page have gaps where a score would rest on tied distances.");
+    page.Add(DrawTunings(findings.tunings));
+  }
   page.Section("The measures, alone and under SNN");
-  page.Paragraph(fmt::format(
-      "The elastic measures use a window of {}. SNN, the shared-nearest-neighbour distance, is "
+  const auto elastic = std::ranges::find_if(findings.scores, Elastic);
+  const std::string window =
+      elastic == findings.scores.end()
+          ? ""
+          : fmt::format("The elastic measures use a window of {}. ", elastic->comparison().window);
+  page.Paragraph(
+      window +
+      "SNN, the shared-nearest-neighbour distance, is "
       "shown at the neighbourhood size s with the highest AUC. Contrast is the gap between the "
-      "mean distances between and within classes, in standard deviations.",
-      dtw.settings.comparison.window));
+      "mean distances between and within classes, in standard deviations.");
   page.Add(ScoreTable("measures", findings.scores));
-  for (const std::string& refusal : findings.refusals) page.Paragraph(refusal);
+  findings.omissions.ExplainOn(page);
   page.Add({DrawSweeps("AUC under SNN against s", findings.scores)});
   page.Section("Distances within and between classes");
   page.Paragraph(

@@ -1,6 +1,7 @@
 #include "client/cli/report/page.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_replace.h"
 #include "client/cli/render/json.h"
@@ -61,12 +62,16 @@ std::string ToHtml(const DataTable& table) {
   return html + "</table>\n";
 }
 
+std::string EscapeMarkdown(std::string_view text) {
+  return absl::StrReplaceAll(Printable(text), {{"|", "\\|"}, {"<", "\\<"}, {"[", "\\["}});
+}
+
 std::string ToMarkdown(const DataTable& table) {
   std::vector<std::vector<std::string>> lines = TextOf(table);
   std::vector<size_t> widths(table.columns.size(), 3);
   for (std::vector<std::string>& line : lines) {
     for (size_t i = 0; i < line.size(); ++i) {
-      line[i] = absl::StrReplaceAll(Printable(line[i]), {{"|", "\\|"}, {"<", "\\<"}, {"[", "\\["}});
+      line[i] = EscapeMarkdown(line[i]);
       widths[i] = std::max(widths[i], DisplayWidth(line[i]));
     }
   }
@@ -105,10 +110,12 @@ std::string ToJson(const DataTable& table) {
 }  // namespace
 
 Cell Fixed(double number, int decimals) {
+  if (std::isnan(number)) return {"–", number};
   return {fmt::format("{:.{}f}", number, decimals), number};
 }
 
 Cell Percent(double share, int decimals) {
+  if (std::isnan(share)) return Fixed(share, decimals);
   return {fmt::format("{:.{}f}%", 100 * share, decimals), share};
 }
 
@@ -121,6 +128,12 @@ void Page::Section(std::string_view heading) {
 
 void Page::Paragraph(std::string_view text) {
   html_ += fmt::format("<p>{}</p>\n", EscapeMarkup(text));
+}
+
+void Page::Note(std::string_view text) {
+  Paragraph(text);
+  markdown_ += std::exchange(heading_, "") + EscapeMarkdown(text) + "\n\n";
+  json_ += Json().Field("table", "notes").Field("note", text).Finish();
 }
 
 void Page::Add(const DataTable& table) {

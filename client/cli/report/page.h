@@ -20,6 +20,7 @@ struct Cell {
   std::optional<double> number;
 };
 
+// NaN, a score that is withheld, reads as a dash.
 Cell Fixed(double number, int decimals);
 template <std::integral T>
 Cell Whole(T number) {
@@ -45,14 +46,15 @@ class Page {
 
   void Section(std::string_view heading);
   void Paragraph(std::string_view text);
+  void Note(std::string_view text);  // A paragraph that also goes with the tables.
   void Add(const DataTable& table);
   void Add(const std::vector<Figure>& figures);  // Side by side as far as they fit.
 
   // One file that needs no other and runs no script.
   std::string Html() const;
 
-  // What has been added since the last call: the headings and tables in Markdown, or with `json`,
-  // an object for each row of a table.
+  // What has been added since the last call: the headings, tables and notes in Markdown, or with
+  // `json`, an object for each note and each row of a table.
   std::string TakeTables(bool json);
 
  private:

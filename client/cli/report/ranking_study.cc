@@ -32,22 +32,33 @@ absl::Status CompareMeasures(const RankingOptions& options, Lab& lab, const std:
   WK_ASSIGN_OR_RETURN(std::vector<Series> series, lab.Read(set));
   WK_RETURN_IF_ERROR(lab.Load(std::move(series)));
   std::vector<MeasureScore> scores;
+  Omissions omissions;
   for (const std::string& measure : options.measures) {
-    WK_ASSIGN_OR_RETURN(scores.emplace_back(),
-                        ScoreMeasure(lab.subject(), AtStudyWindow(measure), SizeFor(set)));
+    WK_ASSIGN_OR_RETURN(
+        std::optional<MeasureScore> score,
+        omissions.Tolerate(
+            measure, ScoreMeasure(lab.subject(), AtStudyWindow(measure), omissions, SizeFor(set))));
+    if (score.has_value()) scores.push_back(*std::move(score));
   }
-  const MeasureScore& best = *std::ranges::max_element(
-      scores, {}, [](const MeasureScore& score) { return score.snn.mean_roc_auc; });
+  page.Section(set);
+  if (scores.empty()) {
+    omissions.ExplainOn(page);
+    return absl::OkStatus();
+  }
+  const MeasureScore& best = *std::ranges::max_element(scores, {}, [](const MeasureScore& score) {
+    return score.evaluations().back()->mean_roc_auc;
+  });
   WK_ASSIGN_OR_RETURN(const std::vector<Figure> matrices, DrawMatrices(lab.subject(), best));
   DataTable table = ScoreTable(set, scores);
   table.columns.insert(table.columns.end(), {{"best_s", "Best s"}, {"best_auc", "AUC there"}});
   for (size_t i = 0; i < scores.size(); ++i) {
-    const Sweep& sweep = scores[i].sweep;
-    table.rows[i].push_back(Whole(sweep.best_s));
-    table.rows[i].push_back(Fixed(sweep.curve[sweep.best_s - 1].mean_roc_auc, 4));
+    const std::optional<Sweep>& sweep = scores[i].sweep;
+    table.rows[i].push_back(Fixed(sweep ? sweep->best_s : kNoScore, 0));
+    table.rows[i].push_back(
+        Fixed(sweep ? sweep->curve[sweep->best_s - 1].mean_roc_auc : kNoScore, 4));
   }
-  page.Section(set);
   page.Add(table);
+  omissions.ExplainOn(page);
   page.Add({DrawSweeps(set + ": AUC under SNN against s", scores)});
   page.Add(DrawHistograms(scores));
   page.Add(matrices);
@@ -80,6 +91,7 @@ absl::Status AddNoise(const RankingOptions& options, Lab& lab, const std::string
     chart.curves.push_back({measure, {}, MeasureColor(measure)});
   }
   const auto& [client, collection, sample, progress] = lab.subject();
+  Omissions omissions;
   for (const Dose& dose : doses) {
     std::vector<Series> series = original;
     std::mt19937_64 seeds(lab.seed());
@@ -91,10 +103,14 @@ absl::Status AddNoise(const RankingOptions& options, Lab& lab, const std::string
     for (size_t i = 0; i < chart.curves.size(); ++i) {
       const EvaluateOptions asked{AtStudyWindow(options.measures[i / 2]),
                                   i % 2 == 0 ? std::nullopt : std::optional(snn)};
-      WK_ASSIGN_OR_RETURN(const Evaluation result, client.Evaluate(collection, asked, progress));
-      table.rows.back().push_back(Fixed(result.mean_roc_auc, 3));
-      chart.curves[i].points.push_back(
-          {by_factor ? dose.factor : 100 * dose.noise_share, result.mean_roc_auc});
+      const std::string what =
+          fmt::format("{}{} at factor {} and {:.0f}% noise", asked.comparison.measure,
+                      asked.snn ? " under SNN" : "", dose.factor, 100 * dose.noise_share);
+      WK_ASSIGN_OR_RETURN(const std::optional<Evaluation> result,
+                          omissions.Tolerate(what, client.Evaluate(collection, asked, progress)));
+      const double auc = result ? result->mean_roc_auc : kNoScore;
+      table.rows.back().push_back(Fixed(auc, 3));
+      chart.curves[i].points.push_back({by_factor ? dose.factor : 100 * dose.noise_share, auc});
     }
   }
   page.Section(by_factor ? fmt::format("{} at {} points, lengthened with noise", set, base_length)
@@ -105,6 +121,7 @@ absl::Status AddNoise(const RankingOptions& options, Lab& lab, const std::string
       "place; noise is uniform, with the series' own mean and deviation. Each entry is a mean ROC "
       "AUC, alone and then under SNN.");
   page.Add(table);
+  omissions.ExplainOn(page);
   page.Add({Draw(chart)});
   return absl::OkStatus();
 }

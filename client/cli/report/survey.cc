@@ -112,16 +112,28 @@ Comparison ComparisonFor(std::string_view measure, const Comparison& parameters)
   return comparison;
 }
 
+std::vector<const Evaluation*> MeasureScore::evaluations() const {
+  if (!snn.has_value()) return {&alone};
+  return {&alone, &*snn};
+}
+
 absl::StatusOr<MeasureScore> ScoreMeasure(const Subject& subject, const Comparison& comparison,
-                                          std::optional<int> s) {
+                                          Omissions& omissions, std::optional<int> s) {
   const auto& [client, collection, sample, progress] = subject;
+  const std::string under_snn = comparison.measure + " under SNN";
   MeasureScore score;
   WK_ASSIGN_OR_RETURN(score.alone,
                       client.Evaluate(collection, {comparison, std::nullopt, sample}, progress));
-  WK_ASSIGN_OR_RETURN(score.sweep,
-                      client.SweepSnn(collection, {comparison, std::nullopt, sample}, progress));
-  const Snn snn{s.value_or(score.sweep.best_s)};
-  WK_ASSIGN_OR_RETURN(score.snn, client.Evaluate(collection, {comparison, snn, sample}, progress));
+  WK_ASSIGN_OR_RETURN(
+      score.sweep,
+      omissions.Tolerate(
+          under_snn, client.SweepSnn(collection, {comparison, std::nullopt, sample}, progress)));
+  if (!score.sweep.has_value()) return score;
+  const Snn snn{s.value_or(score.sweep->best_s)};
+  WK_ASSIGN_OR_RETURN(
+      score.snn,
+      omissions.Tolerate(fmt::format("{} at s = {}", under_snn, snn.s),
+                         client.Evaluate(collection, {comparison, snn, sample}, progress)));
   return score;
 }
 
@@ -145,10 +157,13 @@ DataTable ScoreTable(std::string key, const std::vector<MeasureScore>& scores) {
                    {"snn_mean_roc_auc", "SNN AUC"},
                    {"snn_contrast", "SNN contrast"}}};
   for (const MeasureScore& score : scores) {
-    table.rows.push_back({score.comparison().measure, Percent(score.alone.loo_error),
-                          Fixed(score.alone.mean_roc_auc, 4), ContrastCell(score.alone),
-                          Whole(score.s()), Percent(score.snn.loo_error),
-                          Fixed(score.snn.mean_roc_auc, 4), ContrastCell(score.snn)});
+    std::vector<Cell>& row = table.rows.emplace_back(1, score.comparison().measure);
+    for (const Evaluation* evaluation : score.evaluations()) {
+      if (evaluation->snn.has_value()) row.push_back(Whole(evaluation->snn->s));
+      row.insert(row.end(), {Percent(evaluation->loo_error), Fixed(evaluation->mean_roc_auc, 4),
+                             ContrastCell(*evaluation)});
+    }
+    row.resize(table.columns.size(), Fixed(kNoScore, 0));
   }
   return table;
 }
@@ -179,9 +194,10 @@ Figure DrawSweeps(std::string title, const std::vector<MeasureScore>& scores) {
                   .width = 1'000,
                   .height = 300};
   for (const MeasureScore& score : scores) {
+    if (!score.sweep.has_value()) continue;
     const std::string& measure = score.comparison().measure;
     Curve curve{measure, {}, MeasureColor(measure)};
-    for (const SnnScore& at : score.sweep.curve) {
+    for (const SnnScore& at : score.sweep->curve) {
       curve.points.push_back({static_cast<double>(at.s), at.mean_roc_auc});
     }
     const double alone = score.alone.mean_roc_auc;
@@ -196,7 +212,10 @@ std::vector<Figure> DrawHistograms(const std::vector<MeasureScore>& scores) {
   std::vector<Figure> figures;
   figures.reserve(scores.size());
   for (const MeasureScore& score : scores) {
-    figures.push_back(Grid({DrawHistogram(score.alone), DrawHistogram(score.snn)}, 1));
+    std::vector<Figure> column;
+    for (const Evaluation* evaluation : score.evaluations())
+      column.push_back(DrawHistogram(*evaluation));
+    figures.push_back(Grid(column, 1));
   }
   return figures;
 }
@@ -212,7 +231,7 @@ absl::StatusOr<std::vector<Figure>> DrawMatrices(const Subject& subject,
   }
   options.columns = options.rows;
   std::vector<Figure> figures;
-  for (const Evaluation* evaluation : {&score.alone, &score.snn}) {
+  for (const Evaluation* evaluation : score.evaluations()) {
     options.snn = evaluation->snn;
     std::vector<std::vector<double>> rows;
     WK_RETURN_IF_ERROR(subject.client.DistanceMatrix(

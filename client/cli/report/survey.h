@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cli/report/line_chart.h"
+#include "client/cli/report/omissions.h"
 #include "client/cli/report/page.h"
 #include "warpkin/client.h"
 
@@ -16,6 +18,8 @@ namespace warpkin::cli {
 
 inline constexpr std::array<std::string_view, 6> kMeasures = {"euclidean", "manhattan", "dtw",
                                                               "erp",       "edr",       "lcss"};
+
+inline constexpr double kNoScore = std::numeric_limits<double>::quiet_NaN();
 
 // `measure` with those of `parameters` that it takes.
 Comparison ComparisonFor(std::string_view measure, const Comparison& parameters);
@@ -31,15 +35,18 @@ struct Subject {
 // One measure, alone and under SNN.
 struct MeasureScore {
   Evaluation alone;
-  Sweep sweep;
-  Evaluation snn;
+  std::optional<Sweep> sweep;  // Either is absent if ties leave it no score.
+  std::optional<Evaluation> snn;
 
   const Comparison& comparison() const { return alone.settings.comparison; }
-  int s() const { return snn.snn->s; }
+  // Alone, and then under SNN if that has a score.
+  std::vector<const Evaluation*> evaluations() const;
 };
 
-// Sweeps s up to 200, and evaluates SNN at `s`, or at the best.
+// Sweeps s up to 200, and evaluates SNN at `s`, or at the best. Fails if the measure alone has no
+// score.
 absl::StatusOr<MeasureScore> ScoreMeasure(const Subject& subject, const Comparison& comparison,
+                                          Omissions& omissions,
                                           std::optional<int> s = std::nullopt);
 
 // The gap between the mean distances between and within classes, in pooled standard deviations.

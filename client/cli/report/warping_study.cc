@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -68,13 +69,16 @@ absl::Status CompareWindows(Lab& lab, const std::vector<std::string>& sets, Page
                   {"published_cell_share", "Paper"},
                   {"cascade_cell_share", "Cascade"}}};
   std::vector<Figure> figures;
+  Omissions omissions;
   for (const std::string& set : sets) {
     WK_ASSIGN_OR_RETURN(std::vector<Series> series, lab.Read(set));
     std::vector<Query> queries;
     queries.reserve(series.size());
     for (const Series& one : series) queries.push_back({.id = one.id});
     WK_RETURN_IF_ERROR(lab.Load(std::move(series)));
-    WK_ASSIGN_OR_RETURN(const Tuning tuning, lab.Tune());
+    WK_ASSIGN_OR_RETURN(const auto tuned, omissions.Tolerate(set, lab.Tune()));
+    if (!tuned.has_value()) continue;
+    const Tuning& tuning = *tuned;
     WK_ASSIGN_OR_RETURN(const auto shares,
                         CellShares(lab.subject(), queries, tuning.settings.comparison.window));
     const Published paper = PublishedFor(set);
@@ -99,6 +103,7 @@ absl::Status CompareWindows(Lab& lab, const std::vector<std::string>& sets, Page
       "Leave-one-out error with TRAIN and TEST together. The paper finds that accuracy peaks at "
       "windows of 2 to 8%.");
   page.Add(errors);
+  omissions.ExplainOn(page);
   page.Add(figures);
   page.Section("Work at the best window");
   page.Paragraph("The share of warping-matrix cells that the leave-one-out searches compute.");
@@ -115,24 +120,29 @@ absl::Status CompareLengths(Lab& lab, const std::vector<std::string>& sets, Page
                    {"t", "t"},
                    {"p", "p"}}};
   std::vector<Figure> figures;
+  Omissions omissions;
   for (const std::string& set : sets) {
     WK_ASSIGN_OR_RETURN(const std::vector<Series> series, lab.Read(set, /*vary_lengths=*/true));
     WK_RETURN_IF_ERROR(lab.Load(series));
-    WK_ASSIGN_OR_RETURN(const Tuning resampled, lab.Tune());
+    WK_ASSIGN_OR_RETURN(const auto resampled, omissions.Tolerate(set, lab.Tune()));
+    if (!resampled.has_value()) continue;
     WK_RETURN_IF_ERROR(lab.Load(series, {.lengths = Lengths::kNative}));
-    WK_ASSIGN_OR_RETURN(const Tuning native, lab.Tune());
-    std::vector<double> differences(native.curve.size());
-    std::ranges::transform(native.curve, resampled.curve, differences.begin(), std::minus(),
+    WK_ASSIGN_OR_RETURN(const auto native, omissions.Tolerate(set, lab.Tune()));
+    if (!native.has_value()) continue;
+    std::vector<double> differences(native->curve.size());
+    std::ranges::transform(native->curve, resampled->curve, differences.begin(), std::minus(),
                            &WindowScore::loo_error, &WindowScore::loo_error);
-    const TTest test = PairedTTest(differences);
-    table.rows.push_back({set, Percent(resampled.curve[resampled.best_window_percent].loo_error),
-                          Percent(native.curve[native.best_window_percent].loo_error),
+    std::erase_if(differences, [](double difference) { return std::isnan(difference); });
+    const TTest test =
+        differences.size() > 1 ? PairedTTest(differences) : TTest{kNoScore, kNoScore, kNoScore};
+    table.rows.push_back({set, Percent(resampled->curve[resampled->best_window_percent].loo_error),
+                          Percent(native->curve[native->best_window_percent].loo_error),
                           Percent(test.mean), Fixed(test.t, 2),
                           test.p < 0.001 ? Cell("under 0.001", test.p) : Fixed(test.p, 3)});
     LineChart chart = AccuracyChart(set);
     chart.height = 170;
-    chart.curves = {{"resampled", AccuracyCurve(resampled), Color(0)},
-                    {"native", AccuracyCurve(native), Color(1)}};
+    chart.curves = {{"resampled", AccuracyCurve(*resampled), Color(0)},
+                    {"native", AccuracyCurve(*native), Color(1)}};
     figures.push_back(Draw(chart));
   }
   page.Section("Resampled against native lengths");
@@ -140,6 +150,7 @@ absl::Status CompareLengths(Lab& lab, const std::vector<std::string>& sets, Page
       "Leave-one-out error, with a paired t-test over the 101 windows. The paper finds no "
       "difference. Neighbouring windows err on the same series, so p overstates the evidence.");
   page.Add(table);
+  omissions.ExplainOn(page);
   page.Add(figures);
   return absl::OkStatus();
 }

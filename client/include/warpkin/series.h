@@ -78,8 +78,8 @@ struct Series {
 struct Query {
   std::string id;
   Values values;
-  // Optional, for Classify alone: the true label. If the error rate of such queries rests on tied
-  // distances, Classify answers them all and then returns FAILED_PRECONDITION.
+  // Optional: the true label. If the error rate of such queries rests on tied distances, Classify
+  // and SearchBatch answer them all and then return FAILED_PRECONDITION.
   std::string label;
 };
 

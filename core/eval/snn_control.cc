@@ -1,0 +1,123 @@
+#include "core/eval/snn_control.h"
+
+#include <algorithm>
+#include <limits>
+#include <random>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "core/base/status_macros.h"
+
+namespace warpkin::core {
+namespace {
+
+// Shorter lists show too few distances to tell whether the next one ties.
+constexpr size_t kLeastTellingSize = 5;
+// Ties are rare if at most one list in this many has one at any rank.
+constexpr size_t kListsPerRareTie = 50;
+
+// In a random order that is the same however the series are named. std::shuffle would give another
+// under each standard library.
+std::vector<SeriesPtr> Shuffled(std::vector<SeriesPtr> series) {
+  std::ranges::sort(series, {},
+                    [](const SeriesPtr& one) { return std::tie(one->label, one->values.data); });
+  std::mt19937_64 random(series.size());
+  for (size_t left = series.size(); left > 1; --left) {
+    std::swap(series[left - 1], series[random() % left]);
+  }
+  return series;
+}
+
+}  // namespace
+
+bool SnnControl::IsNeeded(const Graph& graph, size_t s) {
+  if (s < kLeastTellingSize) return s > 1;
+  std::vector<size_t> ties_at_rank(s);
+  size_t lists = 0;
+  for (const SeriesPtr& series : graph.snapshot().All()) {
+    if (series->label.empty()) continue;
+    ++lists;
+    const std::span<const Neighbor> list = graph.neighbors(graph.NodeOf(*series));
+    for (size_t rank = 2; rank < s; ++rank) {
+      if (list[rank].distance == list[rank - 1].distance) ++ties_at_rank[rank];
+    }
+  }
+  return std::ranges::max(ties_at_rank) * kListsPerRareTie > lists;
+}
+
+size_t SnnControl::MemoryBytes(const Snapshot& snapshot, size_t s) {
+  return snapshot.MemoryBytes() + Graph::MemoryBytes(snapshot.size(), s);
+}
+
+absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const Filter& voters,
+                                             const Progress& progress, Job& job) {
+  SnnControl control;
+  std::vector<SeriesPtr> copies;
+  for (const SeriesPtr& series : Shuffled(graph.snapshot().All())) {
+    Metadata metadata{std::to_string(copies.size()), voters.Matches(*series) ? series->label : ""};
+    copies.push_back(std::make_shared<const Series>(Series{std::move(metadata), series->values}));
+    control.renamed_.emplace(series.get(), copies.back());
+  }
+  WK_ASSIGN_OR_RETURN(const Snapshot snapshot,
+                      Snapshot(graph.snapshot().settings()).With(std::move(copies), job));
+  Report unused;
+  WK_ASSIGN_OR_RETURN(control.graph_,
+                      Graph::Build(snapshot, graph.comparison(), s, progress, unused, job));
+  return control;
+}
+
+Trial SnnControl::Renamed(Trial trial) const {
+  for (SeriesPtr& series : trial.labelled) series = renamed_.at(series.get());
+  for (SeriesPtr& series : trial.queries) series = renamed_.at(series.get());
+  return trial;
+}
+
+absl::Status SnnControl::Check(const Evaluation& evaluation, const Trial& trial, Job& job) const {
+  WK_ASSIGN_OR_RETURN(const Evaluation control,
+                      SnnEvaluate(*graph_, graph_->s(), Renamed(trial), {}, job));
+  const size_t queries = trial.queries.size();
+  WK_RETURN_IF_ERROR(
+      CheckAuc(graph_->comparison(), {evaluation.mean_roc_auc, control.mean_roc_auc, queries}));
+  return CheckErrorRate(graph_->comparison(), {evaluation.leave_one_out.error_rate(),
+                                               control.leave_one_out.error_rate(), queries});
+}
+
+absl::Status SnnControl::Withhold(Sweep& sweep, const Trial& trial, Job& job) const {
+  WK_ASSIGN_OR_RETURN(const Sweep control,
+                      SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(trial), {}, job));
+  for (size_t i = 0; i < sweep.curve.size(); ++i) {
+    double& auc = sweep.curve[i].mean_roc_auc;
+    const ScorePair aucs{auc, control.curve[i].mean_roc_auc, trial.queries.size()};
+    if (!CheckAuc(graph_->comparison(), aucs).ok()) auc = std::numeric_limits<double>::quiet_NaN();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Classification>> SnnControl::Classify(const Snn& snn,
+                                                                 std::span<const Query> queries,
+                                                                 SearchOptions options,
+                                                                 Weights weights, Job& job) const {
+  std::vector<Query> renamed(queries.begin(), queries.end());
+  for (Query& query : renamed) {
+    if (query.left_out != nullptr) query = Query::Stored(*renamed_.at(query.left_out));
+  }
+  options.filter = {};
+  return SnnClassify(*graph_, snn, renamed, options, weights, job);
+}
+
+absl::Status CheckPrimaryMeasure(const Graph& graph, const Trial& trial, Job& job) {
+  std::vector<Query> queries;
+  std::vector<std::string_view> labels;
+  for (const SeriesPtr& series : trial.queries) {
+    queries.push_back(Query::Stored(*series));
+    labels.push_back(series->label);
+  }
+  ErrorTally tally;
+  WK_RETURN_IF_ERROR(ClassifyAndTally(graph.snapshot(), queries, labels, {graph.comparison()},
+                                      Weights::kUniform, tally, job)
+                         .status());
+  return tally.Check(graph.comparison());
+}
+
+}  // namespace warpkin::core
