@@ -179,8 +179,9 @@ Source<RecordingPiece> Only(RecordingPiece piece) {
 
 std::string NewToken() {
   constexpr int kWords = 4;
-  // A seeded generator would repeat itself in a forked process.
-  thread_local std::random_device random;
+  // A seeded generator would repeat itself in a forked process, and the default device, the
+  // processor's own, can take longer than the whole call.
+  std::random_device random("/dev/urandom");
   std::string token;
   for (int i = 0; i < kWords; ++i) absl::StrAppend(&token, absl::Hex(random(), absl::kZeroPad8));
   return token;

@@ -80,6 +80,27 @@ TEST(Upgrade, GivesDamageNoNewChecksum) {
   EXPECT_THAT(LoadSummary(series.folder.path()).status().ToString(), HasSubstr("damaged on disk"));
 }
 
+TEST(Upgrade, NeverServesAFlippedBit) {
+  constexpr size_t kPageBytes = 16'384;
+  const Summary expected = WholeContent();
+  const std::string sound = ReadFile(OldStore().file);
+  std::mt19937 random(Setting("WARPKIN_SEED", 1));
+  int refused = 0;
+  for (int flip = 0; flip < Setting("WARPKIN_FLIPS", 400) / 2; ++flip) {
+    // The structure is at the start of a page, and these few rows are at its end.
+    const size_t offset = flip % 2 == 0 ? random() % 16 : kPageBytes - 1 - random() % 128;
+    const size_t place = random() % (sound.size() / kPageBytes) * kPageBytes + offset;
+    std::string damaged = sound;
+    damaged[place] = static_cast<char>(damaged[place] ^ (1 << (random() % 8)));
+    const TemporaryFolder folder;
+    WriteFile(folder.path() / kStoreFileName, damaged);
+    const absl::StatusOr<Summary> found = LoadSummary(folder.path());
+    ASSERT_EQ(found.value_or(expected), expected) << place;
+    if (!found.ok()) ++refused;
+  }
+  EXPECT_GT(refused, 0);
+}
+
 TEST(Upgrade, WaitsUntilLostWritesAreGivenUp) {
   const OldStore old;
   Tally(old.folder.path() / "warpkin.db-commits").Note(6);
