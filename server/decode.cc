@@ -151,10 +151,9 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKi
     base.channels = wire.channels();
     base.channel_names.clear();
   }
-  if (base.channels == 0) base.channels = wire.channel_names_size();
-  if (wire.channel_names_size() > 1 || (wire.channel_names_size() == 1 && base.channels > 1)) {
-    base.channel_names = ChannelNamesOf(wire);
-  }
+  const int names = wire.channel_names_size();
+  if (names > 1 && base.channels == 0) base.channels = names;
+  if (names > 1 || (names == 1 && base.channels > 1)) base.channel_names = ChannelNamesOf(wire);
   WK_RETURN_IF_ERROR(core::ValidateSettings(base));
   WK_ASSIGN_OR_RETURN(base.comparison, DecodeComparison(wire.comparison(), base));
   return base;

@@ -78,6 +78,7 @@ TEST_F(ChannelTest, AnExactMatchComesBeforeOneThatIgnoresCase) {
 }
 
 TEST_F(ChannelTest, ASingleChannelHasNoName) {
+  EXPECT_EQ(client().CreateCollection("d", {.channel_names = {"price"}})->settings.channels, 0);
   ASSERT_OK(Write("a", {{1}, 1, {"price"}}));
   ASSERT_OK(Write("b", {{1}, 1, {"value"}}));
   EXPECT_THAT(Names(), IsEmpty());
