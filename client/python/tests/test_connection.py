@@ -235,8 +235,9 @@ def test_a_forked_child_is_refused_and_leaves_the_server_alone():
     code = """if True:
         import os, pytest, warpkin
         with warpkin.local() as server:
+            server.status()
             if os.fork() == 0:
-                for call in (server.status, lambda: warpkin.Client(server.address)):
+                for call in (server.status, warpkin.Client(server.address).status):
                     pytest.raises(warpkin.UnavailableError, call).match("fork")
                 server.close()
                 os._exit(0)
@@ -244,6 +245,22 @@ def test_a_forked_child_is_refused_and_leaves_the_server_alone():
             server.status()
     """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_workers_use_a_client_that_their_module_makes(client, tmp_path, method):
+    script = tmp_path / "script.py"
+    script.write_text(f"""if True:
+        import multiprocessing, warpkin
+        client = warpkin.Client({client.address!r}, api_key={client.api_key!r})
+        def version(given):
+            return (given or client).status().version
+        if __name__ == "__main__":
+            multiprocessing.set_forkserver_preload(["script"])
+            with multiprocessing.get_context({method!r}).Pool(2) as pool:
+                assert set(pool.map(version, [None, client])) == {{version(None)}}
+    """)
+    subprocess.run([sys.executable, script], cwd=tmp_path, check=True, timeout=60)
 
 
 def test_a_local_server_that_cannot_start_says_why(tmp_path, monkeypatch):

@@ -1,19 +1,24 @@
 import csv
 import gc
 import pickle
+import shutil
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import neighbors as theirs
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import adjusted_rand_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
 from test_connection import wait_until
 
 import warpkin
@@ -21,7 +26,7 @@ from warpkin._local import shared_server
 from warpkin.neighbors import KNeighborsClassifier, KNeighborsTransformer
 
 EUCLIDEAN = {"measure": "euclidean", "normalize": "none"}
-LEFT_OUT = {"check_dtype_object": "object arrays are refused, as everywhere in the client"}
+LEFT_OUT = {"check_dtype_object": "it wants NumPy's own words for an object that is no number"}
 
 
 # The checks' samples have two or three features, which z-normalising would erase.
@@ -34,19 +39,21 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_the_classifier_equals_scikit_learns_without_warping():
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+def test_the_classifier_equals_scikit_learns_without_warping(weights):
     random = np.random.default_rng(0)
     X, y, queries = (
         random.normal(size=(80, 6)),
         random.choice(["a", ""], 80),
         random.normal(size=(30, 6)),
     )
-    ours = KNeighborsClassifier(3, **EUCLIDEAN).fit(X, y)
-    reference = theirs.KNeighborsClassifier(3).fit(X, y)
+    queries[0] = X[0]
+    ours = KNeighborsClassifier(3, weights=weights, **EUCLIDEAN).fit(X, y)
+    reference = theirs.KNeighborsClassifier(3, weights=weights).fit(X, y)
     assert_array_equal(ours.predict(queries), reference.predict(queries))
-    assert_allclose(ours.predict_proba(queries), reference.predict_proba(queries))
+    assert_allclose(ours.predict_proba(queries), reference.predict_proba(queries), atol=1e-6)
     for asked in (queries, None):
-        assert_allclose(ours.kneighbors(asked, 4), reference.kneighbors(asked, 4))
+        assert_allclose(ours.kneighbors(asked, 4), reference.kneighbors(asked, 4), atol=1e-6)
     with pytest.raises(ValueError, match="only 80"):
         ours.kneighbors(queries, 81)
 
@@ -74,6 +81,74 @@ def test_a_grid_search_over_a_pipeline(waves, jobs):
     assert search.fit(waves[0][:, None], waves[1]).cv_results_["mean_test_score"].min() > 0.9
 
 
+@pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsTransformer])
+def test_column_names_are_kept_and_checked(kind, waves):
+    check_dataframe_column_names_consistency(kind.__name__, kind(normalize="none"))
+    frame = pd.DataFrame(waves[0]).add_prefix("t")
+    model = kind().fit(frame, waves[1])
+    with pytest.raises(ValueError, match="same order"):
+        model.kneighbors(frame.iloc[:, ::-1])
+    assert not hasattr(model.fit(*waves), "feature_names_in_")
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("k", [2, 3, 6])
+def test_the_likeliest_class_is_the_predicted_one(weights, k):
+    random = np.random.default_rng(0)
+    X, queries = random.integers(0, 4, (2, 60, 2))
+    model = KNeighborsClassifier(k, weights=weights, **EUCLIDEAN).fit(X, np.arange(60) % 5)
+    shares = model.predict_proba(queries)
+    assert_array_equal(shares.argmax(axis=1), model.predict(queries))
+    assert_allclose(shares.sum(axis=1), 1, rtol=1e-15)
+
+
+def test_a_tie_goes_to_the_nearest_and_too_few_samples_are_refused():
+    X, y = [[0, 0], [3, 3]], ["a", "b"]
+    model = KNeighborsClassifier(2, **EUCLIDEAN).fit(X, y)
+    assert model.predict([[2, 2], [1, 1]]).tolist() == ["b", "a"]
+    model.set_params(n_neighbors=3)
+    for call in (model.predict, model.predict_proba, KNeighborsTransformer(2).fit_transform):
+        with pytest.raises(ValueError, match="n_neighbors <= n_samples_fit"):
+            call(X)
+
+
+def test_an_accuracy_that_rests_on_ties_is_withheld():
+    noise, y = np.random.default_rng(0).normal(size=(2, 40, 12, 30)), np.arange(40) // 20
+    with pytest.raises(warpkin.ConflictError, match="cannot tell"):
+        KNeighborsClassifier(measure="lcss").fit(noise[0], y).score(noise[1], y)
+
+
+def test_targets_follow_the_ids():
+    X, y = {"u": [1, 2, 3], "d": [3, 2, 1]}, pd.Series({"d": "down", "u": "up"})
+    for series in (X, pd.DataFrame(X).T, pd.concat(map(pd.Series, X.values()), keys=X)):
+        for targets in (y, y.to_dict()):
+            model = KNeighborsClassifier().fit(series, targets)
+            assert model.predict([[0, 5, 9]]).tolist() == ["up"]
+            assert model.score(series, targets) == 1
+    with pytest.raises(ValueError, match=r"y\.loc"):
+        model.fit(pd.DataFrame(np.eye(2)), pd.Series(["a", "b"], [1, 0]))
+
+
+def test_a_target_for_each_row_makes_the_rows_of_a_dated_frame_samples(waves):
+    days = pd.DataFrame(waves[0], pd.date_range("2024-01-01", periods=60))
+    assert KNeighborsClassifier().fit(days, waves[1]).score(days, waves[1]) == 1
+
+
+def test_workers_get_the_key_and_the_program_and_a_pickle_gets_no_key(waves, monkeypatch):
+    with warpkin.local(program=shutil.which("warpkin-server")) as local:
+        for server in (local, warpkin.Client(local.address, api_key=local.api_key)):
+            model = KNeighborsClassifier(server=server)
+            options = {"cv": 2, "n_jobs": 2, "error_score": "raise", "return_estimator": True}
+            done = cross_validate(model, *waves, **options)
+            assert done["test_score"].min() > 0.9
+            assert done["estimator"][0].score(*waves) > 0.9
+            assert done["estimator"][0].server.address == local.address
+            assert local.api_key.encode() not in pickle.dumps([model, done])
+        saved = pickle.dumps(KNeighborsClassifier(server=local).fit(*waves))
+    monkeypatch.setenv("PATH", "")
+    assert pickle.loads(saved).score(*waves) == 1
+
+
 def test_uneven_series_and_wrong_axes(waves):
     X, y = waves
     uneven = [series[:: 1 + row % 2] for row, series in enumerate(X)]
@@ -83,6 +158,9 @@ def test_uneven_series_and_wrong_axes(waves):
         model.predict(np.stack([X, -X], axis=2))
     with pytest.raises(warpkin.ShapeError, match="tslearn"):
         model.fit(X[:, :, None], y)
+    with pytest.raises(warpkin.ShapeError, match="channels=40"):
+        model.fit(np.stack([X, -X], axis=2), y)
+    assert model.set_params(channels=40).fit(np.stack([X, -X], axis=2), y).n_channels_ == 40
 
 
 def test_a_pickle_predicts_in_another_process(client, waves):

@@ -44,6 +44,19 @@ def test_matches_are_marked_on_an_outline_that_keeps_the_peaks(client, name):
     assert_array_equal(best.get_ydata(), values[77_750:77_800])
 
 
+def test_a_channel_is_chosen_and_shown_by_name(client, name):
+    values = np.random.default_rng(0).normal(size=(3, 2, 20))
+    series = client.collection(name, channel_names=["x", "y"])
+    series.write(values)
+    ax = plot.neighbors(series, "0", series.search("0"), channel="Y")
+    assert_array_equal(ax.lines[0].get_ydata(), series.prepare("0").values[1])
+    assert ax.get_ylabel() == "y as compared"
+    assert plot.alignment(series, "0", "1").get_ylabel() == "x"
+    signals = client.recordings(f"{name}-signals", channel_names=["x", "y"])
+    signals.append("a", values[0])
+    assert plot.matches(signals, signals.find(values[0]), channel="y").get_ylabel() == "y"
+
+
 def test_curves_mark_their_best(stored):
     tuning, sweep = stored.tune(), stored.sweep_snn(30)
     assert plot.tuning(tuning).lines[1].get_xdata() == tuning.best_window_percent

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +35,36 @@ def test_appends_go_to_the_end_and_a_start_makes_them_repeatable(signals):
     assert signals.find(warpkin.Stretch("s1", 2, 3)).ids == ["s2"]
     signals.append_many([warpkin.Piece("s1", [7]), warpkin.Piece("s1", [8])], replace=True)
     assert signals.read("s1").values.tolist() == [[7, 8]]
+
+
+def test_threads_that_append_equal_values_lose_none(signals):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: signals.append("a", [1]), range(100)))
+    assert signals.list().lengths == [100]
+
+
+def test_an_append_whose_reply_is_lost_is_repeated_with_its_token(signals, monkeypatch):
+    upload = signals._connection.upload
+
+    def lose_the_reply(*arguments):
+        upload(*arguments)
+        raise warpkin.UnavailableError("gone")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(signals._connection, "upload", lose_the_reply)
+        with pytest.raises(warpkin.UnavailableError, match=r"gone.*token=") as failure:
+            signals.append("a", [1, 1])
+    assert signals.append("a", [1, 1], token=failure.value.token).repeated
+    assert not signals.append("a", [1, 1]).repeated
+    assert signals.list().lengths == [4]
+
+
+def test_points_are_placed_by_their_times_or_after_a_piece_with_a_start(signals):
+    signals.append("a", [1, 2], times=[10, 20])
+    assert signals.append("a", [2, 3], times=[20, 30]).points == 1
+    pieces = [warpkin.Piece("b", np.arange(200_000), start=0), warpkin.Piece("b", [7])]
+    for points in (200_001, 0):
+        assert signals.append_many(pieces).points == points
 
 
 def test_a_frame_brings_its_times(signals):

@@ -80,6 +80,37 @@ def test_k_and_filters_reach_the_vote(raw):
     assert raw.classify([[0]], where=warpkin.label == "Z").to_pandas()["votes"].tolist() == [0]
 
 
+def test_distance_weights_and_true_labels_reach_the_vote(raw):
+    raw.write([[1], [4], [4]], labels=list("XYY"))
+    votes = raw.classify([[0]], 3, weights="distance")
+    assert (votes.labels, votes.error_rate) == (["X"], None)
+    assert_allclose(votes.vote_shares, [2 / 3, 1 / 3])
+    for queries in (np.array([[0], [5], [5]]), [[0], "1", [5]]):
+        assert raw.classify(queries, labels=["X", "X", None]).error_rate == 0.5
+
+
+def test_a_score_that_rests_on_ties_is_withheld(client, name):
+    noise = np.random.default_rng(0).normal(size=(2, 40, 12, 30))
+    labels = np.arange(40) // 20
+    collection = client.collection(name, measure="lcss")
+    collection.write(noise[0], labels=labels)
+    with pytest.raises(warpkin.ConflictError, match="cannot tell"):
+        collection.evaluate()
+    for queries in (noise[1], list(noise[1])):
+        with pytest.raises(warpkin.ConflictError, match="cannot tell"):
+            collection.classify(queries, labels=labels)
+
+
+def test_a_curve_says_where_it_has_no_score(raw):
+    # Without warping, every spike is as far from every other.
+    spikes = np.eye(60)[np.r_[1:11, 41:51]]
+    raw.write(spikes, labels=np.arange(20) // 10)
+    tuning = raw.tune()
+    assert np.isnan(tuning.loo_error[0])
+    assert tuning.loo_error[tuning.best_window_percent] == 0
+    assert "cannot tell the series apart" in repr(tuning)
+
+
 def test_a_path_pairs_the_prepared_points(client, name):
     collection = client.collection(name, window="10%")
     collection.write(np.random.default_rng(0).normal(size=(2, 2, 300)))

@@ -64,6 +64,7 @@ def test_a_write_of_many_messages_is_listed_in_pages(raw):
         lambda x: x.astype(np.int16),
         lambda x: x.astype(np.float32),
         lambda x: x.astype(">f8"),
+        lambda x: x.astype(object),
         np.asfortranarray,
         lambda x: np.repeat(x, 2, axis=-1)[..., ::2],
         lambda x: list(x.astype(np.uint8)),
@@ -116,6 +117,8 @@ def test_tslearn_padding_is_dropped_and_inner_gaps_are_not():
     assert_array_equal(first, [[1, np.nan, 3]])
     assert_array_equal(second, [[4, 5]])
     assert warpkin.from_tslearn(np.zeros((2, 5, 3))).shape == (2, 3, 5)
+    uneven = warpkin.from_tslearn([np.zeros((5, 3)), np.zeros((4, 3))])
+    assert [series.shape for series in uneven] == [(3, 5), (3, 4)]
 
 
 @pytest.mark.parametrize(
@@ -126,8 +129,10 @@ def test_tslearn_padding_is_dropped_and_inner_gaps_are_not():
         (np.zeros((3, 0)), warpkin.ShapeError, "empty"),
         (np.zeros((3, 50, 1)), warpkin.ShapeError, "tslearn"),
         ([[1, 2], [[1, 2], [3]]], warpkin.ShapeError, "channels of .* 1 differ"),
-        (np.zeros((2, 2), object), warpkin.DataTypeError, "object array"),
-        ([[1, None]], warpkin.DataTypeError, "object array"),
+        (np.array([[1, "2"]], object), warpkin.DataTypeError, "holds '2'"),
+        ([[1, None]], warpkin.InvalidArgumentError, "NaN at position 1"),
+        ([[1, pd.NA]], warpkin.InvalidArgumentError, "NaN at position 1"),
+        ([[[1, 2], np.ma.masked_equal([1, 9], 9)]], warpkin.InvalidArgumentError, "NaN at"),
         (np.zeros((2, 2), complex), warpkin.DataTypeError, "Complex"),
         (np.array([["1", "2"]]), warpkin.DataTypeError, "must hold numbers"),
         (sparse.eye(2), warpkin.DataTypeError, "sparse"),
@@ -168,9 +173,47 @@ def test_other_axes_than_the_collection_name_tslearn(raw):
         raw.search(np.zeros((4, 20)))
 
 
-def test_a_new_collection_with_more_channels_than_points_warns(raw):
-    with pytest.warns(UserWarning, match="tslearn"):
-        raw.write(np.zeros((4, 20, 3)))
+@pytest.mark.parametrize("form", [np.asarray, list, lambda x: dict(enumerate(x))])
+def test_more_channels_than_points_must_be_stated(client, name, form):
+    values = np.zeros((4, 20, 3))
+    with pytest.raises(warpkin.ShapeError, match=r"tslearn.*channels=20"):
+        client.collection(name).write(form(values))
+    assert name not in [info.name for info in client.list_collections()]
+    assert client.collection(name, channels=20).write(form(values)).added == 4
+    assert client.collection(name).write(values, ids=list("abcd")).added == 4
+
+
+def test_large_whole_numbers_stay_exact_as_tags(raw):
+    big = 2**62 + 1
+    columns = {
+        "plain": [big, big + 1, 0.5],
+        "signed": np.array([-big, -big - 1, 3]),
+        "unsigned": np.array([2**64 - 1, 2**64 - 2, big], np.uint64),
+        "nullable": pd.array([big, None, big + 2], "Int64"),
+        "masked": np.ma.masked_equal([big, 0, 1], 0),
+    }
+    raw.write(np.eye(3), tags=columns)
+    for read in (raw.list(), raw.get()):
+        assert read.tags[1] == {"plain": big + 1, "signed": -big - 1, "unsigned": str(2**64 - 2)}
+        assert read.to_pandas()["tag.nullable"].tolist() == [big, None, big + 2]
+        assert read.to_pandas()["tag.plain"].tolist() == columns["plain"]
+    for where, ids in [
+        (tag("plain") == big, "0"),
+        (tag("plain") > big, "1"),
+        (tag("signed") <= np.int64(-big - 1), "1"),
+        (tag("nullable").between(big + 1, big + 2), "2"),
+        (tag("unsigned").isin(columns["unsigned"][1:]), "12"),
+    ]:
+        assert raw.list(where=where).ids == list(ids)
+    with pytest.raises(warpkin.DataTypeError, match="isin"):
+        _ = tag("unsigned") > 2**63
+
+
+def test_a_frame_keeps_the_digits_of_its_tags_and_the_spelling_of_its_texts(raw):
+    frame = pd.DataFrame({"id": ["007", "7"], "label": ["1.10", "1.1"], 0: 1.5, 1: 2.5})
+    raw.write(frame.assign(user=[2**60 + 1, 2**60 + 2], score=0.5), tags=["user", "score"])
+    got = raw.get(["007", "7"])
+    assert (got.labels, [tags["user"] - 2**60 for tags in got.tags]) == (["1.10", "1.1"], [1, 2])
 
 
 def test_rewriting_and_deleting(raw):

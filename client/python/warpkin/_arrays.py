@@ -1,7 +1,10 @@
-"""Checks the shape and type of what users pass. The server checks the values."""
+"""Turns what users pass into arrays of numbers, and into text. The server checks the values."""
 
+import contextlib
+import decimal
 import math
 import numbers
+import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -10,9 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warpkin._schema import DOUBLE
-from warpkin.errors import DataTypeError, InvalidArgumentError, ShapeError
+from warpkin.errors import DataTypeError, ShapeError
 
 Array: TypeAlias = NDArray[Any]
+Names: TypeAlias = tuple[str, ...]  # Of channels; empty if they have none.
 Query: TypeAlias = ArrayLike | str  # Values, or the id of a stored series.
 ManySeries: TypeAlias = ArrayLike | Iterable[ArrayLike] | Mapping[Any, ArrayLike]
 Queries: TypeAlias = ManySeries | Iterable[Query]
@@ -24,8 +28,10 @@ AXES_HINT = (
     "Warpkin's axes are (series, channel, time), as in aeon; tslearn's are (series, time, channel),"
     " which warpkin.from_tslearn converts"
 )
-_REAL_KINDS = "biuf"
-_MOST_VALUES = 500_000
+EXACT_INTEGERS = 2**53  # A float64 holds every whole number up to this one.
+REAL_KINDS = "biuf"
+OBJECT_KINDS = "OU"  # Those in which pandas may hold text.
+_REAL_TYPES = (numbers.Real, decimal.Decimal, np.bool_)
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -37,95 +43,108 @@ def is_frame(value: object) -> bool:
     return is_instance(value, "pandas", "DataFrame")
 
 
+def is_column(value: object) -> bool:
+    return is_instance(value, "pandas", "Series")
+
+
+def is_flat_list(data: Any) -> bool:
+    """Whether it is a list that begins with a plain number, which spares it other tests."""
+    return type(data) is list and bool(data) and type(data[0]) in (float, int)
+
+
+def is_numeric(frame: Any) -> bool:
+    return all(dtype.kind in REAL_KINDS for dtype in set(frame.dtypes.values))
+
+
+class NamedArray(np.ndarray):  # type: ignore[type-arg]
+    """An array whose last axis but one has `channel_names`.
+
+    A copy and a cut in time keep them. Any other array that is made from it has none.
+    """
+
+    channel_names: Names = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        part = super().__getitem__(key)
+        in_time = type(key) is tuple and len(key) == self.ndim == np.ndim(part) == 2
+        if in_time and isinstance(key[0], slice) and key[0] == slice(None):
+            part.channel_names = self.channel_names
+        return part
+
+    def __array_wrap__(self, array: Any, *_: Any) -> Any:
+        return array if array.ndim else array[()]  # Arithmetic gives plain arrays and numbers.
+
+    def copy(self, order: Any = "C") -> Any:
+        return named(np.asarray(self).copy(order), self.channel_names)
+
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return named, (np.asarray(self), self.channel_names)
+
+
+def named(array: Array, names: Sequence[str]) -> Array:
+    """A single channel has no name."""
+    if len(names) < 2:
+        return array
+    view = array.view(NamedArray)
+    view.channel_names = tuple(names)
+    return view
+
+
+def names_of(array: object) -> Names:
+    return array.channel_names if type(array) is NamedArray else ()
+
+
 def real_array(data: Any, subject: str) -> Array:
     """`data` as an array of real numbers, not copied if it is one. What is missing becomes NaN."""
-    if type(data) is not np.ndarray:
-        data = _to_array(data, subject)
-    if data.dtype.kind == "c":
+    array: Array = data if type(data) is np.ndarray else _to_array(data, subject)
+    if array.dtype.kind in REAL_KINDS:
+        return array
+    if array.dtype.kind == "O":
+        cells = [_real_number(cell, subject) for cell in array.flat]
+        return np.array(cells, DOUBLE).reshape(array.shape)
+    if array.dtype.kind == "c":
         raise DataTypeError(f"Complex data not supported: {subject} must hold real numbers")
-    if data.dtype.kind == "O":
-        raise DataTypeError(
-            f"{subject} is an object array; convert it with .astype(float), "
-            "or pass series of uneven lengths as a list"
-        )
-    if data.dtype.kind not in _REAL_KINDS:
-        raise DataTypeError(f"{subject} must hold numbers, and holds {data.dtype}")
-    array: Array = data
-    return array
+    raise DataTypeError(f"{subject} must hold numbers, and holds {array.dtype}")
+
+
+def _real_number(cell: Any, subject: str) -> float:
+    if is_missing(cell):
+        return math.nan
+    if isinstance(cell, np.timedelta64) or not isinstance(cell, _REAL_TYPES):
+        raise DataTypeError(f"{subject} must hold numbers, and holds {reprlib.repr(cell)}")
+    return float(cell)
 
 
 def _to_array(data: Any, subject: str) -> Any:
+    if is_flat_list(data):
+        with contextlib.suppress(ValueError):
+            return np.asarray(data)
     if is_frame(data):
-        for name, dtype in data.dtypes.items():
-            if dtype.kind not in _REAL_KINDS:
-                raise DataTypeError(f"column {name!r} of {subject} holds {dtype}, not numbers")
-        return data.to_numpy(DOUBLE, na_value=np.nan)
-    if is_instance(data, "pandas", "Series") and data.dtype.kind in _REAL_KINDS:
-        return data.to_numpy(DOUBLE, na_value=np.nan)
-    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in _REAL_KINDS:
+        if is_numeric(data):
+            return data.to_numpy(DOUBLE, na_value=np.nan)
+        columns = [real_array(each, f"column {name!r} of {subject}") for name, each in data.items()]
+        return np.column_stack(columns)
+    if is_column(data) and data.dtype.kind in REAL_KINDS:
+        plain = isinstance(data.dtype, np.dtype)  # Only pandas' own types hold pandas.NA.
+        return data.values if plain else data.to_numpy(DOUBLE, na_value=np.nan)
+    if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in REAL_KINDS + "O":
         return np.where(data.mask, np.nan, data.data)
     if hasattr(data, "tocsr"):
         raise DataTypeError(f"{subject} is sparse; convert it with .toarray()")
+    if isinstance(data, list | tuple) and data and hasattr(data[0], "__len__"):
+        # NumPy would drop the masks of the channels.
+        masked = np.ma.MaskedArray
+        data = [_to_array(row, subject) if isinstance(row, masked) else row for row in data]
     try:
         return np.asarray(data)
     except ValueError:
         raise ShapeError(f"the channels of {subject} differ in length") from None
-
-
-def channels_by_time(data: Any, subject: str) -> Array:
-    """One series or recording. A frame has a row for each time and a column for each channel."""
-    array = real_array(data, subject)
-    if array.ndim == 1:
-        return array[np.newaxis]
-    if array.ndim != 2:
-        raise ShapeError(
-            f"{subject} must be shaped (time,) or (channel, time), and is shaped {array.shape}"
-        )
-    return array.T if is_frame(data) else array
-
-
-def one_series(data: Any, subject: str) -> Array:
-    array = channels_by_time(data, subject)
-    _check_size(array.shape, subject)
-    return array
-
-
-def _check_size(shape: tuple[int, ...], subject: str) -> None:
-    channels, length = shape
-    if channels == 0 or length == 0:
-        raise ShapeError(f"{subject} is empty")
-    if channels > 1 and length == 1:
-        raise ShapeError(f"{subject} has {channels} channels of one point each. {AXES_HINT}")
-    if channels * length > _MOST_VALUES:
-        raise InvalidArgumentError(
-            f"{subject} has {channels * length:,} values, and the limit is {_MOST_VALUES:,}; "
-            "store longer data as a recording"
-        )
-
-
-def many_series(data: Any, noun: str, reference: type | tuple[()] = ()) -> Batch:
-    """A batch. In a list, items of the type `reference` stay as they are."""
-    if isinstance(data, str | bytes):
-        raise DataTypeError(f"expected many series, and got the text {data!r}; put it in a list")
-    if hasattr(data, "__array__") or hasattr(data, "tocsr") or not isinstance(data, Iterable):
-        return _block(real_array(data, "the input"), noun)
-    if isinstance(data, Mapping):
-        data = data.values()
-    return [
-        item if isinstance(item, reference) else one_series(item, f"{noun} {row}")
-        for row, item in enumerate(data)
-    ]
-
-
-def _block(array: Array, noun: str) -> Array:
-    if array.ndim not in (2, 3):
-        raise ShapeError(
-            "expected an array shaped (series, time) or (series, channel, time), and got "
-            f"{array.shape}. Reshape your data with x[None] if it is one series"
-        )
-    block = array[:, np.newaxis] if array.ndim == 2 else array
-    _check_size(block.shape[1:], f"each {noun}")
-    return block
 
 
 def to_bytes(array: Array) -> bytes:
@@ -135,7 +154,10 @@ def to_bytes(array: Array) -> bytes:
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return math.isnan(value)
-    return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
+    if value is None or value is np.ma.masked:
+        return True
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (value is pandas.NA or value is pandas.NaT)
 
 
 def text(value: object) -> str:

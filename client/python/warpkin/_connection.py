@@ -6,7 +6,8 @@ import ipaddress
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,8 @@ class Endpoint:
         except ValueError:
             return host.lower() == "localhost"
 
-    def open(self) -> Any:
+    def opener(self) -> Callable[[], Any]:
+        """Checks the fields now, and returns what opens a channel."""
         parts = re.fullmatch(r"(?:\[[^]]+]|[^:/\s]+):([0-9]{1,5})", self.address)
         if not parts or int(parts[1]) > 65_535:
             raise errors.InvalidArgumentError(
@@ -79,13 +81,13 @@ class Endpoint:
         target, options = f"dns:///{self.address}", [*_CHANNEL_OPTIONS.items(), proxy]
         if self.tls or self.tls_ca:
             roots = Path(self.tls_ca).read_bytes() if self.tls_ca else None
-            return grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
+            return lambda: grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
         if self.api_key and not self.is_loopback() and not self.allow_plaintext_key:
             raise errors.AccessError(
                 f"the key would travel to {self.address} in clear text; "
                 "pass tls=True, or allow_plaintext_key=True"
             )
-        return grpc.insecure_channel(target, options)
+        return lambda: grpc.insecure_channel(target, options)
 
 
 @functools.cache
@@ -97,24 +99,29 @@ def _first_process() -> int:
 def _refuse_after_fork() -> None:
     if os.getpid() != _first_process():
         raise errors.UnavailableError(
-            "gRPC does not survive fork(); start processes with 'spawn' or 'forkserver'"
+            "gRPC does not survive fork(), and this process was forked after a call. Start "
+            "processes with 'spawn', or with 'forkserver' and make no call while modules load"
         )
 
 
 class Channel:
-    """One connection, shared by a client, its copies and its collections."""
+    """One connection, shared by a client, its copies and its collections.
+
+    gRPC starts at the first call, so that a process may fork until then, as a fork server does.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
-        _refuse_after_fork()
         self.endpoint = endpoint
-        self._channel = endpoint.open()
+        self._open = endpoint.opener()
+        self._opening = threading.Lock()
+        self._channel: Any = None
         self._closed = False
         self.failed = False  # Whether the last call found no server.
         self._stubs: dict[tuple[str, bool], Any] = {}
 
     def close(self) -> None:
         self._closed = True
-        if os.getpid() == _first_process():
+        if self._channel is not None and os.getpid() == _first_process():
             self._channel.close()
 
     def stub(self, method: str, one_request: bool = True) -> Any:
@@ -125,6 +132,9 @@ class Channel:
         if self._closed:
             raise errors.UnavailableError(f"the client of {self.endpoint.address} is closed")
         _refuse_after_fork()
+        if self._channel is None:
+            with self._opening:
+                self._channel = self._channel or self._open()
         if self.failed:
             self._await_reconnection()
         if (method, one_request) not in self._stubs:

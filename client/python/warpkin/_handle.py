@@ -2,13 +2,13 @@
 
 import builtins
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from warpkin import _arrays, _options, filters
-from warpkin._arrays import Batch
+from warpkin import _arrays, _input, _options, filters
+from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
 from warpkin._options import ComparisonOptions, Fields
 from warpkin._schema import Message
@@ -89,6 +89,21 @@ class Handle:
         options = {"create": True, "settings": self._settings, "replace": replace}
         return {"collection": self.name, "options": options}
 
+    def _names(self, channel_names: Sequence[str] | None) -> Names:
+        """Those of arrays that are passed to a call: the call's, or else this handle's."""
+        names: Names = _options.channel_names(channel_names) or self._settings["channel_names"]
+        return names
+
+    def _refuse_swapped_axes(self, batch: Batch) -> None:
+        """More channels than points must be stated, or be what the collection has."""
+        shape = _input.doubtful_shape(batch)
+        if shape and shape[0] != (self._settings["channels"] or self._known_channels()):
+            raise ShapeError(
+                f"the (channel, time) of the values is {shape}, with more channels than points. "
+                f"{_arrays.AXES_HINT}; for one array, .T does. If so many channels are meant, pass "
+                f"channels={shape[0]} to client.collection, client.recordings or the estimator"
+            )
+
     @contextlib.contextmanager
     def _explaining_axes(self, *batches: Batch, hint: str = "") -> Iterator[None]:
         """Turns a refusal that is due to the number of channels into a ShapeError."""
@@ -102,6 +117,8 @@ class Handle:
             shape = next((shape for shape in shapes if shape[0] != channels), None)
             if shape is None:
                 raise
+            if any(_arrays.names_of(series) for batch in batches for series in batch):
+                raise ShapeError(str(error)) from None  # Names leave no doubt about the axes.
             raise ShapeError(
                 f"{error}: its (channel, time) is {shape}. {_arrays.AXES_HINT}{hint}"
             ) from None

@@ -1,6 +1,5 @@
 """A private server that lasts as long as it is needed."""
 
-import functools
 import os
 import secrets
 import shutil
@@ -10,6 +9,8 @@ import tempfile
 import threading
 import time
 import weakref
+from collections.abc import Callable
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import IO, Any
 
@@ -49,7 +50,20 @@ def _await_port(keeper: "subprocess.Popen[bytes]", port_file: Path, log: IO[byte
     return int(port_file.read_text())
 
 
-class LocalServer(Client):
+class _LocalClient(Client):
+    """A client of a local server, which this process or its parent started."""
+
+    _program: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The server does not outlive its process, so a pickle stands for the loader's own."""
+        return shared_server, (self._program,)
+
+    def _for_worker(self) -> tuple[Any, ...]:
+        return self._reopened(_LocalClient), (), {"_program": self._program}
+
+
+class LocalServer(_LocalClient):
     """A client that owns its server; see `local`. `api_key` lets other programs use it too."""
 
     def __init__(self, command: list[str], timeout: float | None) -> None:
@@ -78,6 +92,7 @@ class LocalServer(Client):
             except BaseException:
                 _stop(keeper, os.getpid())
                 raise
+        self._program = os.path.abspath(command[0])
         self._keeper = keeper
         self._stop = weakref.finalize(self._connection.channel, _stop, keeper, os.getpid())
 
@@ -89,10 +104,6 @@ class LocalServer(Client):
         """Stops the server and removes its data."""
         super().close()
         self._stop()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The server does not outlive this process, so a pickle stands for the loader's own."""
-        return shared_server, ()
 
 
 def local(
@@ -116,16 +127,26 @@ def local(
 
 
 _sharing = threading.Lock()
+_shared: dict[tuple[int, str | None], LocalServer] = {}
 
 
-@functools.cache
-def _server_of(process: int) -> LocalServer:
-    return local()
+def shared_server(program: str | None = None) -> LocalServer:
+    """The one that this process's estimators use when they are given no other.
 
-
-def shared_server() -> LocalServer:
-    """The one that this process's estimators use when they are given no other."""
+    A `program` that this machine lacks gives way to the one on PATH.
+    """
+    key = (os.getpid(), program and shutil.which(program))
     with _sharing:
-        if not _server_of(os.getpid()).running:
-            _server_of.cache_clear()
-        return _server_of(os.getpid())
+        if key not in _shared or not _shared[key].running:
+            _shared[key] = local(program=key[1])
+        return _shared[key]
+
+
+def send_keys_through(register: Callable[[type, Any], object]) -> None:
+    """Has the pickler that feeds worker processes send clients with their keys."""
+    kinds: list[type[Client]] = [Client, _LocalClient, LocalServer]
+    for kind in kinds:
+        register(kind, kind._for_worker)
+
+
+send_keys_through(ForkingPickler.register)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from warpkin import _streams
+from warpkin import _arrays, _streams
 from warpkin._arrays import Batch
 from warpkin._options import Fields
 from warpkin.errors import ConflictError, ShapeError
@@ -20,6 +20,8 @@ def _runs(batch: Batch | None, argument: str) -> list[Batch | None]:
         return [None]
     if len(batch) == 0:
         raise ShapeError(f"{argument} is empty; leave it out for all stored series")
+    if names := _arrays.names_of(batch):
+        batch = [_arrays.named(series, names) for series in batch]
     return [batch[run] for run in _streams.slices(batch, _streams.MOST_BYTES, 1)]
 
 

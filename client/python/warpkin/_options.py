@@ -1,8 +1,9 @@
 """Keyword arguments that many calls share, and their form in a request."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict
 
+from warpkin import _arrays
 from warpkin._schema import enum_number
 
 Fields: TypeAlias = dict[str, Any]
@@ -31,6 +32,7 @@ class SettingsOptions(ComparisonOptions, total=False):
     lengths: str | None  # "resample" or "native".
     length: int | None
     channels: int | None
+    channel_names: Sequence[str] | None  # Also the order of the channels in arrays.
 
 
 def _refuse_unknown(options: Mapping[str, Any], known: type) -> None:
@@ -60,6 +62,10 @@ def distance(options: DistanceOptions) -> Fields:
     return fields
 
 
+def channel_names(names: Sequence[str] | None) -> _arrays.Names:
+    return () if names is None else tuple(_arrays.texts(names, "channel_names"))
+
+
 def settings(options: SettingsOptions) -> Fields:
     _refuse_unknown(options, SettingsOptions)
     return {
@@ -68,6 +74,7 @@ def settings(options: SettingsOptions) -> Fields:
         "lengths": enum_number("Lengths", options.get("lengths"), "lengths"),
         "length": options.get("length"),
         "channels": options.get("channels"),
+        "channel_names": channel_names(options.get("channel_names")),
     }
 
 

@@ -4,13 +4,14 @@ Serialised messages merge when they are joined, so a request is put together fro
 """
 
 import dataclasses
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from warpkin import _arrays
-from warpkin._arrays import Array, Batch
+from warpkin._arrays import Array, Batch, Names
 from warpkin._options import Fields
 from warpkin._schema import DOUBLE, field_head, message, message_class
 
@@ -25,7 +26,8 @@ _ITEM_BYTES = 300  # An id with its framing.
 def item_fields(item: Any) -> Fields:
     """A query or a pattern: values, an id, or a dataclass that refers to stored data."""
     if isinstance(item, np.ndarray):
-        return {"values": _arrays.to_bytes(item), "channels": len(item)}
+        names = _arrays.names_of(item) or None
+        return {"values": _arrays.to_bytes(item), "channels": len(item), "channel_names": names}
     return {"id": item} if isinstance(item, str) else dataclasses.asdict(item)
 
 
@@ -47,27 +49,45 @@ def slices(batch: Batch, enough_bytes: int, enough_items: int) -> Iterator[slice
     yield slice(start, len(batch))
 
 
-def _framed(request: str, field: str, block: Array) -> bytes:
-    """Series of one shape have the same bytes before their values, so NumPy lays out all."""
-    count, channels, length = block.shape
+@functools.lru_cache(4_096)
+def _head(
+    request: str, field: str, shape: tuple[int, ...], names: Names, label: str | None
+) -> bytes:
+    """What precedes the values of a query of this (channel, time)."""
     item = message_class(request).DESCRIPTOR.fields_by_name[field].message_type.name
-    size = DOUBLE.itemsize * channels * length
-    head = message(item, channels=channels).SerializeToString() + field_head(item, "values", size)
-    head = field_head(request, field, len(head) + size) + head
+    size = DOUBLE.itemsize * shape[0] * shape[1]
+    fields = {"channels": shape[0], "channel_names": names} | ({"label": label} if label else {})
+    head = message(item, **fields).SerializeToString() + field_head(item, "values", size)
+    return field_head(request, field, len(head) + size) + bytes(head)
+
+
+def _framed(request: str, field: str, block: Array, names: Names, labels: list[str]) -> bytes:
+    """Series of one shape and no label have the same bytes before their values."""
+    count, channels, length = block.shape
+    if labels:
+        heads = (_head(request, field, (channels, length), names, label) for label in labels)
+        values = np.ascontiguousarray(block, DOUBLE)
+        return b"".join(part for row in zip(heads, values, strict=True) for part in row)
+    head = _head(request, field, (channels, length), names, None)
     rows = np.empty(count, [("head", np.uint8, len(head)), ("values", DOUBLE, (channels, length))])
     rows["head"] = np.frombuffer(head, np.uint8)
     rows["values"] = block
     return rows.tobytes()
 
 
-def queries(request: str, first: Fields, field: str, batch: Batch) -> Iterator[bytes]:
-    """Requests that hold `batch` in `field`. The first also holds `first`."""
+def queries(
+    request: str, first: Fields, field: str, batch: Batch, labels: list[str] | None = None
+) -> Iterator[bytes]:
+    """Requests with `batch` and its true `labels` in `field`. The first also holds `first`."""
     head = message(request, **first).SerializeToString()
     for run in slices(batch, _ENOUGH_BYTES, _ENOUGH_QUERIES):
+        truths = labels[run] if labels else []
         if isinstance(batch, np.ndarray):
-            yield head + _framed(request, field, batch[run])
+            yield head + _framed(request, field, batch[run], _arrays.names_of(batch), truths)
         else:
             items = [item_fields(item) for item in batch[run]]
+            for item, label in zip(items, truths, strict=False):
+                item["label"] = label
             yield head + message(request, **{field: items}).SerializeToString()
         head = b""
 

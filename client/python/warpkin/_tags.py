@@ -17,9 +17,15 @@ _parse = message_class("Tag").FromString
 
 
 def value_fields(key: str, value: object) -> dict[str, Any]:
+    """A whole number keeps every digit: as a double, as an integer, or failing both as text."""
     if isinstance(value, str):
         return {"text": value}
-    if isinstance(value, numbers.Real | np.bool_):
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        whole = int(value)
+        if abs(whole) <= _arrays.EXACT_INTEGERS:
+            return {"number": whole}
+        return {"integer": whole} if -(2**63) <= whole < 2**63 else {"text": str(whole)}
+    if isinstance(value, numbers.Real | np.bool_) and not isinstance(value, np.timedelta64):
         return {"number": float(value)}
     raise DataTypeError(f"the tag {key!r} must be a text or a number, and is {value!r}")
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import functools
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -41,6 +43,11 @@ def _timeout_from_environment() -> float | None:
         return float(text) if text else None
     except ValueError:
         raise InvalidArgumentError(f"WARPKIN_TIMEOUT must be seconds, and is {text!r}") from None
+
+
+def _channels(settings: SettingsOptions) -> SettingsOptions:
+    """The settings that say how a handle reads arrays."""
+    return {"channels": settings.get("channels"), "channel_names": settings.get("channel_names")}
 
 
 class Client:
@@ -114,12 +121,12 @@ class Client:
     def create_collection(self, name: str, **settings: Unpack[SettingsOptions]) -> Collection:
         """Creates an empty collection of series now. The name must be free."""
         self._create(name, "series", settings)
-        return self.collection(name, channels=settings.get("channels"))
+        return self.collection(name, **_channels(settings))
 
     def create_recordings(self, name: str, **settings: Unpack[SettingsOptions]) -> Recordings:
         """As `create_collection`, for recordings."""
         self._create(name, "recordings", settings)
-        return self.recordings(name)
+        return self.recordings(name, **_channels(settings))
 
     def backup(self, path: str | os.PathLike[str]) -> int:
         """Saves a consistent copy of the store, and returns its size in bytes.
@@ -164,12 +171,12 @@ class Client:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds no key. The process that loads it takes one from its environment."""
-        endpoint = self._connection.channel.endpoint
-        reopen = functools.partial(
-            Client,
-            tls=endpoint.tls,
-            tls_ca=endpoint.tls_ca,
-            allow_plaintext_key=endpoint.allow_plaintext_key,
-            timeout=self._connection.timeout,
-        )
-        return reopen, (self.address,)
+        return self._reopened(Client, api_key=None), ()
+
+    def _for_worker(self) -> tuple[Any, ...]:
+        """What travels to a worker process in place of a pickle. It holds the key."""
+        return self._reopened(Client), ()
+
+    def _reopened(self, kind: type[Client], **changes: Any) -> Callable[[], Client]:
+        arguments = dataclasses.asdict(self._connection.channel.endpoint) | changes
+        return functools.partial(kind, timeout=self._connection.timeout, **arguments)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from warpkin import _arrays, _matrix, _options, _streams, filters, results
-from warpkin._arrays import Batch, ManySeries, Queries, Query
+from warpkin import _arrays, _input, _matrix, _options, _streams, filters, results
+from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
 from warpkin._handle import Handle
+from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, DistanceOptions, Fields
 from warpkin._progress import Reporter, Watcher
-from warpkin._schema import Columns, Message, doubles, message_class
+from warpkin._schema import Columns, Message, doubles, enum_number, message_class
 from warpkin._writing import Write
 from warpkin.errors import InvalidArgumentError
 from warpkin.filters import Filter
@@ -24,8 +24,12 @@ _MOST_IN_ONE_REPLY = 5_000  # Neighbours that fit, however long their ids and la
 _BATCH_HINT = ". For many queries, use search_batch"
 
 
-def _one_query(query: Query, subject: str) -> Any:
-    return query if isinstance(query, str) else _arrays.one_series(query, subject)
+def _one_query(query: Query, subject: str, names: Names) -> Any:
+    return query if isinstance(query, str) else _input.one_series(query, subject, names)
+
+
+def _many_queries(queries: Queries, noun: str, names: Names) -> Batch:
+    return _input.read_many(queries, noun, names, reference=str).batch
 
 
 def _sample(size: int | None, seed: int) -> Fields:
@@ -37,9 +41,13 @@ def _sample(size: int | None, seed: int) -> Fields:
 class Collection(Handle):
     """Series on a server; see `Client.collection`.
 
-    One series is shaped (time,) or (channel, time). Many are an array shaped (series, time) or
-    (series, channel, time), a frame with a row for each, or a list or dict of single series. A
-    query may also be the id of a stored series, as a str.
+    One series is shaped (time,) or (channel, time), or is a frame with a column for each channel.
+    Many are an array shaped (series, time) or (series, channel, time), a list or dict of single
+    series, or a frame: with a row for each, with a time index and a column for each, with a
+    MultiIndex of id and time, or nested. A query may also be the id of a stored series, as a str.
+
+    Channels are matched to the collection's by name. A frame brings its own; `channel_names` gives
+    those of arrays, which are otherwise in the collection's order.
 
     `progress` is True for a line on standard error, or a function that takes a `Progress`.
     """
@@ -51,30 +59,28 @@ class Collection(Handle):
         ids: Iterable[Any] | None = None,
         labels: Iterable[Any] | None = None,
         tags: Iterable[Any] | Mapping[str, Any] | None = None,
+        channel_names: Sequence[str] | None = None,
         replace: bool = False,
         progress: Watcher = False,
     ) -> results.Written:
         """Stores all of the series or none, and creates the collection if it is missing.
 
-        `ids` default to a frame's index, a dict's keys, or the row numbers. `tags` is a dict for
-        each series, or a dict of columns. For a frame, all three may name its columns instead.
+        `ids` default to a frame's column "id" or its index, a dict's keys, or the row numbers.
+        `labels` default to a frame's column "label". `tags` is a dict for each series, or a dict
+        of columns. For a frame, all three may name its columns instead. A dict or a pandas Series
+        is matched by id, and a list by position.
         An id that holds other content is refused unless `replace` is set.
         """
-        write = Write(data, ids, labels, tags)
+        write = Write(data, ids, labels, tags, self._names(channel_names))
+        self._refuse_swapped_axes(write.batch)
         with Reporter(progress) as reporter, self._explaining_axes(write.batch):
             requests = _streams.transaction(
                 "WriteSeriesRequest", self._write_fields(replace), write.parts(reporter)
             )
             reply = self._connection.upload("WriteSeries", requests)
-        settings = common.read_settings(reply.collection.settings)
-        if reply.created and not self._settings["channels"] and len(write.batch):
-            channels, length = write.batch[0].shape
-            if channels > length:
-                text = (
-                    f"the series have {channels} channels of {length} points. {_arrays.AXES_HINT}"
-                )
-                warnings.warn(text, stacklevel=2)
-        return results.Written._read(reply, settings=settings)
+        return results.Written._read(
+            reply, settings=common.read_settings(reply.collection.settings)
+        )
 
     def get(
         self, ids: Iterable[Any] | None = None, *, where: Filter | None = None
@@ -95,6 +101,7 @@ class Collection(Handle):
         max_distance: float | None = None,
         where: Filter | None = None,
         paths: bool = False,
+        channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
         **distance: Unpack[DistanceOptions],
@@ -104,7 +111,7 @@ class Collection(Handle):
         A stored series is left out of its own answer. `paths` adds the warping paths. `pruning` is
         "cascade", "keogh_only" or "none", and changes only the time.
         """
-        batch = [_one_query(query, "the query")]
+        batch = [_one_query(query, "the query", self._names(channel_names))]
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
         small = max_distance is None if k is None else k <= _MOST_IN_ONE_REPLY
@@ -122,12 +129,13 @@ class Collection(Handle):
         max_distance: float | None = None,
         where: Filter | None = None,
         paths: bool = False,
+        channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
         **distance: Unpack[DistanceOptions],
     ) -> results.NeighborsBatch:
         """`search` for many queries, on all of the server's cores and much faster than a loop."""
-        batch = _arrays.many_series(queries, "query", str)
+        batch = _many_queries(queries, "query", self._names(channel_names))
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
         with self._explaining_axes(batch):
@@ -138,16 +146,31 @@ class Collection(Handle):
         queries: Queries,
         k: int | None = None,
         *,
+        weights: str | None = None,
+        labels: Iterable[Any] | None = None,
         where: Filter | None = None,
+        channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
         **distance: Unpack[DistanceOptions],
     ) -> results.Classification:
-        """Labels many queries by a vote of the `k` nearest labelled series; by default one."""
-        batch = _arrays.many_series(queries, "query", str)
+        """Labels many queries by a vote of the `k` nearest labelled series; by default one.
+
+        `weights` is "uniform", or "distance" for votes that count 1 / distance. With the queries'
+        true `labels`, the result has an `error_rate`; one that rests on tied distances is a
+        ConflictError.
+        """
+        many = _input.read_many(queries, "query", self._names(channel_names), reference=str)
+        batch, truths = many.batch, None
+        if labels is not None:
+            matcher = Matcher(len(batch), many.keys, many.keys)
+            truths = _arrays.texts(matcher.arrange(labels, "labels"), "labels")
+            _arrays.require_length(truths, len(batch), "labels")
         options = self._search_options(k, where, pruning, distance)
+        options["weights"] = enum_number("Weights", weights, "weights")
         with self._explaining_axes(batch):
-            return evaluation.read_classification(self._ask("Classify", batch, options, progress))
+            replies = self._ask("Classify", batch, options, progress, truths)
+        return evaluation.read_classification(replies, truths)
 
     def distance(
         self,
@@ -156,10 +179,12 @@ class Collection(Handle):
         *,
         path: bool = False,
         shared_ids: bool = False,
+        channel_names: Sequence[str] | None = None,
         **distance: Unpack[DistanceOptions],
     ) -> results.Distance:
         """One pair's distance, with its warping path or its shared neighbours if asked."""
-        pair = [_one_query(a, "a"), _one_query(b, "b")]
+        names = self._names(channel_names)
+        pair = [_one_query(a, "a", names), _one_query(b, "b", names)]
         first, second = map(_streams.item_fields, pair)
         fields = {"path": path, "shared_ids": shared_ids, **_options.distance(distance)}
         with self._explaining_axes(pair):
@@ -180,13 +205,15 @@ class Collection(Handle):
         columns: Queries | None = None,
         *,
         where: Filter | None = None,
+        channel_names: Sequence[str] | None = None,
         progress: Watcher = False,
         **distance: Unpack[DistanceOptions],
     ) -> results.DistanceMatrix:
         """All distances between two sets. Each defaults to the stored series that match."""
         fields = _options.distance(distance) | {"filter": filters.encode(where)}
-        down = None if rows is None else _arrays.many_series(rows, "row", str)
-        across = None if columns is None else _arrays.many_series(columns, "column", str)
+        names = self._names(channel_names)
+        down = None if rows is None else _many_queries(rows, "row", names)
+        across = None if columns is None else _many_queries(columns, "column", names)
 
         def fetch(rows: _matrix.Side, columns: _matrix.Side) -> results.DistanceMatrix:
             request = fields | {"collection": self.name, "rows": rows, "columns": columns}
@@ -203,9 +230,15 @@ class Collection(Handle):
         with Reporter(progress) as reporter, self._explaining_axes(*given):
             return _matrix.in_tiles(down, across, fetch)
 
-    def prepare(self, query: Query, **comparison: Unpack[ComparisonOptions]) -> results.Prepared:
+    def prepare(
+        self,
+        query: Query,
+        *,
+        channel_names: Sequence[str] | None = None,
+        **comparison: Unpack[ComparisonOptions],
+    ) -> results.Prepared:
         """A series resampled and normalised: what distances and paths refer to."""
-        item = _one_query(query, "the query")
+        item = _one_query(query, "the query", self._names(channel_names))
         fields = {
             "query": _streams.item_fields(item),
             "comparison": _options.comparison(comparison),
@@ -213,6 +246,7 @@ class Collection(Handle):
         with self._explaining_axes([item]):
             reply = self._call("Prepare", **fields)
         values = doubles(reply.values).reshape(reply.channels, -1)
+        values = _arrays.named(values, reply.settings.channel_names)
         return results.Prepared(values, reply.radius, common.read_settings(reply.settings))
 
     def build_graph(
@@ -270,10 +304,17 @@ class Collection(Handle):
         fields = {"k": k, "filter": filters.encode(where), "pruning": _options.pruning(pruning)}
         return fields | _options.distance(distance)
 
-    def _ask(self, method: str, batch: Batch, options: Fields, progress: Watcher) -> list[Message]:
+    def _ask(
+        self,
+        method: str,
+        batch: Batch,
+        options: Fields,
+        progress: Watcher,
+        labels: list[str] | None = None,
+    ) -> list[Message]:
         """The replies to a stream of queries. There is at least one."""
         first = {"collection": self.name, "options": options}
-        requests = _streams.queries(f"{method}Request", first, "queries", batch)
+        requests = _streams.queries(f"{method}Request", first, "queries", batch, labels)
         replies, done = [], 0
         with Reporter(progress) as reporter, self._connection.exchange(method, requests) as stream:
             for reply in reporter.sift(stream):

@@ -1,43 +1,93 @@
 """Other layouts of series, as Warpkin takes them."""
 
+import datetime
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from warpkin import _arrays
+from warpkin import _arrays, _columns, _frames, _input
 from warpkin._arrays import Array
-from warpkin.errors import InvalidArgumentError, ShapeError
+from warpkin._times import Spelling
+from warpkin.errors import DataTypeError, InvalidArgumentError, ShapeError
 
 
-def from_tslearn(dataset: ArrayLike) -> Array | list[Array]:
-    """Turns (series, time, channel) into (series, channel, time).
+def from_tslearn(dataset: ArrayLike | Iterable[ArrayLike]) -> Array | list[Array]:
+    """Turns (series, time, channel), or a list of (time, channel), into (series, channel, time).
 
-    Series that are padded with NaN lose the padding, and come back as a list.
+    Series that are padded with NaN lose the padding. Uneven ones come back as a list.
     """
+    if _input.is_pandas(_frames.adopt(dataset)):
+        raise DataTypeError("a frame has no axes to swap; pass it as it is, without from_tslearn")
+    if isinstance(dataset, list | tuple):
+        batch = [_unpadded(_swapped(each, f"series {row}")) for row, each in enumerate(dataset)]
+        alike = len({(series.shape, _arrays.names_of(series)) for series in batch}) == 1
+        return _arrays.named(np.stack(batch), _arrays.names_of(batch[0])) if alike else batch
     array = _arrays.real_array(dataset, "the data set")
     if array.ndim not in (2, 3):
         raise ShapeError(f"expected (series, time, channel), and got the shape {array.shape}")
     block: Array = np.atleast_3d(array).transpose(0, 2, 1)
-    present = ~np.isnan(block).all(axis=1)
-    if present[:, -1:].all():
-        return block
-    lengths = (present * np.arange(1, block.shape[2] + 1)).max(axis=1)
-    return [series[:, :length] for series, length in zip(block, lengths, strict=True)]
+    padded = np.isnan(block[:, :, -1:]).all(axis=1).any()
+    return [_unpadded(series) for series in block] if padded else block
 
 
-def from_long(frame: Any, *, id: str, time: str, values: str | list[str]) -> dict[str, Array]:
+def _swapped(series: Any, subject: str) -> Array:
+    array = _input.channels_by_time(series, subject, ())
+    return array if np.ndim(series) == 1 or _input.is_pandas(series) else array.T
+
+
+def _unpadded(series: Array) -> Array:
+    present = np.flatnonzero(~np.isnan(series).all(axis=0))
+    return series[:, : present.max(initial=-1) + 1]
+
+
+def from_long(
+    frame: Any,
+    *,
+    id: str | list[str],
+    time: str | None,
+    values: str | list[str],
+    time_format: str | None = None,
+    time_zone: str | datetime.tzinfo | None = None,
+) -> dict[str, Array]:
     """The series of a frame with a row for each point, by id and in time order.
 
-    `id` and `time` name columns, and `values` names one for each channel.
+    `id` and `time` name columns or levels of the index; several columns may make an id. With
+    `time=None` the rows are in order already. `values` names a column for each channel, and the
+    arrays carry those names. `time_format` is as for `strptime`, and `time_zone` is that of dates
+    without one; they are needed only where the order would be in doubt.
     """
-    keys = frame[[id, time]]
-    for fault, rows in (("lacks", keys.isna().any(axis=1)), ("repeats", keys.duplicated())):
-        if rows.any():
-            raise InvalidArgumentError(f"row {rows.idxmax()} {fault} its {id!r} or {time!r}")
-    ordered = frame.sort_values(time)
-    points = _arrays.real_array(
-        ordered[[values] if isinstance(values, str) else values], "the frame"
-    )
-    groups = ordered.groupby(id, observed=True).indices
-    return {_arrays.text(key): points[rows].T for key, rows in groups.items()}
+    frame = _frames.adopt(frame)
+    keys = [_column(frame, name) for name in _listed(id)]
+    index = frame.iloc[:, :0].set_index(keys).index
+    numbers, unique = _frames.numbered(index, sort=True)
+    ids = _arrays.texts(unique, "id")
+    if len(set(ids)) < len(ids):
+        raise InvalidArgumentError(
+            f'{id!r} has ids that differ only in type, as 1 and "1" do; give them all one type'
+        )
+    for name in _listed(values):
+        _require(name, frame.columns)
+    channels = frame[_listed(values)]
+    points = _arrays.real_array(channels, "the frame").T
+    points = _arrays.named(points, _columns.channel_names(channels.columns))
+    times = None if time is None else _column(frame, time)
+    spelling = Spelling(format=time_format, zone=time_zone)
+    return dict(zip(ids, _frames.split(points, numbers, times, spelling, frame.index), strict=True))
+
+
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+
+
+def _require(name: Any, names: Any) -> None:
+    if name not in names:
+        raise InvalidArgumentError(f"the frame has no column {name!r}")
+
+
+def _column(frame: Any, name: Any) -> Any:
+    if name in frame.columns:
+        return frame[name]
+    _require(name, frame.index.names)
+    return frame.index.get_level_values(name)

@@ -2,7 +2,13 @@
 
 
 class WarpkinError(Exception):
-    """The base of all of them."""
+    """The base of all of them.
+
+    `token` is set if an append may or may not have been stored. Repeating the append with it
+    stores the points once.
+    """
+
+    token: str | None = None
 
 
 class InvalidArgumentError(WarpkinError, ValueError):
@@ -26,7 +32,10 @@ class AlreadyExistsError(WarpkinError):
 
 
 class ConflictError(WarpkinError):
-    """The collection is of another kind, has other settings, lacks labels, or changed meanwhile."""
+    """The collection is of another kind, has other settings, lacks labels, or changed meanwhile.
+
+    Or a score is withheld, since it would rest on tied distances.
+    """
 
 
 class ResourceExhaustedError(WarpkinError):

@@ -92,7 +92,16 @@ class Tag(_Subject):
         return self._range(f" >= {limit}", min=limit)
 
     def _range(self, text: str, **ends: float) -> Filter:
-        return Filter("tag_range", {"key": self._key, **ends}, f"tag({self._key!r}){text}")
+        fields: Fields = {"key": self._key, **ends}
+        for end in ends.keys() & {"min", "max"}:
+            value = _tags.value_fields(self._key, ends[end])
+            if "text" in value:
+                raise DataTypeError(
+                    f"a range needs numbers, and {ends[end]!r} is text, as is any whole number "
+                    "beyond 64 bits with a sign; match it with == or isin"
+                )
+            fields |= {end: value.get("number"), f"{end}_integer": value.get("integer")}
+        return Filter("tag_range", fields, f"tag({self._key!r}){text}")
 
 
 label = Label()

@@ -1,10 +1,11 @@
 """scikit-learn estimators. They need the `sklearn` extra.
 
-X is shaped (series, time) or (series, channel, time), or is a list of series of uneven lengths.
+X is shaped (series, time) or (series, channel, time), or is anything else that a collection takes.
 The parameters that both estimators share:
 
     measure, window, epsilon, gap   The comparison. A window of None is "5%".
     normalize, lengths              How series are prepared. Other libraries have "none", "native".
+    channels                        Their number. Needed only if it is above that of the points.
     snn, snn_kind                   Rank by shared nearest neighbours, with lists of `snn` series.
     server                          An address or a `Client`. None starts a private local server.
 """
@@ -12,9 +13,11 @@ The parameters that both estimators share:
 from __future__ import annotations
 
 import numbers
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
+from joblib.externals.loky.backend import reduction
 from scipy import sparse
 from sklearn.base import (
     BaseEstimator,
@@ -22,18 +25,24 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
 )
+from sklearn.metrics import accuracy_score
+from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from warpkin import _arrays, results
+from warpkin import _arrays, _columns, _frames, _input, _local, results
 from warpkin._arrays import Array, Batch, ManySeries
+from warpkin._frames import Many
+from warpkin._matching import Matcher
 from warpkin._options import DistanceOptions, SettingsOptions
-from warpkin._schema import Floats, Integers
+from warpkin._schema import Floats, Integers, enum_number
 from warpkin._training import TrainingSet
 from warpkin.client import Client
 from warpkin.errors import InvalidArgumentError, ShapeError
 
 __all__ = ["KNeighborsClassifier", "KNeighborsTransformer"]
+
+_local.send_keys_through(reduction.register)  # For n_jobs.
 
 
 def _numbers(texts: list[str]) -> Integers:
@@ -45,11 +54,52 @@ def _require_count(n_neighbors: object) -> None:
         raise InvalidArgumentError(f"n_neighbors must be at least 1, and is {n_neighbors!r}")
 
 
+def _may_be_rows(X: Any) -> bool:
+    """Whether X is a frame that scikit-learn would read as a sample in each row, and no panel."""
+    return _arrays.is_frame(X) and (X.index.nlevels == 1 or _columns.could_be_points(X.columns))
+
+
+def _is_table(X: Any, rows: bool) -> bool:
+    """Whether X is a frame whose columns are features."""
+    return _arrays.is_frame(X) and _frames.layout(X, rows) == "rows"
+
+
+def _targets(X: Any, many: Many, y: Any) -> Any:
+    """`y` in the order of the series. As in scikit-learn, an index alone reorders nothing."""
+    if not isinstance(y, Mapping) and (many.keys is None or not _input.is_pandas(y)):
+        return y
+    matcher = Matcher(len(many.batch), many.keys, many.keys)
+    if isinstance(y, Mapping) or not _arrays.is_frame(X) or len(X) != len(many.batch):
+        return matcher.arrange(y, "y")
+    if y.index.equals(X.index) or set(y.index) != set(X.index):
+        return y
+    if y.index.dtype.kind in "iu":
+        raise InvalidArgumentError(
+            "X and y have the same index in different orders. To match by index, pass "
+            "y.loc[X.index]. To match by position, pass y.to_numpy()"
+        )
+    return matcher.arrange(y, "y")
+
+
 class _NeighborsBase(BaseEstimator):
-    def _fit(self, X: ManySeries, labels: Integers | None) -> None:
-        if getattr(X, "ndim", 0) == 2 and 0 in np.shape(X):  # type: ignore[arg-type]
+    def _check_names(self, table: Any, reset: bool) -> None:
+        """Keeps or checks `feature_names_in_`. scikit-learn 1.6 moved the function."""
+        if hasattr(validation, "validate_data"):
+            options = {"reset": reset, "skip_check_array": True, "ensure_2d": False}
+            validation.validate_data(self, [] if table is None else table, **options)
+        else:
+            self._check_feature_names(table, reset=reset)
+
+    def _training_series(self, X: Any, y: Any) -> Many:
+        X = _frames.adopt(X)
+        if getattr(X, "ndim", 0) == 2 and 0 in np.shape(X):
             check_array(X)  # Refuses in scikit-learn's words.
-        batch = _arrays.many_series(X, "series")
+        rows = _may_be_rows(X) and isinstance(y, Sized) and len(y) == len(X)
+        many = _input.read_many(X, "series", rows=rows)
+        self._check_names(X if _is_table(X, rows) else None, reset=True)
+        return many
+
+    def _fit(self, batch: Batch, labels: Integers | None) -> None:
         if len(batch) == 0:
             raise ShapeError("X holds no series")
         if self.snn is not None and self.snn > len(batch):
@@ -61,6 +111,7 @@ class _NeighborsBase(BaseEstimator):
             gap=self.gap,
             normalize=self.normalize,
             lengths=self.lengths,
+            channels=self.channels,
         )
         self._training = TrainingSet(self.server, settings, batch, labels)
         self.n_samples_fit_ = len(batch)
@@ -68,9 +119,15 @@ class _NeighborsBase(BaseEstimator):
         lengths = {series.shape[1] for series in batch}
         self.n_features_in_ = lengths.pop() if len(lengths) == 1 else None
 
-    def _queries(self, X: ManySeries) -> Batch:
+    def _queries(self, X: Any) -> Many:
         check_is_fitted(self)
-        batch = _arrays.many_series(X, "series")
+        X = _frames.adopt(X)
+        named = hasattr(self, "feature_names_in_")
+        rows = _may_be_rows(X) and (named or X.shape[1] == self.n_features_in_)
+        rows = rows and self.n_channels_ == 1
+        self._check_names(X if _is_table(X, rows) else None, reset=False)
+        many = _input.read_many(X, "series", rows=rows)
+        batch = many.batch
         if (
             isinstance(batch, np.ndarray)
             and batch.shape[1] == self.n_channels_  # Otherwise the axes are the better explanation.
@@ -80,7 +137,14 @@ class _NeighborsBase(BaseEstimator):
                 f"X has {batch.shape[2]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input. Pass series of other lengths as a list"
             )
-        return batch
+        return many
+
+    def _require_neighbors(self, k: int, available: int) -> None:
+        if k > available:
+            raise InvalidArgumentError(
+                f"Expected n_neighbors <= n_samples_fit, but n_neighbors = {k}, and there are "
+                f"only {available} (n_samples = {self.n_samples_fit_})"
+            )
 
     def _snn(self) -> DistanceOptions:
         return {} if self.snn is None else {"snn": self.snn, "snn_kind": self.snn_kind}
@@ -105,7 +169,9 @@ class _NeighborsBase(BaseEstimator):
         check_is_fitted(self)
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         _require_count(k)
-        queries = list(map(str, range(self.n_samples_fit_))) if X is None else self._queries(X)
+        self._require_neighbors(k, self.n_samples_fit_ - (X is None))
+        stored = range(self.n_samples_fit_)
+        queries = list(map(str, stored)) if X is None else self._queries(X).batch
         found = self._search(queries, k)
         if len(found.ids) != len(found) * k:
             raise InvalidArgumentError(
@@ -121,29 +187,36 @@ class _NeighborsBase(BaseEstimator):
 
 
 class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
-    """A majority vote of the nearest series. A tie goes to the class with the nearest member."""
+    """A vote of the nearest series. A tie goes to the class with the nearest member.
+
+    `weights` is "uniform", or "distance" for votes that count 1 / distance.
+    """
 
     def __init__(
         self,
         n_neighbors: int = 1,
         *,
+        weights: str | None = "uniform",
         measure: str = "dtw",
         window: int | str | None = None,
         epsilon: float | None = None,
         gap: float | None = None,
         normalize: str = "z",
         lengths: str = "resample",
+        channels: int | None = None,
         snn: int | None = None,
         snn_kind: str = "inv",
         server: Client | str | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
+        self.weights = weights
         self.measure = measure
         self.window = window
         self.epsilon = epsilon
         self.gap = gap
         self.normalize = normalize
         self.lengths = lengths
+        self.channels = channels
         self.snn = snn
         self.snn_kind = snn_kind
         self.server = server
@@ -152,31 +225,52 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         _require_count(self.n_neighbors)
         if y is None:
             raise InvalidArgumentError("fit requires y to be passed, but the target y is None")
-        y = column_or_1d(y, warn=True)
+        enum_number("Weights", self.weights, "weights")
+        many = self._training_series(X, y)
+        y = column_or_1d(_targets(X, many, y), warn=True)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
-        self._fit(X, codes)
+        self._fit(many.batch, codes)
         self.classes_: Array = classes
         return self
 
-    def _vote(self, X: ManySeries) -> results.Classification:
-        queries = self._queries(X)
+    def _vote(self, queries: Batch, truths: list[int] | None = None) -> results.Classification:
+        k = self.n_neighbors
+        self._require_neighbors(k, self.n_samples_fit_)
         return self._training.ask(
-            lambda stored: stored.classify(queries, self.n_neighbors, **self._snn())
+            lambda stored: stored.classify(
+                queries, k, weights=self.weights, labels=truths, **self._snn()
+            )
         )
 
     def predict(self, X: ManySeries) -> Array:
-        codes = _numbers(self._vote(X).labels)
+        codes = _numbers(self._vote(self._queries(X).batch).labels)
         return self.classes_[codes]
 
     def predict_proba(self, X: ManySeries) -> Floats:
-        """Each class's share of the votes, in the order of `classes_`."""
-        votes = self._vote(X)
-        counts = np.zeros((len(votes), len(self.classes_)))
-        rows = np.repeat(np.arange(len(votes)), np.diff(votes.offsets))
-        counts[rows, _numbers(votes.vote_labels)] = votes.vote_counts
-        shares: Floats = counts / counts.sum(axis=1, keepdims=True)
+        """Each class's share of the votes, in the order of `classes_`.
+
+        The winner of a tie gets the next larger float, so that `argmax` agrees with `predict`.
+        """
+        votes = self._vote(self._queries(X).batch)
+        shares = np.zeros((len(votes), len(self.classes_)))
+        queries = np.arange(len(votes))
+        rows = np.repeat(queries, np.diff(votes.offsets))
+        shares[rows, _numbers(votes.vote_labels)] = votes.vote_shares
+        best = shares.max(axis=1)
+        tied = (shares == best[:, np.newaxis]).sum(axis=1) > 1
+        shares[queries, _numbers(votes.labels)] = np.where(tied, np.nextafter(best, 1), best)
         return shares
+
+    def score(self, X: ManySeries, y: Any, sample_weight: Any = None) -> float:
+        """The share of right predictions. One that rests on tied distances is a ConflictError."""
+        many = self._queries(X)
+        truth = column_or_1d(_targets(X, many, y))
+        codes = {name: code for code, name in enumerate(self.classes_.tolist())}
+        votes = self._vote(many.batch, [codes.get(name, -1) for name in truth.tolist()])
+        predicted = self.classes_[_numbers(votes.labels)]
+        weights = _targets(X, many, sample_weight)
+        return float(accuracy_score(truth, predicted, sample_weight=weights))
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _NeighborsBase):
@@ -200,6 +294,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         gap: float | None = None,
         normalize: str = "z",
         lengths: str = "resample",
+        channels: int | None = None,
         snn: int | None = None,
         snn_kind: str = "inv",
         server: Client | str | None = None,
@@ -213,6 +308,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         self.gap = gap
         self.normalize = normalize
         self.lengths = lengths
+        self.channels = channels
         self.snn = snn
         self.snn_kind = snn_kind
         self.server = server
@@ -222,7 +318,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             raise InvalidArgumentError(f"mode is {self.mode!r}, not 'distance' or 'connectivity'")
         if self.n_neighbors is not None or self.max_distance is None:
             _require_count(self.n_neighbors)
-        self._fit(X, None)
+        self._fit(self._training_series(X, y).batch, None)
         self._n_features_out = self.n_samples_fit_
         return self
 
@@ -230,7 +326,9 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         """A CSR matrix shaped (series, training series), with each row nearest first."""
         weighted = self.mode == "distance"
         k = None if self.n_neighbors is None else self.n_neighbors + weighted
-        found = self._search(self._queries(X), k, self.max_distance)
+        queries = self._queries(X).batch
+        self._require_neighbors(k or 0, self.n_samples_fit_)
+        found = self._search(queries, k, self.max_distance)
         entries = found.distances if weighted else np.ones_like(found.distances)
         shape = (len(found), self.n_samples_fit_)
         return sparse.csr_matrix((entries, _numbers(found.ids), found.offsets), shape)

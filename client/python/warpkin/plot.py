@@ -1,7 +1,7 @@
 """Pictures of results. They need the `plot` extra.
 
 Each function draws on `ax`, or on a new figure, and returns the axes. Series with several channels
-are shown one `channel` at a time.
+are shown one `channel` at a time, given by its name or its position.
 """
 
 from __future__ import annotations
@@ -45,6 +45,16 @@ def _name(query: Query, otherwise: str) -> str:
     return _plain(query) if isinstance(query, str) else otherwise
 
 
+def _channel(channel: int | str, names: list[str] | None) -> tuple[int, str]:
+    """Its position, and its name as it is shown, which may be empty."""
+    if not isinstance(channel, str):
+        return channel, _plain(names[channel]) if names else ""
+    folded = [name.casefold() for name in names or ()]
+    if channel.casefold() not in folded:
+        raise InvalidArgumentError(f"there is no channel {channel!r} among {names or []}")
+    return _channel(folded.index(channel.casefold()), names)
+
+
 def _legend(ax: Any, entries: list[tuple[Any, str]]) -> None:
     # A leading underscore would hide an entry.
     handles, names = [handle for handle, _ in entries], [f" {name}" for _, name in entries]
@@ -56,10 +66,11 @@ def neighbors(
     query: Query,
     found: results.Neighbors,
     *,
-    channel: int = 0,
+    channel: int | str = 0,
     ax: Any = None,
 ) -> Any:
     """A query and the neighbours that were found for it, as they are compared."""
+    channel, shown = _channel(channel, found.settings.channel_names)
     ax = _axes(ax)
     (line,) = ax.plot(collection.prepare(query).values[channel], color="black", lw=2, zorder=3)
     entries = [(line, f"query {_name(query, '')}")]
@@ -70,7 +81,7 @@ def neighbors(
             name = f"{_plain(id)} ({_plain(label)})" if label else _plain(id)
             entries.append((line, f"{name}: {found.distances[rank]:.4g}"))
     _legend(ax, entries)
-    ax.set(title=found._title(), xlabel="position", ylabel="value as compared")
+    ax.set(title=found._title(), xlabel="position", ylabel=f"{shown or 'value'} as compared")
     return ax
 
 
@@ -79,13 +90,14 @@ def alignment(
     a: Query,
     b: Query,
     *,
-    channel: int = 0,
+    channel: int | str = 0,
     ax: Any = None,
     **comparison: Unpack[ComparisonOptions],
 ) -> Any:
     """Two series, one above the other, with lines between the points that their path pairs."""
     pair = collection.distance(a, b, path=True, **comparison)
     assert pair.path is not None
+    channel, shown = _channel(channel, pair.settings.channel_names)
     upper, lower = (collection.prepare(query).values[channel] for query in (a, b))
     height = max(np.ptp(upper), np.ptp(lower)) or 1.0
     upper = upper - upper.min() + lower.max() + height / 4
@@ -95,6 +107,7 @@ def alignment(
     ax.add_collection(LineCollection(list(links), colors="0.7", linewidths=0.6))
     _legend(ax, [(ax.plot(upper)[0], _name(a, "a")), (ax.plot(lower)[0], _name(b, "b"))])
     ax.set(title=f"Distance {pair.distance:.4g} ({pair.settings})", xlabel="position", yticks=[])
+    ax.set_ylabel(shown)
     return ax
 
 
@@ -114,7 +127,7 @@ def matches(
     found: results.Matches,
     *,
     id: str | None = None,
-    channel: int = 0,
+    channel: int | str = 0,
     ax: Any = None,
 ) -> Any:
     """One recording with its matches, the best five enlarged; by default that of the best."""
@@ -122,6 +135,7 @@ def matches(
         raise InvalidArgumentError("there are no matches; pass the id of a recording to draw")
     id = found.ids[0] if id is None else id
     recording = recordings.read(id)
+    channel, channel_name = _channel(channel, recording.channel_names)
     values = recording.values[channel]
     places = np.arange(len(values)) if recording.times is None else recording.times
     ax = _axes(ax)
@@ -146,6 +160,7 @@ def matches(
     low, high = ax.get_ylim()
     ax.set_ylim(low, high + (high - low) / 2)  # Room for the enlargements.
     ax.set(title=found._title(), xlabel="position" if recording.times is None else "time")
+    ax.set_ylabel(channel_name)
     return ax
 
 

@@ -2,22 +2,41 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterable, Iterator
+import datetime
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from warpkin import _arrays, _options, _streams, _tags, _times, filters, results
-from warpkin._arrays import Array, ManySeries
+from warpkin import (
+    _arrays,
+    _columns,
+    _frames,
+    _input,
+    _options,
+    _streams,
+    _tags,
+    _times,
+    filters,
+    results,
+)
+from warpkin._arrays import Array, ManySeries, Names
 from warpkin._handle import Handle
+from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, Fields
 from warpkin._progress import Reporter, Watcher
-from warpkin._schema import DOUBLE, Message, enum_number, message
+from warpkin._schema import DOUBLE, Floats, Message, enum_number, message
 from warpkin._tags import Tags
 from warpkin._times import Time
-from warpkin.errors import NotFoundError, ShapeError
+from warpkin.errors import (
+    DeadlineExceededError,
+    InvalidArgumentError,
+    ShapeError,
+    UnavailableError,
+    WarpkinError,
+)
 from warpkin.filters import Filter
 from warpkin.results.common import read_settings
 from warpkin.results.recordings import read_matches, read_recording
@@ -41,40 +60,99 @@ class Piece:
 
     id: str
     values: ArrayLike
-    times: ArrayLike | None = None
+    times: ArrayLike | str | None = None
     start: int | None = None
     label: object = None
     tags: Tags | None = None
+    channel_names: Sequence[str] | None = None
+    time_format: str | None = None
+    time_unit: str | None = None
+    time_zone: str | datetime.tzinfo | None = None
 
 
-def _cut(piece: Piece, values: Array, start: int | None) -> Iterator[bytes]:
-    """The piece, as serialised requests."""
-    channels, length = values.shape
-    index = getattr(piece.values, "index", None)
-    dated = _arrays.is_instance(index, "pandas", "DatetimeIndex")
-    given = index if piece.times is None and dated else piece.times
-    times, clock = (None, None) if given is None else _times.encode(given)
+class _Points(NamedTuple):
+    """A piece as it is sent."""
+
+    values: Array
+    times: Floats | None
+    clock: str | None
+
+
+def _without_times(frame: Any, times: Any) -> tuple[Any, Any]:
+    """A frame or Series less the column that `times` is or names, and the times of its rows."""
+    columns = getattr(frame, "columns", ())
+    if isinstance(times, str):
+        if times not in columns:
+            raise InvalidArgumentError(f"the frame has no column {times!r}")
+        times = frame[times]
+    if _arrays.is_column(times):
+        if not times.index.equals(frame.index):
+            times = Matcher(len(frame), frame.index, frame.index).arrange(times, "times")
+        if times.name in columns:
+            frame = frame.drop(columns=[times.name])
+    return frame.reset_index(drop=True), times
+
+
+def _read(piece: Piece, names: Names) -> _Points:
+    subject = f"recording {piece.id!r}"
+    data, times, own_times = _frames.adopt(piece.values), piece.times, None
+    if _input.is_pandas(data):
+        if times is not None:
+            data, times = _without_times(data, times)
+        values, own_times = _frames.points(data, subject, names)
+        if own_times is None and data.ndim == 1 and _columns.could_be_channels(data.index):
+            raise ShapeError(
+                f"the index of {subject} may name channels. For one point of them, pass "
+                ".to_frame().T. For points of one channel, pass .to_numpy()"
+            )
+        values = _input.with_names(values, names, subject)
+    else:
+        values = _input.channels_by_time(data, subject, names)
     if values.size == 0:
-        raise ShapeError(f"recording {piece.id!r} is given no points")
-    if times is not None and len(times) != length:
-        raise ShapeError(f"recording {piece.id!r} is given {length} points and {len(times)} times")
-    first: Fields = {
-        "start": start,
-        "label": _arrays.text(piece.label),
-        "tags": _tags.encode(piece.tags),
-        "clock": enum_number("Clock", clock, "the clock"),
-    }
+        raise ShapeError(f"{subject} is given no points")
+    if times is not None and own_times is not None:
+        raise InvalidArgumentError(
+            f"{subject} is given times, and has a column {own_times.name!r} too; drop it, or list "
+            "it in channel_names"
+        )
+    spelling = (piece.time_format, piece.time_unit, piece.time_zone)
+    given = own_times if times is None else times
+    if given is None:
+        if any(spelling):
+            raise InvalidArgumentError(f"{subject} is told how to read times, and has none")
+        return _Points(values, None, None)
+    sort = times is None or isinstance(piece.times, str)
+    numbers, clock, rows = _times.encode(given, _times.Spelling(*spelling), sort)
+    if len(numbers) != values.shape[1]:
+        raise ShapeError(
+            f"{subject} is given {values.shape[1]} points and {len(numbers)} times; its "
+            f"(channel, time) is {values.shape}"
+        )
+    return _Points(values[:, rows], numbers, clock)
+
+
+def _cut(piece: Piece, points: _Points, start: int | None) -> Iterator[bytes]:
+    """The piece, as serialised requests."""
+    channels, length = points.values.shape
+    first: Fields = {"label": _arrays.text(piece.label), "tags": _tags.encode(piece.tags)}
     step = max(1, _streams.WRITE_BYTES // (DOUBLE.itemsize * channels))
     for offset in range(0, length, step):
-        points = slice(offset, offset + step)
+        run = slice(offset, offset + step)
         fields = {
             "id": _arrays.text(piece.id),
-            "times": None if times is None else _arrays.to_bytes(times[points]),
-            **_streams.item_fields(values[:, points]),
+            "start": None if start is None else start + offset,
+            "times": None if points.times is None else _arrays.to_bytes(points.times[run]),
+            "clock": enum_number("Clock", points.clock, "the clock"),
+            **_streams.item_fields(points.values[:, run]),
             **first,
         }
         yield message("AppendRecordingsRequest", pieces=[fields]).SerializeToString()
         first = {}
+
+
+def _outcome_is_unknown(error: BaseException) -> bool:
+    lost = isinstance(error, UnavailableError | DeadlineExceededError | KeyboardInterrupt)
+    return lost or type(error) is WarpkinError
 
 
 class Recordings(Handle):
@@ -89,37 +167,68 @@ class Recordings(Handle):
         id: str,
         values: ArrayLike,
         *,
-        times: ArrayLike | None = None,
+        times: ArrayLike | str | None = None,
         start: int | None = None,
         label: object = None,
         tags: Tags | None = None,
+        channel_names: Sequence[str] | None = None,
+        time_format: str | None = None,
+        time_unit: str | None = None,
+        time_zone: str | datetime.tzinfo | None = None,
         replace: bool = False,
+        token: str | None = None,
     ) -> results.Appended:
         """Adds points at the end, creating what is missing. NaN marks a gap.
 
-        `times` default to a DatetimeIndex of the values. With `start`, the position of the first
-        point, the call is safe to repeat: points that are there already are compared and not added
-        again. With `replace` and no `start`, the recording becomes exactly these points.
-        """
-        return self.append_many([Piece(id, values, times, start, label, tags)], replace=replace)
+        `times` default to the time index or time column of a frame, and may name a column.
+        `time_format` spells text as for `strptime`. `time_unit` is "s", "ms", "us" or "ns", and
+        makes dates of numbers that count from 1970. `time_zone` is that of dates without one.
 
-    def append_many(self, pieces: Iterable[Piece], *, replace: bool = False) -> results.Appended:
+        Points with times that are there already are compared and not added again. So are those
+        from `start` on, the position of the first point. With `replace` and no `start`, the
+        recording becomes exactly these points.
+
+        A call with the `token` of an earlier one stores nothing more. If a call fails and may have
+        been stored, its exception has the `token` to repeat it with.
+        """
+        spelling = (time_format, time_unit, time_zone)
+        piece = Piece(id, values, times, start, label, tags, channel_names, *spelling)
+        return self.append_many([piece], replace=replace, token=token)
+
+    def append_many(
+        self, pieces: Iterable[Piece], *, replace: bool = False, token: str | None = None
+    ) -> results.Appended:
         """Appends all of the pieces or none."""
-        arrays, parts, seen = [], [], set()
+        arrays, parts = [], []
+        ends: dict[str, int] = {}  # A piece follows an earlier one that had a `start`.
+        at_end = axes_shown = False
         for piece in pieces:
-            start = piece.start
-            if start is None and not replace and piece.id not in seen:
-                start = self._length(piece.id)
-            seen.add(piece.id)
-            arrays.append(_arrays.channels_by_time(piece.values, f"recording {piece.id!r}"))
-            parts.append(_cut(piece, arrays[-1], start))
+            points = _read(piece, self._names(piece.channel_names))
+            id = _arrays.text(piece.id)
+            start = ends.get(id) if piece.start is None else piece.start
+            if start is not None:
+                ends[id] = start + points.values.shape[1]
+            at_end |= start is None and not replace
+            arrays.append(points.values)
+            axes_shown |= points.times is not None or _input.is_pandas(piece.values)
+            parts.append(_cut(piece, points, start))
+        if not axes_shown:
+            self._refuse_swapped_axes(arrays)
+        token = token or (uuid.uuid4().hex if at_end else None)
         requests = _streams.transaction(
             "AppendRecordingsRequest",
-            self._write_fields(replace),
+            self._write_fields(replace) | {"at_end": at_end, "token": token},
             _streams.gathered(item for part in parts for item in part),
         )
-        with self._explaining_axes(arrays):
-            reply = self._connection.upload("AppendRecordings", requests)
+        try:
+            with self._explaining_axes(arrays):
+                reply = self._connection.upload("AppendRecordings", requests)
+        except (WarpkinError, KeyboardInterrupt) as error:
+            if token and _outcome_is_unknown(error):
+                vars(error)["token"] = token
+                advice = f"The append may have been stored; repeat it with token={token!r}"
+                error.args = (f"{error}. {advice}".removeprefix(". "),)
+            raise
         return results.Appended._read(reply, settings=read_settings(reply.collection.settings))
 
     def read(
@@ -146,6 +255,7 @@ class Recordings(Handle):
         where: Filter | None = None,
         from_time: Time | None = None,
         to_time: Time | None = None,
+        channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         **comparison: Unpack[ComparisonOptions],
     ) -> results.Matches:
@@ -157,6 +267,7 @@ class Recordings(Handle):
             where=where,
             from_time=from_time,
             to_time=to_time,
+            channel_names=channel_names,
             pruning=pruning,
             **comparison,
         )
@@ -171,12 +282,14 @@ class Recordings(Handle):
         where: Filter | None = None,
         from_time: Time | None = None,
         to_time: Time | None = None,
+        channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
         **comparison: Unpack[ComparisonOptions],
     ) -> results.MatchesBatch:
         """`find` for many patterns."""
-        batch = _arrays.many_series(patterns, "pattern", Stretch)
+        names = self._names(channel_names)
+        batch = _input.read_many(patterns, "pattern", names, reference=Stretch).batch
         first = {
             "collection": self.name,
             "k": k,
@@ -201,8 +314,3 @@ class Recordings(Handle):
                     pending = []
                     reporter.report("patterns", len(found), len(batch))
         return results.MatchesBatch(found)
-
-    def _length(self, id: str) -> int:
-        with contextlib.suppress(NotFoundError):
-            return self.read(id, length=0).info.length
-        return 0

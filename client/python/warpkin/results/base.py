@@ -103,9 +103,15 @@ class Rows(Table, Sequence[R]):
         return iter(self._rows)
 
 
-def tag_columns(tags: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+def _exact(cells: list[Any]) -> Any:
+    """Keeps pandas from making floats of large whole numbers beside floats or gaps."""
+    types = set(map(type, cells))
+    return np.array(cells, object) if int in types and len(types) > 1 else cells
+
+
+def tag_columns(tags: Sequence[dict[str, Any]]) -> dict[str, Any]:
     keys = sorted({key for row in tags for key in row})
-    return {f"tag.{key}": [row.get(key) for row in tags] for key in keys}
+    return {f"tag.{key}": _exact([row.get(key) for row in tags]) for key in keys}
 
 
 def unless_empty(column: list[Any]) -> list[Any] | None:

@@ -1,7 +1,7 @@
 """The settings that replies echo, and the pruning report."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from warpkin._schema import Columns, Message, enum_name
@@ -30,6 +30,7 @@ class Settings(Comparison):
     lengths: str | None
     length: int | None
     channels: int | None
+    channel_names: list[str] | None = field(hash=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +67,7 @@ def read_settings(message: Message) -> Settings:
         lengths=enum_name("Lengths", message.lengths),
         length=message.length or None,
         channels=message.channels or None,
+        channel_names=message.channel_names[:] or None,
     )
 
 

@@ -23,15 +23,20 @@ from warpkin.results.common import (
 class Classification(Table):
     """A label for each query, which is "" if nobody voted.
 
+    `error_rate` is over the queries whose true labels were given, or None.
+
     The vote columns have an entry for each label that got votes, the winner first. Query i has the
-    entries offsets[i]:offsets[i + 1]. A vote's distance is that of the label's nearest voter.
+    entries offsets[i]:offsets[i + 1]. A vote's distance is that of the label's nearest voter, and
+    its share is of the weight of all the query's votes.
     """
 
     labels: list[str]
+    error_rate: float | None
     offsets: Integers
     vote_labels: list[str]
     vote_counts: Integers
     vote_distances: Floats
+    vote_shares: Floats
     resampled: NDArray[np.bool_]
     settings: Settings
     snn: Snn | None
@@ -58,14 +63,18 @@ class Classification(Table):
         }
 
 
-def read_classification(replies: list[Message]) -> Classification:
+def read_classification(replies: list[Message], truths: list[str] | None) -> Classification:
     columns = Columns(replies)
+    labels = columns.items("labels")
+    wrong = [label != truth for label, truth in zip(labels, truths or (), strict=False) if truth]
     return Classification(
-        labels=columns.items("labels"),
+        labels=labels,
+        error_rate=sum(wrong) / len(wrong) if wrong else None,
         offsets=offsets_of(columns.integers("label_counts")),
         vote_labels=columns.items("vote_labels"),
         vote_counts=columns.integers("vote_counts"),
         vote_distances=columns.doubles("vote_distances"),
+        vote_shares=columns.doubles("vote_shares"),
         resampled=columns.integers("resampled").astype(bool),
         _reports=Reports(replies),
         **read_echo(replies[0]),
@@ -114,6 +123,16 @@ def read_evaluation(reply: Message) -> Evaluation:
     )
 
 
+def _withheld(scores: Floats) -> str:
+    """The end of a curve's title."""
+    count = int(np.isnan(scores).sum())
+    return (
+        f"\nNo score at {counted(count, 'point')}: the measure cannot tell the series apart"
+        if count
+        else ""
+    )
+
+
 def _read_curve(reply: Message, *names: str) -> dict[str, Any]:
     """The named columns of the reply's curve, with its `trial` and `settings`."""
     curve = {name: np.array([getattr(point, name) for point in reply.curve]) for name in names}
@@ -122,7 +141,10 @@ def _read_curve(reply: Message, *names: str) -> dict[str, Any]:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tuning(Table):
-    """The leave-one-out error at each window from 0% to 100%. `settings` has the best window."""
+    """The leave-one-out error at each window from 0% to 100%. `settings` has the best window.
+
+    Where the error would rest on tied distances it is NaN, and `errors` counts every query.
+    """
 
     best_window_percent: int
     percent: Integers
@@ -136,7 +158,8 @@ class Tuning(Table):
 
     def _title(self) -> str:
         error = self.loo_error[self.best_window_percent]
-        return f"Best window {self.best_window_percent}%, with a leave-one-out error of {error:.4g}"
+        best = f"Best window {self.best_window_percent}%, with a leave-one-out error of {error:.4g}"
+        return best + _withheld(self.loo_error)
 
     def _columns(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _TUNING_COLUMNS}
@@ -151,7 +174,7 @@ def read_tuning(reply: Message) -> Tuning:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sweep(Table):
-    """The mean ROC AUC under SNN at each s from 1."""
+    """The mean ROC AUC under SNN at each s from 1. It is NaN where it would rest on ties."""
 
     best_s: int
     s: Integers
@@ -162,7 +185,8 @@ class Sweep(Table):
 
     def _title(self) -> str:
         score = self.mean_roc_auc[self.best_s - 1]
-        return f"Best s {self.best_s}, with a mean ROC AUC of {score:.4g} ({self.settings})"
+        best = f"Best s {self.best_s}, with a mean ROC AUC of {score:.4g} ({self.settings})"
+        return best + _withheld(self.mean_roc_auc)
 
     def _columns(self) -> dict[str, Any]:
         return {"s": self.s, "mean_roc_auc": self.mean_roc_auc}

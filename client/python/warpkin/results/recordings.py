@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from warpkin import _times
+from warpkin import _arrays, _times
 from warpkin._arrays import Array
 from warpkin._schema import Columns, Floats, Integers, Message, doubles
 from warpkin.results.base import Record, Rows, Table, counted, data_frame, unless_empty
@@ -15,7 +15,10 @@ from warpkin.results.storage import SeriesInfo, read_list
 
 @dataclass(frozen=True, repr=False)
 class Appended(Record):
-    """Each recording is added, extended, replaced or unchanged. `points` were written."""
+    """Each recording is added, extended, replaced or unchanged. `points` were written.
+
+    `repeated` says that an earlier call with the same token did that.
+    """
 
     created: bool
     added: int
@@ -23,6 +26,7 @@ class Appended(Record):
     replaced: int
     unchanged: int
     points: int
+    repeated: bool
     settings: Settings
 
 
@@ -34,18 +38,23 @@ class Recording(Record):
     start: int
     values: Floats
     times: Array | None
+    channel_names: list[str] | None
 
     def to_pandas(self) -> Any:
         """A column for each channel, indexed by time or else by position."""
         positions = range(self.start, self.start + self.values.shape[1])
-        return data_frame(self.values.T, index=positions if self.times is None else self.times)
+        index = positions if self.times is None else self.times
+        frame = data_frame(np.asarray(self.values).T, index=index, columns=self.channel_names)
+        return frame if self.times is None else frame.rename_axis("time")
 
 
 def read_recording(replies: list[Message]) -> Recording:
     info = replies[0].info
     parts = [doubles(reply.values).reshape(info.channels, -1) for reply in replies]
     times = _times.decode(Columns(replies).doubles("times"), info.clock) if info.clock else None
-    return Recording(read_list([info])[0], replies[0].start, np.concatenate(parts, axis=1), times)
+    names = replies[0].channel_names[:]
+    values = _arrays.named(np.concatenate(parts, axis=1), names)
+    return Recording(read_list([info])[0], replies[0].start, values, times, names or None)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

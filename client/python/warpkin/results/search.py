@@ -216,7 +216,7 @@ class Prepared(Record):
 
     def to_pandas(self) -> Any:
         """A row for each point, and a column for each channel."""
-        return data_frame(self.values.T)
+        return data_frame(np.asarray(self.values).T, columns=self.settings.channel_names)
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from warpkin import _tags, _times
+from warpkin import _arrays, _tags, _times
 from warpkin._progress import Progress
 from warpkin._schema import Floats, Message, doubles, enum_name
 from warpkin.errors import ShapeError
@@ -169,6 +169,7 @@ class SeriesSet(Table):
     labels: list[str]
     tags: list[dict[str, str | float]]
     values: list[Floats]
+    channel_names: list[str] | None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -177,7 +178,8 @@ class SeriesSet(Table):
         """One array shaped (series, channel, time)."""
         if len({series.shape for series in self.values}) > 1:
             raise ShapeError("the series differ in length; use the list in .values")
-        return np.stack(self.values) if self.values else np.empty((0, 1, 1))
+        block = np.stack(self.values) if self.values else np.empty((0, 1, 1))
+        return _arrays.named(np.asarray(block), self.channel_names or ())
 
     def _title(self) -> str:
         return counted(len(self), "series", "series")
@@ -187,14 +189,18 @@ class SeriesSet(Table):
             "id": self.ids,
             "label": self.labels,
             **tag_columns(self.tags),
+            "channel_names": unless_empty([self.channel_names] * len(self)),
             "values": self.values,
         }
 
 
 def read_series(messages: list[Message]) -> SeriesSet:
+    names = messages[0].channel_names[:] if messages else []
+    values = [doubles(series.values).reshape(series.channels or 1, -1) for series in messages]
     return SeriesSet(
         ids=[series.id for series in messages],
         labels=[series.label for series in messages],
         tags=[_tags.decode(series.tags) for series in messages],
-        values=[doubles(series.values).reshape(series.channels or 1, -1) for series in messages],
+        values=[_arrays.named(each, names) for each in values] if names else values,
+        channel_names=names or None,
     )
