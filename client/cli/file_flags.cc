@@ -10,13 +10,13 @@
 namespace warpkin::cli {
 namespace {
 
-void AddColumns(Flags& flags, std::string name, std::vector<std::string>& target,
-                std::string help) {
+Flag& AddColumns(Flags& flags, std::string name, std::vector<std::string>& target,
+                 std::string help) {
   const auto read = [&target](const std::string& text) {
     target = absl::StrSplit(text, ',', absl::SkipEmpty());
     return target.empty() ? Invalid("expected a column") : absl::OkStatus();
   };
-  flags.AddParsed(std::move(name), read, std::move(help)).Value("COLUMNS");
+  return flags.AddParsed(std::move(name), read, std::move(help)).Value("COLUMNS");
 }
 
 absl::Status ReadSeparator(const std::string& text, std::optional<char>& separator) {
@@ -30,7 +30,7 @@ absl::Status ReadSeparator(const std::string& text, std::optional<char>& separat
   return absl::OkStatus();
 }
 
-absl::Status ReadStep(const std::string& text, std::optional<double>& step) {
+absl::Status ReadStep(const std::string& text, std::optional<TimeStep>& step) {
   const std::map<std::string, double> seconds = {{"", 1},     {"ms", 1e-3}, {"s", 1},
                                                  {"min", 60}, {"h", 3'600}, {"d", 86'400}};
   const size_t digits = text.find_last_of("0123456789.") + 1;
@@ -40,7 +40,7 @@ absl::Status ReadStep(const std::string& text, std::optional<double>& step) {
     return Invalid("expected a step above 0 such as 0.5, 20ms, 30s, 5min, 1h or 1d, found {}",
                    Quoted(text));
   }
-  step = number * unit->second;
+  step = TimeStep{number * unit->second, /*in_seconds=*/!unit->first.empty()};
   return absl::OkStatus();
 }
 
@@ -48,12 +48,13 @@ void AddTableFlags(Flags& flags, FileOptions& options) {
   flags.AddChoice(
       "--layout", {"rows", "columns", "channels", "long"}, &options.layout,
       "A series a row, a series a column, a channel a column, or a point a row with its id");
-  flags
-      .Add("--id-column", &options.id_column, "The column of ids: a name, a number from 1, or none")
-      .Value("COLUMN");
+  AddColumns(flags, "--id-column", options.id_columns,
+             "The column of ids: a name, a number from 1, or none. Several are joined");
   flags.Add("--label-column", &options.label_column, "The column of labels").Value("COLUMN");
+  flags.Add("--channel-column", &options.channel_column, "The column that names each row's channel")
+      .Value("COLUMN");
   AddColumns(flags, "--time-column", options.time_columns,
-             "The column of times, or two: DATE,TIME");
+             "The column of times, or its parts: DATE,TIME or YEAR,MONTH,DAY,HOUR");
   AddColumns(flags, "--tag-columns", options.tag_columns,
              "Columns to keep as tags, such as site,unit");
   AddColumns(flags, "--value-columns", options.value_columns,
@@ -68,18 +69,27 @@ void AddTableFlags(Flags& flags, FileOptions& options) {
           "What splits the cells: a character, tab or space")
       .Value("CHAR");
   flags.AddChoice("--decimal", {"point", "comma"}, &options.decimal, "The decimal mark");
-  flags.AddChoice("--date-order", {"dmy", "mdy"}, &options.date_order, "How to read 01/02/2024");
 }
 
-}  // namespace
+absl::Status ReadZone(const std::string& text, std::optional<absl::TimeZone>& zone) {
+  if (absl::LoadTimeZone(text, &zone.emplace())) return absl::OkStatus();
+  return Invalid("expected a zone of the tz database such as Europe/Berlin or UTC, found {}",
+                 Quoted(text));
+}
 
-void AddFileFlags(Flags& flags, FileOptions& options) {
-  flags.Group("Reading files");
-  flags.AddChoice("--format", {"npy", "ucr", "ts", "jsonl", "csv"}, &options.format,
-                  "The file's format, if its name and content do not show it");
-  AddTableFlags(flags, options);
-  flags.AddChoice("--missing", {"interpolate", "skip"}, &options.missing,
-                  "What to do with missing values inside a series");
+void AddTimeReadingFlags(Flags& flags, FileOptions& options) {
+  flags.AddChoice("--date-order", {"dmy", "mdy", "ymd"}, &options.date_order,
+                  "How to read 01/02/24");
+  flags
+      .AddParsed(
+          "--time-zone",
+          [&options](const std::string& text) { return ReadZone(text, options.time_zone); },
+          "The zone of dates that name none, such as Europe/Berlin; default UTC")
+      .Value("ZONE");
+  flags.AddChoice("--time-unit", {"s", "ms", "us", "ns"}, &options.time_unit,
+                  "Read times that are numbers as dates, counted in this unit from 1970");
+  flags.Add("--sort-times", &options.sort_times,
+            "Put the points in time order, even where a clock may have been set back");
   flags.AddChoice("--repeated-times", {"first", "last", "mean"}, &options.repeated_times,
                   "The value to keep where a time occurs twice");
   flags
@@ -88,6 +98,23 @@ void AddFileFlags(Flags& flags, FileOptions& options) {
           [&options](const std::string& text) { return ReadStep(text, options.time_step); },
           "The time between points, such as 5min; steps that are skipped count as missing")
       .Value("STEP");
+}
+
+}  // namespace
+
+void AddFileFlags(Flags& flags, FileOptions& options) {
+  flags.Group("Reading files");
+  flags.AddChoice("--format", {"npy", "ucr", "ts", "jsonl", "csv", "tsf", "arff"}, &options.format,
+                  "The file's format, if its name and content do not show it");
+  flags.Add("--member", &options.member, "Which files of an archive to read: a name or a pattern")
+      .Value("NAME");
+  AddTableFlags(flags, options);
+  AddColumns(flags, "--channel-names", options.channel_names,
+             "Names for the file's channels, or none to match them by position")
+      .Value("NAMES");
+  AddTimeReadingFlags(flags, options);
+  flags.AddChoice("--missing", {"interpolate", "skip"}, &options.missing,
+                  "What to do with missing values inside a series");
   flags.Add("--encoding", &options.encoding, "The text's encoding, if it is not UTF-8")
       .Value("NAME");
   flags.Add("--id-prefix", &options.id_prefix, "Text to put before every id").Value("TEXT");

@@ -1,18 +1,20 @@
 #include "client/cli/time_flags.h"
 
 #include "client/cli/errors.h"
+#include "client/cli/formats/cells.h"
 #include "client/cli/formats/times.h"
 
 namespace warpkin::cli {
 namespace {
 
-Flag::Reader TimeInto(std::optional<double>& target) {
-  return [&target](const std::string& text) {
-    const std::optional<Time> time = ParseTime(text);
-    if (!time) {
-      return Invalid("expected a number or a date like 2024-03-31T08:00, not '{}'", text);
-    }
-    target = time->value;
+Flag::Reader TimeInto(std::optional<double>& end, Clock& clock) {
+  return [&end, &clock](const std::string& text) {
+    end = ParseNumber(text, DecimalMark::kPoint);
+    if (end) return absl::OkStatus();
+    const std::optional<Time> date = ParseDate(text);
+    if (!date) return Invalid("expected a number or a date like 2024-03-31T08:00, not '{}'", text);
+    end = date->value;
+    if (ClockOf(date->kind) == Clock::kUtc) clock = Clock::kUtc;
     return absl::OkStatus();
   };
 }
@@ -20,10 +22,12 @@ Flag::Reader TimeInto(std::optional<double>& target) {
 }  // namespace
 
 void AddTimeFlags(Flags& flags, TimeRange& times) {
-  flags.AddParsed("--from", TimeInto(times.from), "Only points at or after this date or number")
+  flags
+      .AddParsed("--from", TimeInto(times.from, times.clock),
+                 "Only points at or after this date or number")
       .Value("TIME");
   flags
-      .AddParsed("--to", TimeInto(times.to),
+      .AddParsed("--to", TimeInto(times.to, times.clock),
                  "Only points at or before it; a bare date is 00:00 UTC")
       .Value("TIME");
 }

@@ -1,6 +1,8 @@
+find_package(LibArchive REQUIRED)
+
 warpkin_test(formats_test
-  SOURCES formats_test.cc table_test.cc writing_test.cc
-  LIBRARIES warpkin_formats)
+  SOURCES formats_test.cc packed_test.cc table_test.cc times_test.cc writing_test.cc
+  LIBRARIES warpkin_formats LibArchive::LibArchive)
 
 add_executable(read_bench EXCLUDE_FROM_ALL read_bench.cc)
 target_link_libraries(read_bench PRIVATE warpkin_formats ${WARPKIN_LIBCSV})

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <numeric>
 #include <string>
@@ -20,28 +19,12 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-template <typename T>
-std::string Npy(const std::string& type, const std::string& shape, const std::vector<T>& items,
-                bool fortran = false) {
-  const std::string header = "{'descr': '" + type +
-                             "', 'fortran_order': " + (fortran ? "True" : "False") +
-                             ", 'shape': " + shape + ", }\n";
-  std::string bytes =
-      std::string("\x93NUMPY") + std::string{1, 0, static_cast<char>(header.size()), 0} + header;
-  for (const T item : items) {
-    auto raw = std::bit_cast<std::array<char, sizeof(T)>>(item);
-    if ((type[0] == '>') != (std::endian::native == std::endian::big)) std::ranges::reverse(raw);
-    bytes.append(raw.data(), raw.size());
-  }
-  return bytes;
-}
-
 std::string ReadThroughPipe(const std::string& bytes) {
   std::array<int, 2> ends{};
   EXPECT_EQ(pipe(ends.data()), 0);
   EXPECT_EQ(write(ends[1], bytes.data(), bytes.size()), std::ssize(bytes));
   close(ends[1]);
-  auto contents = Drain(OpenSeries("/dev/fd/" + std::to_string(ends[0]), {}));
+  auto contents = ReadAll<Series>(Input::Open("/dev/fd/" + std::to_string(ends[0])));
   close(ends[0]);
   if (contents.ok()) {
     for (Series& series : contents->items) series.id = "p";
@@ -81,6 +64,14 @@ TEST(Npy, ReadsAxesInEitherOrderFromFilesAndPipes) {
             "a:0 1 3 5 7 | 2 4 6 8");
 }
 
+TEST(Npy, AsksWhereTimeRunsIfTheLastAxisIsShort) {
+  const std::vector<double> items = {1, 2, 3, 4, 5, 6, 7, 8, 9, 0};
+  EXPECT_THAT(Read("a.npy", Npy("<f8", "(1, 5, 2)", items)), HasSubstr("--layout channels"));
+  EXPECT_EQ(Read("a.npy", Npy("<f8", "(1, 5, 2)", items), {.layout = Layout::kRows}),
+            "a:0 1 2 | 3 4 | 5 6 | 7 8 | 9 0");
+  EXPECT_THAT(Read("a.npy", Npy("<f8", "(10, 1)", items)), HasSubstr("--layout columns"));
+}
+
 TEST(Npy, PutsEachValueOfALargeArrayInItsPlace) {
   constexpr int kSeries = 2;
   constexpr int kChannels = 3;
@@ -89,7 +80,7 @@ TEST(Npy, PutsEachValueOfALargeArrayInItsPlace) {
   std::iota(items.begin(), items.end(), 0);
   for (const bool fortran : {false, true}) {
     const std::string bytes = Npy("<i4", "(2, 3, 50000)", items, fortran);
-    const auto contents = Drain(OpenRecordings(Input::FromBytes("a.npy", bytes), {}));
+    const auto contents = ReadAll<RecordingPiece>(Input::FromBytes("a.npy", bytes));
     ASSERT_TRUE(contents.ok()) << contents.status();
     EXPECT_GT(contents->items.size(), kSeries);
     size_t right = 0;
@@ -134,7 +125,7 @@ TEST(Ts, ReadsChannelsLabelsAndTimestamps) {
   EXPECT_EQ(Read("stdin", "%\n@problemName A\n@classLabel false\n@data\n1,2,?:3,4,?\n"),
             "stdin:0 1 2 | 3 4");
   EXPECT_EQ(Read("a.ts", "@classLabel false\n@targetLabel true\n@data\n1,2:0.50\n"),
-            "a:0 [0.5] 1 2");
+            "a:0 [0.50] 1 2");
   EXPECT_EQ(
       ReadRecordings(
           "a.ts", "@timeStamps True\n@data\n(2007-01-01 00:00:00,1),(2007-01-01 00:01:00,2):x\n"),
@@ -157,16 +148,71 @@ TEST(Ts, RefusesLinesThatBreakTheHeadersWord) {
   EXPECT_THAT(Read("a.ts", "@problemName A\n"), HasSubstr("before its @data"));
 }
 
+TEST(Ts, KeepsLabelsAsTheHeaderSpellsThem) {
+  EXPECT_EQ(Read("a.ts", "@classLabel true 1.1 1.10 007 Up\n@data\n1:1.10\n2:1.1\n3:007\n4:up\n"),
+            "a:0 [1.10] 1; a:1 [1.1] 2; a:2 [007] 3; a:3 [Up] 4");
+}
+
+TEST(Tsf, ReadsIdsTagsAndEveryValue) {
+  const std::string header =
+      "# note\n@relation m\n@attribute series_name string\n@attribute state string\n"
+      "@attribute start_timestamp date\n@frequency monthly\n@equallength true\n@data\n";
+  const std::string file = header + "T1:007:2001-01-31 06-00-00:10,?,30\n";
+  const std::string described = "T1 {start_timestamp='2001-01-31 06-00-00'} {state='007'} 10 ";
+  EXPECT_THAT(Read("stdin", file, {.missing = Missing::kSkip}), StartsWith(described + "30 !"));
+  EXPECT_THAT(ReadRecordings("m.tsf", file),
+              StartsWith(described + "_ 30 from 0 @2001-01-31T06:00:00Z @2001-02-28T06:00:00Z "
+                                     "@2001-03-31T06:00:00Z"));
+  EXPECT_THAT(ReadRecordings("m.tsf", file + "T2:a:2001-01-01 00-00-00:1,2"),
+              HasSubstr("line 10: expected 3 points"));
+  EXPECT_THAT(Read("m.tsf", header + "T1:1,2\n"), HasSubstr("a colon after \"state\""));
+}
+
+TEST(Arff, ReadsTheClassLastAndChannelsInQuotes) {
+  EXPECT_EQ(Read("s_TRAIN.arff",
+                 "% note\n@RELATION s\n@attribute a numeric\n@attribute 'b c' real\n"
+                 "@attribute kind{1,'a, b'}\n@data\n0.5,1,1\n% note\n2,3,'a, b'\n"),
+            "s_TRAIN:0 [1] 0.5 1; s_TRAIN:1 [a, b] 2 3");
+  EXPECT_EQ(Read("stdin",
+                 "@relation s\n@attribute n numeric\n@attribute Date date 'yyyy-MM-dd'\n"
+                 "@data\n112,1949-01-01\n118,1949-02-01\n"),
+            "stdin:0 112 118");
+  EXPECT_EQ(Read("s.arff",
+                 "@relation s\n@attribute in relational\n@attribute t0 numeric\n@attribute t1 "
+                 "numeric\n@end in\n@attribute class {up,down}\n@data\n'1,2\\n3,4',up\n"),
+            "s:0 [up] 1 2 | 3 4");
+  EXPECT_THAT(Read("s.arff", "@relation s\n@attribute a numeric\n@data\n{0 1}\n"),
+              HasSubstr("sparse"));
+}
+
 TEST(JsonLines, ReadsObjectsAndLists) {
   EXPECT_EQ(Read("a.jsonl", R"({"id":7,"label":2.0,"tags":{"n":1,"s":"NaN"},"values":[1,2,NaN]})"
                             "\n\n[3,null]\n"),
             "7 [2] {n=1} {s='NaN'} 1 2; a:1 3");
   EXPECT_EQ(Read("stdin", R"({"values":[[1,2],[3,4]]})"), "stdin:0 1 2 | 3 4");
   EXPECT_EQ(Read("a.jsonl", R"({"k":"a","x":[1],"y":[2],"s":true})",
-                 {.id_column = "k", .tag_columns = {"s"}, .value_columns = {"y", "x"}}),
-            "a {s='true'} 2 | 1");
-  EXPECT_THAT(Read("a.jsonl", R"({"values":[1],"site":"n"})"),
-              HasSubstr("! the key \"site\" is not used"));
+                 {.id_columns = {"k"}, .tag_columns = {"s"}, .value_columns = {"y", "x"}}),
+            "a {s='true'} <y> <x> 2 | 1");
+  EXPECT_EQ(Read("a.jsonl", R"({"values":[1],"site":"n","more":[1]})"),
+            "a:0 {site='n'} 1 ! not used: the key \"more\"");
+  EXPECT_EQ(Read("a.jsonl", R"({"a":"x","b":7,"values":[1]})", {.id_columns = {"b", "a"}}),
+            "7/x {a='x'} {b=7} 1");
+  EXPECT_EQ(Read("a.jsonl", R"({"channel_names":["u","v"],"values":[[1],[2]]})"),
+            "a:0 <u> <v> 1 | 2");
+}
+
+TEST(JsonLines, KeepsTheDigitsOfWholeNumbers) {
+  EXPECT_EQ(Read("a.jsonl", R"({"id":123456789012345678901234,"tags":{"a":9007199254740993,)"
+                            R"("b":-9223372036854775808,"c":18446744073709551615},"values":[1]})"),
+            "123456789012345678901234 {a=9007199254740993} {b=-9223372036854775808} "
+            "{c='18446744073709551615'} 1");
+}
+
+TEST(JsonLines, AsksWhetherManyShortListsArePoints) {
+  const std::string line = R"({"values":[[1,6],[2,7],[3,8],[4,9],[5,0]]})";
+  EXPECT_THAT(Read("a.jsonl", line), HasSubstr("--layout channels"));
+  EXPECT_EQ(Read("a.jsonl", line, {.layout = Layout::kChannels}), "a:0 1 2 3 4 5 | 6 7 8 9 0");
+  EXPECT_EQ(Read("a.jsonl", line, {.layout = Layout::kRows}), "a:0 1 6 | 2 7 | 3 8 | 4 9 | 5 0");
 }
 
 TEST(JsonLines, TakesOnlyTheObjectsOwnValues) {
@@ -222,35 +268,30 @@ TEST(Times, ThatRepeatOrAreUnevenAreNeverPassedOver) {
   EXPECT_EQ(Read("f.csv", "t,v\n0.1,1\n0.2,2\n0.3,5\n"), "f:0 1 2 5");
 }
 
-TEST(Times, AreReadInTheirUsualSpellings) {
-  for (const char* text :
-       {"2024-01-31T13:05:00Z", "2024-01-31 13:05", "2024.1.31 13:05:00.000", "31/01/2024 1:05 pm",
-        "Wed, 31 Jan 2024 13:05:00 GMT", "January 31, 2024, 13:05", "2024-01-31T18:35:00+0530",
-        "2024-01-31 08:05:00 -05:00", "2024-Jan-31 14:05+01", "31. Jan. 2024 13:05"}) {
-    EXPECT_EQ(ParseTime(text, DateOrder::kDayFirst).value_or(Time()).value, 1'706'706'300) << text;
-  }
-  for (const char* text :
-       {"2023-02-29", "2024-01-31 25:00", "2024-01-31 10:61", "2024-01-31 10:00 EST", "24-01-31",
-        "2024-01-31x", "Jan", "13:00 PM", "inf", ""}) {
-    EXPECT_FALSE(ParseTime(text, DateOrder::kDayFirst)) << text;
-  }
-  EXPECT_EQ(ParseTime("2024-02")->value, 1'706'745'600);
-  EXPECT_EQ(ParseTime("01:00:00.5")->value, 3600.5);
-  EXPECT_EQ(FormatTime(ParseTime("1960-05-01 00:00:00.125")->value, Clock::kUtc),
-            "1960-05-01T00:00:00.125Z");
-}
-
 TEST(Recordings, KeepGapsAndDropPadding) {
   EXPECT_EQ(ReadRecordings("f.txt", "1\nNaN\n3\nNaN\n"),
             "f:0 1 _ 3 from 0 ! kept gaps of 1 missing value");
-  EXPECT_THAT(ReadRecordings("f.csv", "t,v\n0,1\n2,2\n8,5\n", {.time_step = 2}),
+  EXPECT_THAT(ReadRecordings("f.csv", "t,v\n0,1\n2,2\n8,5\n", {.time_step = TimeStep{2}}),
               StartsWith("f:0 1 2 _ _ 5 from 0 @0 @2 @4 @6 @8 ! kept gaps of 2"));
-  EXPECT_THAT(ReadRecordings("f.csv", "t,v\n0,1\n2,2\n", {.time_step = 1e-12}),
+  EXPECT_THAT(ReadRecordings("f.csv", "t,v\n0,1\n2,2\n", {.time_step = TimeStep{1e-12}}),
               HasSubstr("would insert"));
   EXPECT_THAT(ReadRecordings("f.txt", "1\nNaN\n3\n", {.missing = Missing::kInterpolate}),
               StartsWith("f:0 1 2 3 from 0"));
   EXPECT_THAT(ReadRecordings("a.jsonl", "{\"id\":1,\"values\":[1]}\n{\"id\":1,\"values\":[2]}"),
               HasSubstr("a second recording"));
+}
+
+TEST(Recordings, TakeARowOfEmptyCellsForAGap) {
+  const FileOptions channels = {.layout = Layout::kChannels};
+  EXPECT_THAT(ReadRecordings("f.csv", "x,y\n1,5\n,\n\n3,7\n,\n", channels),
+              StartsWith("f:0 <x> <y> 1 _ 3 | 5 _ 7 from 0 !"));
+  EXPECT_THAT(ReadRecordings("f.csv", "v\n1\n2\n\n\n5\n"), StartsWith("f:0 1 2 _ _ 5 from 0 !"));
+  for (const char* spaced : {"v\n\n1\n\n2\n\n3\n", "v\r\r\n1\r\r\n2\r\r\n3\r\r\n"}) {
+    EXPECT_EQ(ReadRecordings("f.csv", spaced), "f:0 1 2 3 from 0");
+  }
+  EXPECT_EQ(ReadRecordings("f.csv", "t,v\n0,1\n,\n1,2\n"), "f:0 1 2 from 0 @0 @1");
+  EXPECT_THAT(Read("f.csv", "v\n1\n2\n\n4\n", {.missing = Missing::kInterpolate}),
+              StartsWith("f:0 1 2 3 4 !"));
 }
 
 TEST(Recordings, RefuseTimesThatGoBack) {
@@ -267,7 +308,7 @@ TEST(Recordings, ComeInPiecesThatKeepAGapAcrossTheirEnds) {
   std::string table = "t,v\n";
   for (int64_t t = 0; t < 2 * kPiece + 9; ++t)
     table += std::to_string(t) + (present(t) ? ",1\n" : ",\n");
-  const auto contents = Drain(OpenRecordings(Input::FromBytes("f.csv", table), {}));
+  const auto contents = ReadAll<RecordingPiece>(Input::FromBytes("f.csv", table));
   ASSERT_TRUE(contents.ok()) << contents.status();
   int64_t t = 0;
   for (const RecordingPiece& piece : contents->items) {

@@ -50,11 +50,10 @@ void Check(const absl::StatusOr<Contents<Item>>& contents) {
 std::optional<Format> ChosenFormat() {
   const char* name = std::getenv("WARPKIN_FUZZ_FORMAT");
   if (name == nullptr) return std::nullopt;
-  static const std::map<std::string_view, Format> kFormats = {{"npy", Format::kNpy},
-                                                              {"ucr", Format::kUcr},
-                                                              {"ts", Format::kTs},
-                                                              {"jsonl", Format::kJsonLines},
-                                                              {"csv", Format::kCsv}};
+  static const std::map<std::string_view, Format> kFormats = {
+      {"npy", Format::kNpy},         {"ucr", Format::kUcr}, {"ts", Format::kTs},
+      {"jsonl", Format::kJsonLines}, {"csv", Format::kCsv}, {"tsf", Format::kTsf},
+      {"arff", Format::kArff}};
   return kFormats.at(name);
 }
 
@@ -68,16 +67,17 @@ void Fuzz(std::string_view bytes) {
   options.repeated_times = Choose<RepeatedTimes>(choices, 3);
   options.header = Choose<bool>(choices, 2);
   options.decimal = Choose<DecimalMark>(choices, 2);
-  options.date_order = Choose<DateOrder>(choices, 2);
-  if (const auto id = Choose<int>(choices, 2)) options.id_column = std::to_string(*id + 1);
+  options.date_order = Choose<DateOrder>(choices, 3);
+  if (Choose<bool>(choices, 1)) options.channel_column = "3";
+  if (const auto id = Choose<int>(choices, 2)) options.id_columns = {std::to_string(*id + 1)};
   if (const auto label = Choose<int>(choices, 2)) options.label_column = std::to_string(*label + 1);
   if (Choose<bool>(choices, 1)) options.time_columns = {"2"};
   if (Choose<bool>(choices, 1)) options.tag_columns = {"3"};
   if (Choose<bool>(choices, 1)) options.value_columns = {"2-"};
   bytes.remove_prefix(3);
-  Check(Drain(OpenRecordings(Input::FromBytes("f", bytes), options)));
-  if (Choose<bool>(choices, 1)) options.time_step = 1;
-  Check(Drain(OpenSeries(Input::FromBytes("f", bytes), options)));
+  Check(ReadAll<RecordingPiece>(Input::FromBytes("f", bytes), options));
+  if (Choose<bool>(choices, 1)) options.time_step = TimeStep{1};
+  Check(ReadAll<Series>(Input::FromBytes("f", bytes), options));
 }
 
 }  // namespace

@@ -11,17 +11,19 @@
 #include <iostream>
 #include <vector>
 
-#include "client/cli/formats/reader.h"
+#include "client/cli/formats/files.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
 namespace {
 
 template <class Item>
-absl::Status Drain(const absl::StatusOr<std::unique_ptr<Reader<Item>>>& reader) {
-  if (!reader.ok()) return reader.status();
+absl::Status Drain(const std::string& path) {
+  const std::vector<std::string> paths = {path};
+  const FileOptions options;
+  Files<Item> files(paths, options);
   while (true) {
-    WK_ASSIGN_OR_RETURN(const std::optional<Item> item, (*reader)->Next());
+    WK_ASSIGN_OR_RETURN(const std::optional<Item> item, files.Next());
     if (!item) return absl::OkStatus();
   }
 }
@@ -63,7 +65,7 @@ absl::Status Time(const char* name, const std::string& path, Work work) {
 
 absl::Status Run(const std::string& path, bool recording) {
   WK_RETURN_IF_ERROR(Time("warpkin", path, [&] {
-    return recording ? Drain(OpenRecordings(path, {})) : Drain(OpenSeries(path, {}));
+    return recording ? Drain<RecordingPiece>(path) : Drain<Series>(path);
   }));
   if (!path.ends_with(".csv")) return absl::OkStatus();
   return Time("libcsv", path, [&] { return SplitWithLibcsv(path); });

@@ -108,17 +108,17 @@ TEST_F(Writing, RecordingsKeepTheirGapsAndTimes) {
       {"r", "x", {{"n", 1.0}}, 0, {{1, kMissing}}, {10.25, 11.25}, Clock::kUtc},
       {"r", "", {}, 2, {{3, kMissing}}, {12.25, 13.25}, Clock::kUtc}};
   Save("r.jsonl", pieces, {.recordings = true});
-  EXPECT_EQ(Spell(Drain(OpenRecordings(Path("r.jsonl"), {}))),
+  EXPECT_EQ(Spell(ReadAll<RecordingPiece>(Input::Open(Path("r.jsonl")))),
             Spell(pieces[0]) + "; " + Spell(pieces[1]) + " ! kept gaps of 2 missing values");
-  EXPECT_THAT(Spell(Drain(OpenSeries(Path("r.jsonl"), {.missing = Missing::kSkip}))),
+  EXPECT_THAT(Spell(ReadAll<Series>(Input::Open(Path("r.jsonl")), {.missing = Missing::kSkip})),
               HasSubstr("--recording"));
   const Outline outline{
       .count = 1, .longest = 4, .recordings = true, .labels = true, .tag_keys = {"n"}};
   Save("r.csv", pieces, outline);
-  EXPECT_THAT(Spell(Drain(OpenRecordings(Path("r.csv"), {}))),
+  EXPECT_THAT(Spell(ReadAll<RecordingPiece>(Input::Open(Path("r.csv")))),
               testing::StartsWith("r [x] {n=1} 1 _ 3 from 0 @1970-01-01T00:00:10.25Z"));
   Save("r.npy", pieces, outline);
-  EXPECT_THAT(Spell(Drain(OpenRecordings(Path("r.npy"), {}))),
+  EXPECT_THAT(Spell(ReadAll<RecordingPiece>(Input::Open(Path("r.npy")))),
               testing::StartsWith("r:0 1 _ 3 from 0 !"));
 }
 
@@ -219,7 +219,7 @@ TEST(PublishedFiles, AllLoadWithAtMostTheFlagThatTheirRefusalNames) {
     if (refusal.find("--repeated-times") != std::string::npos)
       options.repeated_times = RepeatedTimes::kMean;
     if (refusal.find("--recording") != std::string::npos) {
-      status = Drain(OpenRecordings(entry.path(), options)).status();
+      status = ReadAll<RecordingPiece>(Input::Open(entry.path()), options).status();
     } else if (!status.ok()) {
       status = ReadAllSeries(entry.path(), options).status();
     }

@@ -22,7 +22,8 @@ class ExportCommand : public Command {
                         ChooseWriteFormat(destination_.path, destination_.format));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const Collection collection, client.GetCollection(collection_));
-    Outline outline{.recordings = collection.kind == CollectionKind::kRecordings};
+    Outline outline{.recordings = collection.kind == CollectionKind::kRecordings,
+                    .channel_names = collection.settings.channel_names};
     std::vector<SeriesInfo> recordings;
     if (outline.recordings || format != WriteFormat::kJsonLines) {
       WK_RETURN_IF_ERROR(client.List(collection_, filter_, [&](const SeriesInfo& info) {

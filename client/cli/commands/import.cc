@@ -58,7 +58,8 @@ class ImportCommand : public Command {
     AddCollectionName(flags, collection_);
     flags
         .Add("FILE", &paths_,
-             "Files of .npy, UCR text, .ts, JSON Lines, CSV or TSV; - is standard input")
+             "CSV, TSV, .npy, JSON Lines, UCR text, .ts, .tsf or ARFF, also packed; - is standard "
+             "input")
         .Required();
     flags.Add("--dry-run", &dry_run_, "Only read the files and say how; needs no server");
     flags.Add("--replace", &write_.replace,
@@ -81,7 +82,6 @@ class ImportCommand : public Command {
              "A name for this append alone, so that a second try with it adds no point twice")
         .Value("TEXT")
         .Needs("--append");
-    flags.Add("--sort-times", &file_.sort_times, "Put a recording's points in time order");
     AddFileFlags(flags, file_);
     flags.Example("Import a set of the UCR archive", "import guns GunPoint_TRAIN.tsv --window 3%");
     flags.Example("See how a table would be read", "import prices stocks.csv --dry-run");
@@ -94,6 +94,7 @@ class ImportCommand : public Command {
 
   absl::Status Run(Context& context) override {
     write_.create = true;
+    file_.append = append_;
     return recording_ || append_ ? Import<RecordingPiece>(context) : Import<Series>(context);
   }
 

@@ -34,6 +34,12 @@ bool IsLongWholeNumber(std::string_view cell) {
   return cell.size() > kExactDigits && LeadingDigits(cell) == cell.size();
 }
 
+// Programs print an exponent with its sign, or after a decimal mark.
+bool IsCodeWithLetter(std::string_view cell) {
+  const size_t digits = LeadingDigits(cell);
+  return cell.find_first_of("eE") == digits && LeadingDigits(cell.substr(digits + 1)) > 0;
+}
+
 }  // namespace
 
 std::string Lowercase(std::string_view text) {
@@ -75,6 +81,11 @@ std::optional<double> ParseNumber(std::string_view cell, DecimalMark mark) {
   return negative ? -value : value;
 }
 
+std::optional<double> ParseNumberWithAnyMark(std::string_view cell) {
+  const std::optional<double> number = ParseNumber(cell, DecimalMark::kPoint);
+  return number ? number : ParseNumber(cell, DecimalMark::kComma);
+}
+
 bool NumberReader::ReadUnusual(std::string_view cell, double& value) {
   std::optional<double> number = ParseNumber(cell, mark_.value_or(DecimalMark::kPoint));
   if (!mark_ && cell.find_first_of(".,") != std::string_view::npos) {
@@ -109,17 +120,32 @@ std::string PlainNumber(double number) {
                              : std::to_chars(text.data(), last, number).ptr};
 }
 
-std::string LabelOf(std::string_view cell, DecimalMark mark) {
-  if (cell == "?" || cell == "NaN" || cell == "nan") return "";
-  const std::optional<double> number = ParseNumber(cell, mark);
+std::string Respelt(std::string_view cell) {
+  const std::optional<double> number = ParseNumber(cell, DecimalMark::kPoint);
   const bool numeric = number && std::isfinite(*number) && !IsLongWholeNumber(cell);
   return numeric ? PlainNumber(*number) : std::string(cell);
 }
 
+std::string LabelOf(std::string_view cell) {
+  if (cell == "?" || cell == "NaN" || cell == "nan") return "";
+  const size_t sign = cell.find_last_of("+-");
+  const bool printed = sign != std::string_view::npos && sign > cell.find('.');
+  return printed ? Respelt(cell) : std::string(cell);
+}
+
+TagValue WholeTag(int64_t number) {
+  constexpr int64_t kExact = int64_t{1} << 53;
+  if (number > kExact || number < -kExact) return number;
+  return static_cast<double>(number);
+}
+
 TagValue TagOf(std::string_view cell, DecimalMark mark) {
-  const bool code = (cell.starts_with('0') && LeadingDigits(cell) > 1) || IsLongWholeNumber(cell);
+  if ((cell.starts_with('0') && LeadingDigits(cell) > 1) || IsCodeWithLetter(cell)) {
+    return std::string(cell);
+  }
+  if (const std::optional<int64_t> whole = ParseWhole(cell)) return WholeTag(*whole);
   const std::optional<double> number = ParseNumber(cell, mark);
-  if (number && std::isfinite(*number) && !code) return *number;
+  if (number && std::isfinite(*number) && !IsLongWholeNumber(cell)) return *number;
   return std::string(cell);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
@@ -33,6 +35,14 @@ inline bool TakeToken(std::string_view& text, std::string_view token) {
   return true;
 }
 
+// Removes the text before the first of `ends` from `rest`, and returns it trimmed.
+inline std::string_view TakeUntil(std::string_view& rest, std::string_view ends) {
+  const auto end = std::ranges::find_first_of(rest, ends);
+  const std::string_view text(rest.begin(), end);
+  rest.remove_prefix(text.size());
+  return Trim(text);
+}
+
 std::string Lowercase(std::string_view text);
 
 // Empty, or a usual spelling of a missing value such as NaN, NA or ?.
@@ -40,6 +50,17 @@ bool IsMissing(std::string_view cell);
 
 // A number with this decimal mark, and perhaps with its thousands set apart.
 std::optional<double> ParseNumber(std::string_view cell, DecimalMark mark);
+
+std::optional<double> ParseNumberWithAnyMark(std::string_view cell);
+
+// Digits with an optional minus sign, if they fit.
+inline std::optional<int64_t> ParseWhole(std::string_view cell) {
+  int64_t whole = 0;
+  const char* end = cell.data() + cell.size();
+  const std::from_chars_result result = std::from_chars(cell.data(), end, whole);
+  if (result.ptr != end || result.ec != std::errc()) return std::nullopt;
+  return whole;
+}
 
 // Reads the numbers of one file, which all have the same decimal mark.
 class NumberReader {
@@ -69,10 +90,17 @@ class NumberReader {
 // The shortest text that reads back as `number`; whole numbers below 1e15 have no exponent.
 std::string PlainNumber(double number);
 
-// A number gets its plain spelling, so that 2.0e+00 is 2. NaN and ? are no label.
-std::string LabelOf(std::string_view cell, DecimalMark mark);
+// The plain spelling of a cell that is a number, so that 2.0 is 2; other cells stay as they are.
+std::string Respelt(std::string_view cell);
 
-// A number, unless it is a code that a number would spoil, such as 007.
+// A label is text and stays as it is written, except for a number that a program printed with an
+// exponent: 2.0e+00 is 2. NaN and ? are no label.
+std::string LabelOf(std::string_view cell);
+
+// A whole number that keeps all its digits.
+TagValue WholeTag(int64_t number);
+
+// A number, unless it is a code that a number would spoil, such as 007 or 12E3.
 TagValue TagOf(std::string_view cell, DecimalMark mark);
 
 }  // namespace warpkin::cli

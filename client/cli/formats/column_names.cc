@@ -1,23 +1,36 @@
 #include "client/cli/formats/column_names.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <optional>
+#include <set>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "client/cli/errors.h"
 #include "client/cli/flags.h"
 #include "client/cli/formats/cells.h"
-#include "client/cli/formats/times.h"
 
 namespace warpkin::cli {
 namespace {
+
+std::optional<std::pair<int, int>> RangeOf(std::string_view selector, int width) {
+  const size_t dash = selector.find('-');
+  const absl::StatusOr<int64_t> first = ParseInteger(selector.substr(0, dash), 1, width);
+  if (!first.ok()) return std::nullopt;
+  absl::StatusOr<int64_t> last = first;
+  if (dash != std::string_view::npos) {
+    last = dash + 1 == selector.size() ? width : ParseInteger(selector.substr(dash + 1), 1, width);
+  }
+  if (!last.ok()) return std::nullopt;
+  return std::pair<int, int>(*first - 1, *last - 1);
+}
+
+}  // namespace
 
 bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
-// "Sensor ID (old)" is "sensor_id".
 std::string Simplified(std::string_view name) {
   std::string simple;
   for (const char c : name.substr(0, name.find_first_of("(["))) {
@@ -31,52 +44,9 @@ std::string Simplified(std::string_view name) {
   return simple;
 }
 
-// A name as a stem and the number that follows it. Dates have the stem "date".
-struct Numbered {
-  std::string stem;
-  std::optional<double> number;
-};
-
-// A date is read in the other order only if it fails in `usual`.
-Numbered Split(std::string_view name, DateOrder usual = DateOrder::kMonthFirst) {
-  for (const DateOrder order : {usual, DateOrder::kMonthFirst, DateOrder::kDayFirst}) {
-    if (const std::optional<Time> date = ParseDate(name, order)) return {"date", date->value};
-  }
-  if (const std::optional<double> number = ParseNumber(name, DecimalMark::kPoint))
-    return {"", number};
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
-  return {Simplified(name.substr(0, digits)),
-          ParseNumber(name.substr(digits), DecimalMark::kPoint)};
-}
-
-NameRun::Counts CountsOf(std::string_view stem) {
-  if (IsOneOf(stem, {"",     "date", "t",    "x",     "v",   "f",      "d",
-                     "h",    "att",  "time", "step",  "val", "value",  "point",
-                     "hour", "day",  "week", "month", "lag", "feature"})) {
-    return NameRun::Counts::kPoints;
-  }
-  return IsOneOf(stem, {"s", "ts", "series", "signal", "sensor", "ch", "channel", "dim"})
-             ? NameRun::Counts::kSeries
-             : NameRun::Counts::kUnknown;
-}
-
-std::optional<std::pair<int, int>> RangeOf(std::string_view selector, int width) {
-  const size_t dash = selector.find('-');
-  const absl::StatusOr<int64_t> first = ParseInteger(selector.substr(0, dash), 1, width);
-  if (!first.ok()) return std::nullopt;
-  absl::StatusOr<int64_t> last = first;
-  if (dash != std::string_view::npos) {
-    last = dash + 1 == selector.size() ? width
-                                       : ParseInteger(selector.substr(dash + 1), *first, width);
-  }
-  if (!last.ok()) return std::nullopt;
-  return std::pair<int, int>(*first - 1, *last - 1);
-}
-
-}  // namespace
-
 Role RoleOf(std::string_view name) {
   if (name.starts_with(kTagPrefix) && name.size() > kTagPrefix.size()) return Role::kTag;
+  if (name.starts_with(kChannelPrefix) && name.size() > kChannelPrefix.size()) return Role::kValue;
   const std::string simple = Simplified(name);
   if (IsOneOf(simple, {"time",   "times",   "timestamp",   "time_stamp", "datetime", "date_time",
                        "date",   "ds",      "t",           "ts",         "epoch",    "unix_time",
@@ -85,7 +55,7 @@ Role RoleOf(std::string_view name) {
     return Role::kTime;
   }
   if (IsOneOf(simple, {"step", "sample", "frame", "index", "idx", "tick", "cycle", "period",
-                       "second", "minute", "hour", "day", "week", "month"})) {
+                       "second", "minute", "hour", "day", "week", "month", "quarter"})) {
     return Role::kCounter;
   }
   if (simple.ends_with("_id") || IsOneOf(simple, {"id", "name", "series", "series_name", "symbol",
@@ -94,39 +64,12 @@ Role RoleOf(std::string_view name) {
   }
   if (IsOneOf(simple, {"label", "labels", "class", "class_label"})) return Role::kLabel;
   if (IsOneOf(simple, {"target", "y"})) return Role::kTarget;
-  return IsOneOf(simple, {"value", "values"}) ? Role::kValue : Role::kUnknown;
-}
-
-NameRun LongestNameRun(std::span<const std::string> names, std::span<const int> columns) {
-  NameRun best;
-  NameRun run;
-  Numbered previous;
-  const auto close = [&] {
-    if (run.columns.size() > std::max<size_t>(1, best.columns.size())) best = std::move(run);
-    run = {};
-  };
-  for (const int column : columns) {
-    if (column >= std::ssize(names)) break;
-    Numbered name = Split(names[static_cast<size_t>(column)]);
-    if (!name.number || name.stem != previous.stem) close();
-    if (name.number) {
-      if (run.columns.empty()) run.counts = CountsOf(name.stem);
-      run.columns.push_back(column);
-    }
-    previous = std::move(name);
+  if (IsOneOf(simple, {"channel", "field", "kind", "variable", "metric", "measure", "measurement",
+                       "parameter", "quantity", "signal", "sensor", "indicator", "element", "type",
+                       "key"})) {
+    return Role::kChannel;
   }
-  close();
-  return best;
-}
-
-bool NamesRise(std::span<const std::string> names, const NameRun& run) {
-  const auto rise = [&](DateOrder order) {
-    const auto number = [&](int column) {
-      return Split(names[static_cast<size_t>(column)], order).number;
-    };
-    return std::ranges::is_sorted(run.columns, {}, number);
-  };
-  return rise(DateOrder::kMonthFirst) || rise(DateOrder::kDayFirst);
+  return IsOneOf(simple, {"value", "values"}) ? Role::kValue : Role::kUnknown;
 }
 
 absl::StatusOr<std::vector<int>> SelectColumns(std::span<const std::string> selectors,
@@ -138,7 +81,9 @@ absl::StatusOr<std::vector<int>> SelectColumns(std::span<const std::string> sele
     if (named != names.end()) {
       columns.push_back(static_cast<int>(named - names.begin()));
     } else if (const auto range = RangeOf(selector, width)) {
-      for (int column = range->first; column <= range->second; ++column) columns.push_back(column);
+      const auto [first, last] = *range;
+      const int step = first <= last ? 1 : -1;
+      for (int column = first; column != last + step; column += step) columns.push_back(column);
     } else if (selector != "none") {
       std::vector<int> all(static_cast<size_t>(width));
       for (int column = 0; int& entry : all) entry = column++;
@@ -147,6 +92,47 @@ absl::StatusOr<std::vector<int>> SelectColumns(std::span<const std::string> sele
     }
   }
   return columns;
+}
+
+std::string ChannelName(std::span<const std::string> names, int column) {
+  if (column >= std::ssize(names)) return "";
+  const std::string& name = names[static_cast<size_t>(column)];
+  return name.starts_with(kChannelPrefix) ? name.substr(kChannelPrefix.size()) : name;
+}
+
+std::vector<std::string> ChannelNames(std::span<const std::string> names,
+                                      std::span<const int> columns) {
+  std::vector<std::string> channels;
+  bool positions = true;
+  for (const int column : columns) {
+    const std::string number = std::to_string(channels.size());
+    channels.push_back(ChannelName(names, column));
+    positions = positions && IsOneOf(channels.back(), {number, "channel" + number});
+  }
+  const std::set<std::string_view> distinct(channels.begin(), channels.end());
+  if (positions || distinct.size() < channels.size() || distinct.contains("")) return {};
+  return channels;
+}
+
+std::string SelectorOf(std::span<const int> columns, std::span<const std::string> names) {
+  constexpr size_t kMostNamed = 4;
+  const auto is_plain = [names](int column) {
+    if (column >= std::ssize(names)) return false;
+    const std::string& name = names[static_cast<size_t>(column)];
+    const auto in_word = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+    return !name.empty() && std::ranges::all_of(name, in_word) && !IsDigit(name[0]) &&
+           std::ranges::count(names, name) == 1;
+  };
+  const bool by_name = columns.size() <= kMostNamed && std::ranges::all_of(columns, is_plain);
+  std::string text;
+  for (size_t first = 0, end = 1; first < columns.size(); first = end++) {
+    while (!by_name && end < columns.size() && columns[end] == columns[end - 1] + 1) ++end;
+    if (!text.empty()) text += ',';
+    text +=
+        by_name ? names[static_cast<size_t>(columns[first])] : std::to_string(columns[first] + 1);
+    if (end - first > 1) text += fmt::format("-{}", columns[end - 1] + 1);
+  }
+  return text;
 }
 
 std::string ListColumns(std::span<const int> columns, std::span<const std::string> names) {

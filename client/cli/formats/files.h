@@ -1,9 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -12,7 +12,7 @@
 
 namespace warpkin::cli {
 
-// The series or the recordings' pieces of several files, which are opened in turn.
+// The series or the recordings' pieces of several files, which are opened and unpacked in turn.
 template <class Item>
 class Files {
  public:
@@ -21,9 +21,10 @@ class Files {
       : paths_(paths), options_(options) {}
 
   absl::StatusOr<std::optional<Item>> Next() {
-    while (finished_.size() < paths_.size()) {
+    while (paths_done_ < paths_.size()) {
       if (reader_ == nullptr) {
-        WK_ASSIGN_OR_RETURN(reader_, Open(paths_[finished_.size()]));
+        WK_RETURN_IF_ERROR(OpenNext());
+        continue;
       }
       WK_ASSIGN_OR_RETURN(std::optional<Item> item, reader_->Next());
       if (item) return item;
@@ -42,20 +43,30 @@ class Files {
   double fraction_read() const {
     const std::optional<double> fraction = reader_ ? reader_->fraction_read() : std::nullopt;
     if (!fraction) return 0;
-    return (static_cast<double>(finished_.size()) + *fraction) / static_cast<double>(paths_.size());
+    return (static_cast<double>(paths_done_) + *fraction) / static_cast<double>(paths_.size());
   }
 
  private:
-  absl::StatusOr<std::unique_ptr<Reader<Item>>> Open(const std::string& path) const {
-    if constexpr (std::same_as<Item, Series>) {
-      return OpenSeries(path, options_);
-    } else {
-      return OpenRecordings(path, options_);
+  // Opens the next file at the current path, or else moves on to the next path.
+  absl::Status OpenNext() {
+    if (unpacker_ == nullptr) {
+      WK_ASSIGN_OR_RETURN(Input input, Input::Open(paths_[paths_done_]));
+      WK_ASSIGN_OR_RETURN(unpacker_, Unpacker::Open(std::move(input), options_));
     }
+    WK_ASSIGN_OR_RETURN(std::optional<PlainFile> file, unpacker_->Next());
+    if (!file) {
+      unpacker_.reset();
+      ++paths_done_;
+      return absl::OkStatus();
+    }
+    WK_ASSIGN_OR_RETURN(reader_, OpenReader<Item>(*std::move(file), options_));
+    return absl::OkStatus();
   }
 
   const std::vector<std::string>& paths_;
   const FileOptions& options_;
+  size_t paths_done_ = 0;
+  std::unique_ptr<Unpacker> unpacker_;
   std::unique_ptr<Reader<Item>> reader_;
   std::vector<FileSummary> finished_;
 };

@@ -29,6 +29,12 @@ size_t FindLineEnd(std::string_view text, size_t from) {
   return std::string_view::npos;
 }
 
+// Python's csv module writes CR CR LF on Windows, unless it is told otherwise.
+size_t EndingSize(std::string_view text) {
+  if (text.starts_with("\r\r\n")) return 3;
+  return text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1);
+}
+
 }  // namespace
 
 void Input::Closer::operator()(std::FILE* file) const {
@@ -55,6 +61,15 @@ Input Input::FromBytes(std::string name, std::string_view bytes) {
   input.name_ = std::move(name);
   input.buffer_ = bytes;
   input.size_ = input.bytes_read_ = bytes.size();
+  return input;
+}
+
+Input Input::FromStream(std::string name, std::string unpacked_name,
+                        std::unique_ptr<Stream> stream) {
+  Input input;
+  input.name_ = std::move(name);
+  input.unpacked_name_ = std::move(unpacked_name);
+  input.stream_ = std::move(stream);
   return input;
 }
 
@@ -88,9 +103,13 @@ absl::Status Input::Decode() {
 }
 
 absl::StatusOr<size_t> Input::ReadFile(std::span<char> out) {
-  if (file_ == nullptr) return 0;
-  const size_t count = std::fread(out.data(), 1, out.size(), file_.get());
-  if (std::ferror(file_.get()) != 0) return absl::ErrnoToStatus(errno, "cannot read " + name_);
+  size_t count = 0;
+  if (stream_ != nullptr) {
+    WK_ASSIGN_OR_RETURN(count, stream_->Read(out));
+  } else {
+    count = std::fread(out.data(), 1, out.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) return absl::ErrnoToStatus(errno, "cannot read " + name_);
+  }
   bytes_read_ += count;
   return count;
 }
@@ -98,7 +117,7 @@ absl::StatusOr<size_t> Input::ReadFile(std::span<char> out) {
 // Adds about `wanted` bytes to the buffer. False at the end.
 absl::StatusOr<bool> Input::Fill(size_t wanted) {
   size_t count = 0;
-  if (file_ != nullptr) {
+  if (!all_in_memory()) {
     origin_ += begin_;
     buffer_.erase(0, std::exchange(begin_, 0));
     std::string& target = decoder_ == nullptr ? buffer_ : undecoded_;
@@ -128,11 +147,12 @@ absl::StatusOr<bool> Input::NextLine(std::string_view& line) {
       return Invalid("{}, line {}: longer than the limit of {} MiB", name_, line_number_ + 1,
                      kMaxLineBytes >> 20);
     }
-    // One byte after the ending must be in view, to tell CR from CRLF.
-    if (end + 1 < rest.size() || !more) {
+    // The two bytes after the ending must be in view, to tell CR from the longer ones.
+    if (end + 2 < rest.size() || !more) {
       if (rest.empty()) return false;
       line = rest.substr(0, end);
-      begin_ += std::min(rest.size(), end + (rest.substr(end).starts_with("\r\n") ? 2 : 1));
+      line_is_open_ = end == rest.size();
+      begin_ += end + EndingSize(rest.substr(end));
       ++line_number_;
       return true;
     }
@@ -155,7 +175,7 @@ absl::StatusOr<bool> Input::ReadAt(uint64_t offset, std::span<char> out) {
     offset += count;
     out = out.subspan(count);
   }
-  if (out.empty() || file_ == nullptr) return out.empty();
+  if (out.empty() || all_in_memory()) return out.empty();
   if (!size_) {
     WK_ASSIGN_OR_RETURN(const size_t count, ReadFile(out));
     return count == out.size();
@@ -181,11 +201,13 @@ absl::Status Input::MakeSeekable() {
     WK_ASSIGN_OR_RETURN(more, Fill(kBlockBytes));
   }
   file_ = std::move(copy);
+  stream_.reset();
   size_ = std::exchange(bytes_read_, 0);
   return absl::OkStatus();
 }
 
 std::optional<double> Input::fraction_read() const {
+  if (stream_ != nullptr) return stream_->fraction_read();
   if (!size_) return std::nullopt;
   return bytes_read_ >= *size_ ? 1 : static_cast<double>(bytes_read_) / static_cast<double>(*size_);
 }

@@ -9,6 +9,8 @@
 namespace warpkin::cli {
 namespace {
 
+constexpr int kDigitsOfInt64 = 19;
+
 // The size of the string that `text` starts with, or else 1.
 size_t TokenSize(std::string_view text) {
   if (text[0] != '"') return 1;
@@ -60,12 +62,25 @@ std::optional<std::string> TakeValues(std::string_view line,
   return std::nullopt;
 }
 
-std::string WithNullForNan(std::string_view line) {
+bool NeedsRepair(std::string_view line) {
+  const auto in_number = [](char c, int /*unused*/) { return IsDigit(c); };
+  return line.find("NaN") != std::string_view::npos ||
+         !std::ranges::search_n(line, kDigitsOfInt64, 0, in_number).empty();
+}
+
+std::string Repaired(std::string_view line) {
   std::string text;
   while (!line.empty()) {
-    const bool nan = line.starts_with("NaN");
-    const size_t size = nan ? 3 : TokenSize(line);
-    text += nan ? "null" : line.substr(0, size);
+    const size_t number_size = std::min(line.find_first_not_of("0123456789+-.eE"), line.size());
+    const size_t size = line.starts_with("NaN") ? 3 : std::max(number_size, TokenSize(line));
+    const std::string_view token = line.substr(0, size);
+    const bool digits =
+        number_size >= kDigitsOfInt64 && std::ranges::all_of(token.substr(1), IsDigit);
+    if (digits && !ParseWhole(token)) {
+      text.append("\"").append(token).append("\"");
+    } else {
+      text += token == "NaN" ? "null" : token;
+    }
     line.remove_prefix(size);
   }
   return text;

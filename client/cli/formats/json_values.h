@@ -14,7 +14,9 @@ namespace warpkin::cli {
 std::optional<std::string> TakeValues(std::string_view line,
                                       std::vector<std::vector<double>>& channels);
 
-// Python writes NaN for a missing value, which JSON lacks.
-std::string WithNullForNan(std::string_view line);
+// Python writes NaN for a missing value, which JSON lacks, and whole numbers of any size, which the
+// parser would round. The repaired line has null for the one, and the other in quotes.
+bool NeedsRepair(std::string_view line);
+std::string Repaired(std::string_view line);
 
 }  // namespace warpkin::cli

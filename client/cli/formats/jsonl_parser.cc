@@ -5,6 +5,7 @@
 #include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/json_values.h"
+#include "client/cli/formats/line_times.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
@@ -39,6 +40,7 @@ class JsonLinesParser : public Parser {
     if (node.is_object()) {
       WK_RETURN_IF_ERROR(ReadObject(node, channels, stretch));
     } else if (node.is_array() && (node.empty() || !node[0].is_structured())) {
+      if (options_.layout == Layout::kChannels) return DoesNotApply(job_, "--layout");
       WK_RETURN_IF_ERROR(ReadChannel(node, stretch.values.data));
     } else {
       return Error("expected one series a line: an object with \"values\", or a list of numbers");
@@ -60,8 +62,8 @@ class JsonLinesParser : public Parser {
   }
 
   absl::StatusOr<Node> Parse(std::string_view line) const {
-    std::string repaired;
-    if (line.find("NaN") != std::string_view::npos) line = repaired = WithNullForNan(line);
+    const std::string repaired = NeedsRepair(line) ? Repaired(line) : "";
+    if (!repaired.empty()) line = repaired;
     try {
       return Node::parse(line);
     } catch (const Node::parse_error& error) {
@@ -94,6 +96,15 @@ class JsonLinesParser : public Parser {
       if (!object.contains(key)) return Error("expected the key " + Quoted(key));
       WK_RETURN_IF_ERROR(ReadChannels(object[key], channels));
     }
+    if (channels.size() == options_.value_columns.size()) {
+      stretch.values.channel_names = options_.value_columns;
+    }
+    for (const std::string& key : options_.id_columns) {
+      std::string part;
+      if (object.contains(key) && !object[key].is_null())
+        WK_RETURN_IF_ERROR(ReadText(object[key], "an id", part));
+      stretch.id += (stretch.id.empty() || part.empty() ? "" : "/") + part;
+    }
     for (const auto& [key, node] : object.get_ref<const Node::object_t&>()) {
       if (node.is_null() || std::ranges::count(options_.value_columns, key) > 0) continue;
       if (options_.value_columns.empty() && Is(key, "", "values")) {
@@ -104,23 +115,46 @@ class JsonLinesParser : public Parser {
     }
     if (channels.empty())
       return Error("expected the key \"values\"; or name it with --value-columns");
+    WK_RETURN_IF_ERROR(CheckAxes(object, channels));
     const auto longest = std::ranges::max_element(channels, {}, &std::vector<double>::size);
     if (channels.size() > 1) {
       WK_RETURN_IF_ERROR(
           job_.CheckShape(stretch.origin.line, std::ssize(channels), std::ssize(*longest)));
     }
-    stretch.values = JoinChannels(channels);
-    if (stretch.times.empty()) {
-      stretch.clock = Clock::kNone;
-    } else if (std::ssize(stretch.times) != stretch.values.length()) {
+    stretch.values.channels = static_cast<int>(channels.size());
+    stretch.values.data = JoinChannels(channels).data;
+    if (stretch.time_kind == TimeKind::kNumber && object.value("clock", Node()) == "utc") {
+      stretch.time_kind = TimeKind::kInstant;
+    }
+    if (!stretch.times.empty() && std::ssize(stretch.times) != stretch.values.length()) {
       return Error(fmt::format("expected a time for each of {}, found {}",
                                Counted(stretch.values.length(), "point"), stretch.times.size()));
     }
     return absl::OkStatus();
   }
 
+  // Under --layout channels the lists are points, and become channels.
+  absl::Status CheckAxes(const Node& object, std::vector<std::vector<double>>& lists) const {
+    if (options_.layout == Layout::kChannels) {
+      std::vector<std::vector<double>> channels(lists[0].size());
+      for (const std::vector<double>& point : lists) {
+        if (point.size() != channels.size() || point.empty())
+          return Error("expected equally many values in each point");
+        for (size_t i = 0; i < point.size(); ++i) channels[i].push_back(point[i]);
+      }
+      lists = std::move(channels);
+    }
+    constexpr size_t kFewChannels = 4;
+    const bool stated = object.contains("channels") || object.contains("channel_names") ||
+                        object.contains("start") || !options_.value_columns.empty();
+    if (stated || lists.size() <= kFewChannels) return absl::OkStatus();
+    return job_.CheckChannelsFirst(job_.input.line_number(), lists.size(), lists[0].size());
+  }
+
   absl::Status ReadField(const std::string& key, const Node& node, Stretch& stretch) {
-    if (Is(key, options_.id_column, "id")) return ReadText(node, "an id", stretch.id);
+    const std::vector<std::string>& id = options_.id_columns;
+    if (id.empty() && Is(key, "", "id")) return ReadText(node, "an id", stretch.id);
+    if (id.size() == 1 && key == id[0]) return absl::OkStatus();
     if (Is(key, options_.label_column, "label")) return ReadText(node, "a label", stretch.label);
     if (Is(key, options_.time_columns.empty() ? "" : options_.time_columns[0], "times")) {
       return ReadTimes(node, stretch);
@@ -131,15 +165,31 @@ class JsonLinesParser : public Parser {
       for (const auto& [name, value] : node.get_ref<const Node::object_t&>()) {
         WK_RETURN_IF_ERROR(ReadTag(name, value, stretch.tags));
       }
-    } else if (key == "clock" && (node == "utc" || node == "numbers")) {
-      if (node == "utc") stretch.clock = Clock::kUtc;
+    } else if (key == "channel_names" && node.is_array()) {
+      for (const Node& name : node) {
+        WK_RETURN_IF_ERROR(ReadText(name, "a name", stretch.values.channel_names.emplace_back()));
+      }
     } else if (key == "start" && node.is_number_unsigned() && node <= kMaxRecordingLength) {
       stretch.start = node.get<int64_t>();
       stretch.may_continue = *stretch.start > 0;
-    } else {
-      job_.Note("the key " + Quoted(key) + " is not used; --tag-columns keeps it");
+    } else if (!DescribesValues(key, node)) {
+      return ReadSpare(key, node, stretch);
     }
     return absl::OkStatus();
+  }
+
+  static bool DescribesValues(const std::string& key, const Node& node) {
+    return (key == "clock" && (node == "utc" || node == "numbers")) ||
+           (key == "channels" && node.is_number_unsigned());
+  }
+
+  // A key without a role is a tag, unless a flag has said which keys are.
+  absl::Status ReadSpare(const std::string& key, const Node& node, Stretch& stretch) const {
+    if (node.is_structured() || !options_.tag_columns.empty() || options_.append) {
+      job_.Note("not used: the key " + Quoted(key));
+      return absl::OkStatus();
+    }
+    return ReadTag(key, node, stretch.tags);
   }
 
   absl::Status ReadText(const Node& node, std::string_view what, std::string& text) const {
@@ -153,8 +203,10 @@ class JsonLinesParser : public Parser {
   }
 
   absl::Status ReadTag(const std::string& key, const Node& node, Tags& tags) const {
-    if (node.is_number()) {
+    if (node.is_number_float()) {
       tags[key] = node.get<double>();
+    } else if (node.is_number()) {
+      tags[key] = TagOf(node.dump(), DecimalMark::kPoint);
     } else if (!node.is_null()) {
       return ReadText(node, "the tag " + Quoted(key), tags[key].emplace<std::string>());
     }
@@ -186,28 +238,32 @@ class JsonLinesParser : public Parser {
     return absl::OkStatus();
   }
 
-  absl::Status ReadTimes(const Node& list, Stretch& stretch) const {
+  absl::Status ReadTimes(const Node& list, Stretch& stretch) {
     if (!list.is_array()) return Unexpected("a list of times", list);
-    std::optional<Clock> clock;
-    for (const Node& node : list) {
-      if (!node.is_number() && !node.is_string()) return Unexpected("a time", node);
-      const std::optional<Time> time =
-          node.is_number() ? Time{node.get<double>(), Clock::kNumbers}
-                           : ParseTime(node.get_ref<const std::string&>(), options_.date_order);
-      if (!time)
-        return Error(TimeComplaint(node.get_ref<const std::string&>(), options_.date_order));
-      if (clock.value_or(time->clock) != time->clock) {
-        return Error("dates and numbers are mixed as times");
+    if (!list.empty() && list[0].is_string()) {
+      std::vector<std::string_view> texts;
+      for (const Node& node : list) {
+        if (!node.is_string()) return Unexpected("a time as text, like those before it", node);
+        texts.push_back(node.get_ref<const std::string&>());
       }
-      clock = time->clock;
-      stretch.times.push_back(time->value);
+      return line_times_.Read(texts, stretch);
     }
-    if (stretch.clock == Clock::kNone) stretch.clock = clock.value_or(Clock::kNone);
+    TimeReader times(options_, job_.recordings, {}, DecimalMark::kPoint);
+    for (const Node& node : list) {
+      if (!node.is_number()) return Unexpected("a time as a number", node);
+      const std::optional<double> time = node.is_number_float()
+                                             ? times.ReadNumber(node.get<double>())
+                                             : times.ReadWhole(node.get<int64_t>());
+      if (!time) return Error(times.complaint());
+      stretch.times.push_back(*time);
+    }
+    stretch.time_kind = times.kind();
     return absl::OkStatus();
   }
 
   Job& job_;
   const FileOptions& options_;
+  LineTimes line_times_{job_};
   NumberReader numbers_{DecimalMark::kPoint};
   int64_t row_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstring>
 #include <limits>
 
@@ -32,28 +33,46 @@ struct Half {
 };
 
 template <typename T, bool kSwap>
+T ItemAt(char* bytes) {
+  if constexpr (kSwap) std::reverse(bytes, bytes + sizeof(T));
+  T item;
+  std::memcpy(&item, bytes, sizeof(T));
+  return item;
+}
+
+template <typename T, bool kSwap>
 void Convert(std::span<char> items, std::span<double> out) {
   char* bytes = items.data();
   for (double& value : out) {
-    if constexpr (kSwap) std::reverse(bytes, bytes + sizeof(T));
-    T item;
-    std::memcpy(&item, bytes, sizeof(T));
-    value = static_cast<double>(item);
+    value = static_cast<double>(ItemAt<T, kSwap>(bytes));
     bytes += sizeof(T);
   }
+}
+
+template <typename T, bool kSwap>
+std::string Spell(std::span<char> bytes) {
+  const T item = ItemAt<T, kSwap>(bytes.data());
+  if constexpr (std::integral<T>) return std::to_string(item);
+  const auto number = static_cast<double>(item);
+  return std::isnan(number) ? "" : PlainNumber(number);
 }
 
 struct Type {
   char kind;
   size_t bytes;
   const char* name;
-  decltype(NpyHeader::convert) native;
-  decltype(NpyHeader::convert) swapped;
+  // In this machine's byte order, and in the other.
+  std::array<decltype(NpyHeader::convert), 2> convert;
+  std::array<decltype(NpyHeader::spell), 2> spell;
 };
 
 template <typename T>
 constexpr Type TypeOf(char kind, const char* name) {
-  return {kind, sizeof(T), name, Convert<T, false>, Convert<T, true>};
+  return {kind,
+          sizeof(T),
+          name,
+          {Convert<T, false>, Convert<T, true>},
+          {Spell<T, false>, Spell<T, true>}};
 }
 
 // NumPy's longdouble is the C type of the machine that wrote it; this reads it as our own.
@@ -85,13 +104,20 @@ absl::Status ReadType(const std::string& name, std::string_view entry, NpyHeader
         "series padded by NaN",
         name);
   }
+  if (code.find_first_of("US") == 1) {
+    const bool wide = code[1] == 'U';
+    header.text_encoding = !wide ? "UTF-8" : code[0] == '>' ? "UTF-32BE" : "UTF-32LE";
+    header.item_bytes = (wide ? 4 : 1) * ParseInteger(code.substr(2), 1, 1 << 20).value_or(0);
+    if (header.item_bytes > 0) return absl::OkStatus();
+  }
   for (const Type& type : kTypes) {
     if (code.find_first_of("<>|=") != 0) break;
     if (code.substr(1) != type.kind + std::to_string(type.bytes)) continue;
     const bool swap = (code[0] == '<' || code[0] == '>') && code[0] != kNativeOrder;
     header.type_name = type.name;
     header.item_bytes = type.bytes;
-    header.convert = swap ? type.swapped : type.native;
+    header.convert = type.convert[swap ? 1 : 0];
+    header.spell = type.spell[swap ? 1 : 0];
     header.is_native_double = header.convert == Convert<double, false>;
     return absl::OkStatus();
   }
@@ -151,6 +177,28 @@ absl::StatusOr<NpyHeader> ReadNpyHeader(Input& input) {
     return Invalid("{}: the header does not give the order of the axes", name);
   }
   return header;
+}
+
+absl::StatusOr<std::vector<std::string>> ReadNpyAsText(Input& input) {
+  WK_ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(input));
+  if (header.data_bytes != header.item_bytes * header.shape[0]) {
+    return Invalid("{}: expected an array with one item for each series", input.name());
+  }
+  std::vector<std::string> texts;
+  std::string item(header.item_bytes, 0);
+  for (uint64_t offset = 0; offset < header.data_bytes; offset += item.size()) {
+    WK_ASSIGN_OR_RETURN(const bool whole, input.ReadAt(header.data_offset + offset, item));
+    if (!whole) return Invalid("{} is truncated", input.name());
+    if (header.spell != nullptr) {
+      texts.push_back(header.spell(item));
+      continue;
+    }
+    Input encoded = Input::FromBytes(input.name(), item);
+    WK_RETURN_IF_ERROR(encoded.DecodeFrom(header.text_encoding));
+    WK_ASSIGN_OR_RETURN(const std::string_view padded, encoded.Peek(item.size()));
+    texts.emplace_back(padded.substr(0, padded.find('\0')));
+  }
+  return texts;
 }
 
 std::string FormatNpyHeader(std::span<const int64_t> shape) {

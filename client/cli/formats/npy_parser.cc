@@ -80,14 +80,20 @@ class NpyParser : public Parser {
   }
 
   absl::StatusOr<bool> Next(Stretch& stretch) override {
-    if (series_ == axes_.series) return false;
+    if (series_ == axes_.series) {
+      WK_RETURN_IF_ERROR(CheckEnd());
+      return false;
+    }
     const size_t length = std::min(piece_length_, axes_.length - time_);
     const size_t size = axes_.channels * length;
     if (taken_ == block_.size()) WK_RETURN_IF_ERROR(ReadBlock(length));
     const std::span<const double> values = std::span(block_).subspan(taken_, size);
     taken_ += size;
 
-    stretch.id = job_.RowId(static_cast<int64_t>(series_));
+    const RowNames& names = job_.row_names;
+    if (!names.ids.empty()) stretch.id = names.ids[series_];
+    if (!names.labels.empty()) stretch.label = names.labels[series_];
+    if (stretch.id.empty()) stretch.id = job_.RowId(static_cast<int64_t>(series_));
     stretch.values = {{values.begin(), values.end()}, static_cast<int>(axes_.channels)};
     stretch.may_continue = time_ > 0;
     const auto bad =
@@ -108,6 +114,14 @@ class NpyParser : public Parser {
     size_t file_stride;
     size_t block_stride;
   };
+
+  // Reading past the end also has an archive compare its checksum.
+  absl::Status CheckEnd() {
+    char byte = 0;
+    const uint64_t end = header_.data_offset + header_.data_bytes;
+    WK_ASSIGN_OR_RETURN(const bool more, job_.input.ReadAt(end, {&byte, 1}));
+    return more ? Invalid("{} goes on after its array", job_.input.name()) : absl::OkStatus();
+  }
 
   absl::Status ReadItems(size_t first, std::span<double> out) {
     std::span<char> bytes(reinterpret_cast<char*>(out.data()), out.size_bytes());
@@ -186,23 +200,40 @@ absl::Status CheckSize(const Input& input, const NpyHeader& header) {
                  header.data_bytes, held);
 }
 
+absl::Status CheckAxes(const Job& job, const NpyHeader& header, const Axes& axes) {
+  for (const auto* names : {&job.row_names.ids, &job.row_names.labels}) {
+    if (names->empty() || names->size() == axes.series) continue;
+    return Invalid("{}: {} ids or labels for {}", job.input.name(), FormatCount(names->size()),
+                   Counted(axes.series, "series"));
+  }
+  if (job.options.layout) return absl::OkStatus();
+  WK_RETURN_IF_ERROR(job.CheckChannelsFirst(0, axes.channels, axes.length));
+  // A few series of one point may be an example, and an append may add one to many recordings.
+  constexpr size_t kFewSeries = 8;
+  if (header.shape.size() == 2 && axes.length == 1 && axes.series > kFewSeries &&
+      !job.options.append) {
+    return Invalid(
+        "{} has one column; give --layout columns for one series, or --layout rows for {} of one "
+        "point",
+        job.input.name(), Counted(axes.series, "series"));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Parser>> OpenNpy(Job& job) {
   WK_ASSIGN_OR_RETURN(const NpyHeader header, ReadNpyHeader(job.input));
+  if (header.convert == nullptr) {
+    return Invalid("{}: expected an array of real numbers, found text", job.input.name());
+  }
   WK_RETURN_IF_ERROR(CheckSize(job.input, header));
   WK_ASSIGN_OR_RETURN(const Axes axes, AxesOf(header, job));
+  WK_RETURN_IF_ERROR(CheckAxes(job, header, axes));
   WK_RETURN_IF_ERROR(
       job.CheckShape(0, static_cast<int64_t>(axes.channels), static_cast<int64_t>(axes.length)));
   job.summary.format =
       "NumPy " + header.type_name + (header.fortran_order ? ", Fortran order" : "");
-  if (header.shape.size() > 1 && axes.length < std::max(axes.channels, size_t{2}) &&
-      !job.options.layout) {
-    job.Note(
-        fmt::format("the last axis is read as time, which leaves {} a series; if it holds "
-                    "channels, give --layout channels",
-                    Counted(axes.length, "point")));
-  }
   auto parser = std::make_unique<NpyParser>(job, header, axes);
   // A whole recording is allocated at once, so a pipe must first show that it holds one.
   if (!parser->Sequential() || (job.recordings && !job.in_pieces)) {

@@ -15,27 +15,39 @@ namespace {
 
 constexpr size_t kSniffBytes = 4'096;
 
-std::string_view StemOf(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  const size_t dot = path.rfind('.');
-  return dot == 0 ? path : path.substr(0, dot);
-}
+// A format that is not read, known by its first bytes or its extension.
+struct ForeignFormat {
+  std::string_view mark;
+  std::string_view extension;
+  std::string_view advice;
+};
 
-absl::Status RefuseForeignFile(const std::string& name, std::string_view start) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kMarks = {{
-      {"\x1f\x8b", "is compressed; unpack it, or pipe it through zcat to -"},
-      {"PK\x03\x04", "is a ZIP archive, as .npz and .xlsx files are; save it as .npy or CSV"},
-      {"PAR1\x15", "is a Parquet file; save it as CSV or .npy"},
-      {"\x89HDF", "is an HDF5 file; save its array as .npy"},
-      {"\x80", "looks like a Python pickle, which is never read; save the array with numpy.save"},
+absl::Status RefuseForeignFile(const Input& input, std::string_view start) {
+  static constexpr std::array<ForeignFormat, 13> kFormats = {{
+      {"PAR1\x15", ".parquet", "is a Parquet file; save it as CSV or .npy"},
+      {"ARROW1", ".feather", "is an Arrow or Feather file; save it as CSV or .npy"},
+      {"\x89HDF", ".h5", "is an HDF5 file; save its array as .npy"},
+      {"CDF\x01", ".nc", "is a netCDF file; save its array as .npy"},
+      {"MATLAB 5.0 MAT", ".mat", "is a MATLAB .mat file; save its array as CSV or .npy"},
+      {"MATLAB 7.3 MAT", ".mat", "is a MATLAB .mat file; save its array as CSV or .npy"},
+      {"RIFF", ".wav", "is WAV audio or other media; save its samples as .npy"},
+      {"fLaC", ".flac", "is FLAC audio; save its samples as .npy"},
+      {"\377BIOSEMI", ".bdf", "is an EDF or BDF recording; save its signals as .npy"},
+      {"\377BIOSEMI", ".edf", "is an EDF or BDF recording; save its signals as .npy"},
+      {"\xd0\xcf\x11\xe0", ".xls", "is an Excel workbook; save the sheet as CSV"},
+      {"SQLite format 3", ".sqlite", "is an SQLite database; save the table as CSV"},
+      {"\x80", ".pkl", "looks like a Python pickle, which is never read; use numpy.save"},
   }};
-  for (const auto& [mark, advice] : kMarks) {
-    if (start.starts_with(mark)) return Invalid("{} {}", name, advice);
-  }
-  if (const size_t zero = start.find('\0'); zero != std::string_view::npos) {
-    return Invalid(
-        "{}, line {}: a NUL byte, so this is neither .npy nor UTF-8 text; see --encoding", name,
-        std::ranges::count(start.substr(0, zero), '\n') + 1);
+  const bool binary = start.find('\0') != std::string_view::npos;
+  // An EDF header is text, with the version first and a date and a time at a fixed place.
+  const bool edf = start.size() >= 256 && start.starts_with("0       ") && start[170] == '.' &&
+                   start[173] == '.' && start.find_first_of("\r\n") >= 256;
+  const std::string extension = edf ? ".edf" : ExtensionOf(input.unpacked_name());
+  for (const ForeignFormat& format : kFormats) {
+    // Text is sometimes saved under these extensions, and a word may begin like a mark.
+    const bool marked = start.starts_with(format.mark) && (binary || format.mark != "RIFF");
+    const bool named = extension == format.extension && (binary || extension == ".edf");
+    if (marked || named) return Invalid("{} {}", input.name(), format.advice);
   }
   return absl::OkStatus();
 }
@@ -43,21 +55,28 @@ absl::Status RefuseForeignFile(const std::string& name, std::string_view start) 
 // Leaves the input as UTF-8 without a byte-order mark.
 absl::Status PrepareText(Job& job, std::string_view start) {
   if (!job.options.encoding.empty()) {
+    WK_RETURN_IF_ERROR(RefuseForeignFile(job.input, start));
     WK_RETURN_IF_ERROR(job.input.DecodeFrom(job.options.encoding));
   } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
     WK_RETURN_IF_ERROR(job.input.DecodeFrom("UTF-16"));
   }
   WK_ASSIGN_OR_RETURN(start, job.input.Peek(kSniffBytes));
   if (start.empty()) return Invalid("{} is empty", job.input.name());
-  WK_RETURN_IF_ERROR(RefuseForeignFile(job.input.name(), start));
+  WK_RETURN_IF_ERROR(RefuseForeignFile(job.input, start));
+  if (const size_t zero = start.find('\0'); zero != std::string_view::npos) {
+    return Invalid("{}: a NUL byte, so this is neither .npy nor UTF-8 text; see --encoding",
+                   job.Place(std::ranges::count(start.substr(0, zero), '\n') + 1));
+  }
   if (start.starts_with("\ufeff")) job.input.Skip(3);
   return job.input.SkipLines(job.options.skip_lines);
 }
 
 // By the first line that is not a comment.
 absl::StatusOr<Format> TextFormat(Input& input) {
-  const std::string extension = ExtensionOf(input.name());
+  const std::string extension = ExtensionOf(input.unpacked_name());
   if (extension == ".ts") return Format::kTs;
+  if (extension == ".tsf") return Format::kTsf;
+  if (extension == ".arff") return Format::kArff;
   if (extension == ".jsonl" || extension == ".ndjson") return Format::kJsonLines;
   constexpr size_t kCommentBytes = 8 * kSniffBytes;
   WK_ASSIGN_OR_RETURN(std::string_view text, input.Peek(kCommentBytes));
@@ -66,30 +85,20 @@ absl::StatusOr<Format> TextFormat(Input& input) {
     text.remove_prefix(comment ? std::min(text.find_first_of("\r\n"), text.size()) : 1);
   }
   if (Lowercase(text.substr(0, 12)) == "@problemname") return Format::kTs;
+  const std::string start = Lowercase(text);
+  if (start.starts_with("@relation")) {
+    return start.find("@attribute series_name ") == std::string::npos ? Format::kArff
+                                                                      : Format::kTsf;
+  }
   const bool array = text.starts_with('[') && text.find_first_of("-0123456789{[ \r\n", 1) == 1;
   if (array || text.starts_with('{')) return Format::kJsonLines;
-  return HasUcrName(input.name()) ? Format::kUcr : Format::kCsv;
-}
-
-// A flag that asks for other series than the format can give, and so must not be passed over.
-const char* UnusableFlag(const FileOptions& options) {
-  const bool array = options.format == Format::kNpy;
-  const bool by_line = options.format == Format::kTs || options.format == Format::kJsonLines;
-  if (by_line && options.layout.value_or(Layout::kRows) != Layout::kRows) return "--layout";
-  if (array && options.skip_lines > 0) return "--skip-lines";
-  if ((array || by_line) && options.header == true) return "--header";
-  if (!array && options.format != Format::kTs) return nullptr;
-  if (!options.id_column.empty()) return "--id-column";
-  if (!options.label_column.empty()) return "--label-column";
-  if (!options.time_columns.empty()) return "--time-column";
-  if (!options.tag_columns.empty()) return "--tag-columns";
-  return options.value_columns.empty() ? nullptr : "--value-columns";
+  return HasUcrName(input.unpacked_name()) ? Format::kUcr : Format::kCsv;
 }
 
 }  // namespace
 
 std::string Job::RowId(int64_t row) const {
-  std::string id(StemOf(input.name()));
+  std::string id(StemOf(input.unpacked_name()));
   return id.append(":").append(std::to_string(row));
 }
 
@@ -132,6 +141,14 @@ absl::Status Job::CheckShape(int64_t line, int64_t channels, int64_t length) con
   return absl::OkStatus();
 }
 
+absl::Status Job::CheckChannelsFirst(int64_t line, size_t channels, size_t length) const {
+  if (channels <= length || options.layout) return absl::OkStatus();
+  return Invalid(
+      "{}: this would be {} of {}; give --layout channels if the last axis holds the channels, or "
+      "--layout rows if it is time",
+      Place(line), Counted(channels, "channel"), Counted(length, "point"));
+}
+
 void Job::Note(std::string note) {
   constexpr size_t kMostNotes = 20;
   std::vector<std::string>& notes = summary.notes;
@@ -139,22 +156,51 @@ void Job::Note(std::string note) {
   notes.push_back(notes.size() < kMostNotes ? std::move(note) : "further notes are left out");
 }
 
+const char* TableFlag(const Job& job) {
+  const FileOptions& options = job.options;
+  const bool array = options.format == Format::kNpy;
+  const bool json = options.format == Format::kJsonLines;
+  const Layout layout = options.layout.value_or(Layout::kRows);
+  if (!array && layout != Layout::kRows && !(json && layout == Layout::kChannels))
+    return "--layout";
+  if (array && options.skip_lines > 0) return "--skip-lines";
+  if (options.header == true) return "--header";
+  if (!options.channel_column.empty()) return "--channel-column";
+  if (json) return nullptr;
+  if (!options.id_columns.empty() && job.row_names.ids.empty()) return "--id-column";
+  if (!options.label_column.empty() && job.row_names.labels.empty()) return "--label-column";
+  if (!options.time_columns.empty()) return "--time-column";
+  if (!options.tag_columns.empty()) return "--tag-columns";
+  return options.value_columns.empty() ? nullptr : "--value-columns";
+}
+
+absl::Status DoesNotApply(const Job& job, std::string_view flag) {
+  return Invalid("{}: {} does not apply to this format", job.input.name(), flag);
+}
+
 absl::StatusOr<std::unique_ptr<Parser>> OpenParser(Job& job) {
   std::optional<Format>& format = job.options.format;
   WK_ASSIGN_OR_RETURN(const std::string_view start, job.input.Peek(kSniffBytes));
-  if (!format && (start.starts_with("\x93NUMPY") || ExtensionOf(job.input.name()) == ".npy")) {
+  if (!format &&
+      (start.starts_with("\x93NUMPY") || ExtensionOf(job.input.unpacked_name()) == ".npy")) {
     format = Format::kNpy;
   }
   if (format != Format::kNpy) WK_RETURN_IF_ERROR(PrepareText(job, start));
   if (!format) {
     WK_ASSIGN_OR_RETURN(format, TextFormat(job.input));
   }
-  if (const char* flag = UnusableFlag(job.options)) {
-    return Invalid("{}: {} does not apply to this format", job.input.name(), flag);
-  }
+  if (format == Format::kCsv || format == Format::kUcr) return OpenTable(job);
+  if (format == Format::kArff) return OpenArff(job);
+  if (const char* flag = TableFlag(job)) return DoesNotApply(job, flag);
   if (format == Format::kNpy) return OpenNpy(job);
   if (format == Format::kTs) return OpenTs(job);
-  return format == Format::kJsonLines ? OpenJsonLines(job) : OpenTable(job);
+  return format == Format::kTsf ? OpenTsf(job) : OpenJsonLines(job);
+}
+
+std::string_view StemOf(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  const size_t dot = path.rfind('.');
+  return dot == 0 ? path : path.substr(0, dot);
 }
 
 std::string ExtensionOf(const std::string& path) {

@@ -5,12 +5,15 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cli/formats/dates.h"
 #include "client/cli/formats/input.h"
 #include "client/cli/formats/options.h"
 #include "client/cli/formats/summary.h"
+#include "client/cli/formats/unpack.h"
 #include "warpkin/series.h"
 
 // What each format's parser gives the reader. Padding, gaps and time order are the reader's job, so
@@ -21,6 +24,8 @@ namespace warpkin::cli {
 inline constexpr int64_t kMaxSeriesLength = 100'000;
 inline constexpr int64_t kMaxSeriesValues = 500'000;
 inline constexpr int64_t kMaxChannels = 4'096;
+inline constexpr size_t kMaxTags = 64;
+inline constexpr size_t kMaxTagBytes = 1'024;
 inline constexpr int64_t kMaxRecordingLength = 1'000'000'000;
 
 // About how many values a piece of a recording holds.
@@ -38,7 +43,7 @@ struct Origin {
 // A series, or a piece of a recording, as the file has it. NaN is a missing value.
 struct Stretch : Series {
   std::vector<double> times;  // One for each point, or none.
-  Clock clock = Clock::kNone;
+  TimeKind time_kind = TimeKind::kNone;
   Origin origin;
   bool any_order = false;  // Whether the layout leaves the order of the points open.
   // Set if the file says where the piece lies. Missing values at its end are then gaps.
@@ -49,9 +54,19 @@ struct Stretch : Series {
 struct Job {
   Input input;
   FileOptions options;
+  RowNames row_names;
   bool recordings = false;
   bool in_pieces = false;  // Whether a parser may cut a recording into pieces.
   FileSummary summary;
+
+  // What a refusal of the times may advise; each is empty if the file has no use for it.
+  std::string file_order_flags;   // They read the file without its times.
+  std::string advice_on_repeats;  // Flags that tell rows with the same time apart.
+
+  // Whether the sizes of the steps in time matter, and not only the order of the points.
+  bool uses_steps() const {
+    return recordings || options.time_step || options.missing == Missing::kInterpolate;
+  }
 
   // The id of a series that the file gives none.
   std::string RowId(int64_t row) const;
@@ -61,6 +76,8 @@ struct Job {
   std::string Place(const Stretch& stretch, int channel, size_t position) const;
   // Refuses a shape that the server would not take.
   absl::Status CheckShape(int64_t line, int64_t channels, int64_t length) const;
+  // Refuses more channels than points, which is what swapped axes look like.
+  absl::Status CheckChannelsFirst(int64_t line, size_t channels, size_t length) const;
   // Adds a note, unless it is there already or there are too many.
   void Note(std::string note);
 };
@@ -76,11 +93,20 @@ class Parser {
 // `job` must outlive the parser. Each fills in the summary's format and layout.
 absl::StatusOr<std::unique_ptr<Parser>> OpenNpy(Job& job);
 absl::StatusOr<std::unique_ptr<Parser>> OpenTs(Job& job);
+absl::StatusOr<std::unique_ptr<Parser>> OpenTsf(Job& job);
+absl::StatusOr<std::unique_ptr<Parser>> OpenArff(Job& job);
 absl::StatusOr<std::unique_ptr<Parser>> OpenJsonLines(Job& job);
 absl::StatusOr<std::unique_ptr<Parser>> OpenTable(Job& job);
 
+// A flag that was given and that only a table can follow, or else null.
+const char* TableFlag(const Job& job);
+absl::Status DoesNotApply(const Job& job, std::string_view flag);
+
 // Picks the parser by the options, else by the file's first bytes and its name.
 absl::StatusOr<std::unique_ptr<Parser>> OpenParser(Job& job);
+
+// The file's name without its folder and its extension.
+std::string_view StemOf(std::string_view path);
 
 // In lower case, with its dot.
 std::string ExtensionOf(const std::string& path);

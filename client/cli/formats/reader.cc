@@ -6,8 +6,10 @@
 
 #include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
+#include "client/cli/formats/files.h"
 #include "client/cli/formats/parser.h"
 #include "client/cli/formats/tidy.h"
+#include "client/cli/formats/time_order.h"
 #include "client/src/utf8.h"
 #include "core/base/status_macros.h"
 
@@ -18,7 +20,8 @@ namespace {
 template <class Item>
 class FileReader : public Reader<Item> {
  public:
-  FileReader(Input input, const FileOptions& options) : job_{std::move(input), options} {
+  FileReader(PlainFile file, const FileOptions& options)
+      : job_{std::move(file.input), options, std::move(file.row_names)} {
     job_.summary.name = job_.input.name();
     job_.recordings = job_.summary.recordings = std::same_as<Item, RecordingPiece>;
     // These four need to see a recording whole.
@@ -40,6 +43,7 @@ class FileReader : public Reader<Item> {
     if (!more && job_.summary.series == 0) return Invalid("{} holds no values", job_.input.name());
     if (!more) return false;
     stretch.id.insert(0, job_.options.id_prefix);
+    WK_RETURN_IF_ERROR(NameChannels(stretch));
     WK_RETURN_IF_ERROR(CheckText(stretch));
     const int channels = stretch.values.channels;
     if (job_.summary.channels != 0 && job_.summary.channels != channels) {
@@ -78,14 +82,36 @@ class FileReader : public Reader<Item> {
   Job& job() { return job_; }
 
  private:
+  absl::Status NameChannels(Stretch& stretch) const {
+    const std::vector<std::string>& given = job_.options.channel_names;
+    std::vector<std::string>& names = stretch.values.channel_names;
+    if (!given.empty()) names = given;
+    if (given.size() == 1 && given[0] == "none") names.clear();
+    if (!names.empty() && std::ssize(names) != stretch.values.channels) {
+      return Invalid("{}: {} for {}; see --channel-names", Place(stretch),
+                     Counted(names.size(), "name"), Counted(stretch.values.channels, "channel"));
+    }
+    if (names.size() == 1) names.clear();
+    return absl::OkStatus();
+  }
+
   absl::Status CheckText(const Stretch& stretch) const {
-    bool valid = IsUtf8(stretch.id) && IsUtf8(stretch.label);
+    bool valid = IsUtf8(stretch.id) && IsUtf8(stretch.label) &&
+                 std::ranges::all_of(stretch.values.channel_names, IsUtf8);
     for (const auto& [key, value] : stretch.tags) {
       const std::string* text = std::get_if<std::string>(&value);
+      if (text != nullptr && text->size() > kMaxTagBytes) {
+        return Invalid("{}: the tag {} is longer than {} bytes; --tag-columns says which to keep",
+                       Place(stretch), Quoted(key), FormatCount(kMaxTagBytes));
+      }
       valid = valid && IsUtf8(key) && (text == nullptr || IsUtf8(*text));
     }
+    if (stretch.tags.size() > kMaxTags) {
+      return Invalid("{}: {} tags, and the limit is {}; --tag-columns says which to keep",
+                     Place(stretch), stretch.tags.size(), kMaxTags);
+    }
     if (valid) return absl::OkStatus();
-    return Invalid("{}: the id, label or a tag is not UTF-8; give --encoding, such as windows-1252",
+    return Invalid("{}: a name, label or tag is not UTF-8; give --encoding, such as windows-1252",
                    Place(stretch));
   }
 
@@ -182,10 +208,10 @@ class RecordingFile final : public FileReader<RecordingPiece> {
     if (length == 0) return absl::OkStatus();
     Truncate(stretch, static_cast<size_t>(length));
     WK_RETURN_IF_ERROR(ResolveGaps(job(), stretch));
-    waiting_ =
-        RecordingPiece{std::move(stretch.id), std::move(stretch.label),  std::move(stretch.tags),
-                       std::nullopt,          std::move(stretch.values), std::move(stretch.times),
-                       stretch.clock};
+    waiting_ = RecordingPiece{std::move(stretch.id),     std::move(stretch.label),
+                              std::move(stretch.tags),   std::nullopt,
+                              std::move(stretch.values), std::move(stretch.times),
+                              ClockOf(stretch.time_kind)};
     return absl::OkStatus();
   }
 
@@ -199,7 +225,8 @@ class RecordingFile final : public FileReader<RecordingPiece> {
                        .label = waiting_->label,
                        .tags = waiting_->tags,
                        .clock = waiting_->clock};
-    gap.values = {std::vector<double>(static_cast<size_t>(length * channels), kMissing), channels};
+    gap.values = {std::vector<double>(static_cast<size_t>(length * channels), kMissing), channels,
+                  waiting_->values.channel_names};
     const auto end = state.held_times.begin() + std::min(length, std::ssize(state.held_times));
     gap.times.assign(state.held_times.begin(), end);
     state.held_times.erase(state.held_times.begin(), end);
@@ -228,46 +255,31 @@ class RecordingFile final : public FileReader<RecordingPiece> {
   std::optional<RecordingPiece> waiting_;
 };
 
-template <class File>
-absl::StatusOr<std::unique_ptr<File>> Open(Input input, const FileOptions& options) {
-  auto file = std::make_unique<File>(std::move(input), options);
-  WK_RETURN_IF_ERROR(file->Open());
-  return file;
-}
-
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<SeriesReader>> OpenSeries(Input input, const FileOptions& options) {
-  return Open<SeriesFile>(std::move(input), options);
-}
-
-absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(Input input,
-                                                                const FileOptions& options) {
-  return Open<RecordingFile>(std::move(input), options);
-}
-
-absl::StatusOr<std::unique_ptr<SeriesReader>> OpenSeries(const std::string& path,
+template <class Item>
+absl::StatusOr<std::unique_ptr<Reader<Item>>> OpenReader(PlainFile file,
                                                          const FileOptions& options) {
-  WK_ASSIGN_OR_RETURN(Input input, Input::Open(path));
-  return OpenSeries(std::move(input), options);
+  using File = std::conditional_t<std::same_as<Item, Series>, SeriesFile, RecordingFile>;
+  auto reader = std::make_unique<File>(std::move(file), options);
+  WK_RETURN_IF_ERROR(reader->Open());
+  return reader;
 }
 
-absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(const std::string& path,
-                                                                const FileOptions& options) {
-  WK_ASSIGN_OR_RETURN(Input input, Input::Open(path));
-  return OpenRecordings(std::move(input), options);
-}
+template absl::StatusOr<std::unique_ptr<Reader<Series>>> OpenReader(PlainFile, const FileOptions&);
+template absl::StatusOr<std::unique_ptr<Reader<RecordingPiece>>> OpenReader(PlainFile,
+                                                                            const FileOptions&);
 
 absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
                                                   const FileOptions& options) {
-  WK_ASSIGN_OR_RETURN(const std::unique_ptr<SeriesReader> reader, OpenSeries(path, options));
+  const std::vector<std::string> paths = {path};
+  Files<Series> files(paths, options);
   std::vector<Series> all;
   while (true) {
-    WK_ASSIGN_OR_RETURN(std::optional<Series> series, reader->Next());
-    if (!series) break;
+    WK_ASSIGN_OR_RETURN(std::optional<Series> series, files.Next());
+    if (!series) return all;
     all.push_back(*std::move(series));
   }
-  return all;
 }
 
 }  // namespace warpkin::cli

@@ -8,12 +8,11 @@
 #include "absl/status/statusor.h"
 #include "client/cli/formats/options.h"
 #include "client/cli/formats/summary.h"
+#include "client/cli/formats/unpack.h"
 #include "warpkin/recording.h"
 #include "warpkin/series.h"
 
 namespace warpkin::cli {
-
-class Input;
 
 // Pulls items from one file. Memory stays level unless the layout spreads a series over the file.
 // A bad file gives INVALID_ARGUMENT with its name, the place and what was expected; stop there.
@@ -31,23 +30,13 @@ class Reader {
   virtual std::optional<double> fraction_read() const = 0;
 };
 
-// Every series has an id and finite values.
-using SeriesReader = Reader<Series>;
-// Every piece has its start. The pieces of one recording come in order, but others' may come
-// between.
-using RecordingReader = Reader<RecordingPiece>;
-
-// The path "-" is standard input.
-absl::StatusOr<std::unique_ptr<SeriesReader>> OpenSeries(const std::string& path,
+// Of Series, each with an id and finite values; or of RecordingPiece, each with its start. The
+// pieces of one recording come in order, but others' may come between.
+template <class Item>
+absl::StatusOr<std::unique_ptr<Reader<Item>>> OpenReader(PlainFile file,
                                                          const FileOptions& options);
-absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(const std::string& path,
-                                                                const FileOptions& options);
 
-absl::StatusOr<std::unique_ptr<SeriesReader>> OpenSeries(Input input, const FileOptions& options);
-absl::StatusOr<std::unique_ptr<RecordingReader>> OpenRecordings(Input input,
-                                                                const FileOptions& options);
-
-// The whole of a file.
+// The whole of a file, which may be packed. The path "-" is standard input.
 absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
                                                   const FileOptions& options);
 

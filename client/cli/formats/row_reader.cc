@@ -8,9 +8,11 @@
 
 namespace warpkin::cli {
 
-RowReader::RowReader(Input& input, char separator) : input_(input), separator_(separator) {
+RowReader::RowReader(Input& input, char separator, char quote)
+    : input_(input), separator_(separator), quote_(quote) {
   csv_init(&parser_, 0);
   csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+  csv_set_quote(&parser_, static_cast<unsigned char>(quote));
   constexpr size_t kGrowthBytes = size_t{1} << 16;
   csv_set_blk_size(&parser_, kGrowthBytes);
 }
@@ -25,15 +27,18 @@ absl::StatusOr<bool> RowReader::Next() {
   cells_.clear();
   if (text == "\"\"") {
     cells_.emplace_back();
+    written_cells_ = 1;
     return true;
   }
   // Most rows of numbers have no quotes, and their cells need no copy.
-  if (text.find('"') == std::string_view::npos) {
+  if (text.find(quote_) == std::string_view::npos) {
     Split(text);
+    if (text.ends_with(separator_)) cells_.emplace_back();
   } else {
     WK_RETURN_IF_ERROR(ParseQuoted(text));
   }
   if (separator_ == ' ') std::erase(cells_, "");
+  written_cells_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   return true;
 }

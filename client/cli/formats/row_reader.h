@@ -18,7 +18,7 @@ namespace warpkin::cli {
 class RowReader {
  public:
   // `input` must outlive the reader. The separator ' ' stands for any run of blanks.
-  RowReader(Input& input, char separator);
+  RowReader(Input& input, char separator, char quote = '"');
   RowReader(const RowReader&) = delete;
   RowReader& operator=(const RowReader&) = delete;
   ~RowReader();
@@ -30,6 +30,9 @@ class RowReader {
   // its cell, for that is how a table of one column spells a missing value. Valid until Next.
   std::span<const std::string_view> cells() const { return cells_; }
 
+  // How many cells the row has with those empty ones; 0 on a blank line.
+  size_t written_cells() const { return written_cells_; }
+
   // The line on which the row starts.
   int64_t line() const { return line_; }
 
@@ -39,8 +42,10 @@ class RowReader {
 
   Input& input_;
   const char separator_;
+  const char quote_;
   int64_t line_ = 0;
   std::vector<std::string_view> cells_;
+  size_t written_cells_ = 0;
   csv_parser parser_{};
   std::string unquoted_;  // The cells of a row with quotes, end to end.
   std::vector<size_t> cell_ends_;

@@ -9,12 +9,27 @@
 #include "client/cli/formats/column_names.h"
 #include "client/cli/formats/npy_header.h"
 #include "client/cli/formats/parser.h"
+#include "client/cli/formats/table_times.h"
 #include "client/cli/formats/times.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/values.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
+
+namespace {
+
+// A name that reads back as this channel's.
+std::string ColumnOfChannel(const Outline& outline, int channel) {
+  if (outline.channels == 1) return "value";
+  if (outline.channel_names.empty()) return fmt::format("channel{}", channel);
+  const std::string& name = outline.channel_names[static_cast<size_t>(channel)];
+  const bool plain = (RoleOf(name) == Role::kUnknown || RoleOf(name) == Role::kTarget) &&
+                     !NamesPartOfTime(name) && !ParseAnyTime(name) && !IsMissing(name);
+  return plain ? name : std::string(kChannelPrefix) + name;
+}
+
+}  // namespace
 
 // A series or a piece of a recording.
 struct SeriesWriter::Item {
@@ -86,7 +101,7 @@ absl::Status SeriesWriter::WriteHeader() {
   } else {
     line_.Text("time");
     for (int channel = 0; channel < outline_.channels; ++channel) {
-      line_.Text(outline_.channels == 1 ? "value" : fmt::format("channel{}", channel));
+      line_.Text(ColumnOfChannel(outline_, channel));
     }
   }
   return file_->Write(line_.Finish());
@@ -122,6 +137,9 @@ absl::Status SeriesWriter::WriteJson(const Item& item) {
   if (item.start) json_.Field("start", *item.start);
   if (item.clock == Clock::kUtc) json_.Field("clock", "utc");
   if (!item.times.empty()) json_.Field("times", item.times);
+  if (!item.values.channel_names.empty()) json_.Field("channel_names", item.values.channel_names);
+  // Without this, the reader would ask whether the axes are swapped.
+  if (item.values.channels > item.values.length()) json_.Field("channels", item.values.channels);
   WriteValues(json_, item.values);
   return file_->Write(json_.Finish());
 }
@@ -147,7 +165,7 @@ void SeriesWriter::AddDescription(const Item& item) {
   };
   if (form_ != Form::kUcr) add(item.id);
   if (outline_.labels) add(item.label);
-  respelt_ = respelt_ || LabelOf(item.label, DecimalMark::kPoint) != item.label;
+  respelt_ = respelt_ || LabelOf(item.label) != item.label;
   if (form_ == Form::kUcr) return;
   for (const std::string& key : outline_.tag_keys) {
     const auto tag = item.tags.find(key);
@@ -197,7 +215,8 @@ absl::Status SeriesWriter::Commit() {
 }
 
 std::string SeriesWriter::Losses() const {
-  if (form_ == Form::kArray) return "an array holds no ids, labels, tags or times";
+  if (form_ == Form::kArray)
+    return "an array holds no ids, labels, tags, times or names of channels";
   if (form_ == Form::kUcr) return "UCR text holds no ids or tags";
   if (line_.guarded()) return "text that a spreadsheet would run as a formula has a ' before it";
   if (respelt_)

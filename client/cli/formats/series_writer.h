@@ -33,6 +33,7 @@ struct Outline {
   bool recordings = false;
   bool labels = false;
   std::set<std::string> tag_keys;
+  std::vector<std::string> channel_names;
 
   void Add(const SeriesInfo& info);
 };

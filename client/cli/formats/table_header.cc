@@ -18,36 +18,14 @@ namespace {
 
 constexpr size_t kMostLinesAbove = 100;
 
-std::vector<Kind> ColumnKinds(std::span<const SampleRow> rows) {
-  struct Votes {
-    int numbers = 0;
-    int times = 0;
-    int texts = 0;
-  };
-  std::vector<Votes> votes;
-  for (const SampleRow& row : rows) {
-    votes.resize(std::max(votes.size(), row.kinds.size()));
-    for (size_t i = 0; i < row.kinds.size(); ++i) {
-      if (row.kinds[i] == Kind::kNumber || row.kinds[i] == Kind::kSpoiltNumber) ++votes[i].numbers;
-      if (row.kinds[i] == Kind::kTime) ++votes[i].times;
-      if (row.kinds[i] == Kind::kText) ++votes[i].texts;
-    }
-  }
-  std::vector<Kind> kinds;
-  for (const auto& [numbers, times, texts] : votes) {
-    const int most = std::max({numbers, times, texts});
-    if (most == 0 || most == numbers) {
-      kinds.push_back(most == 0 ? Kind::kEmpty : Kind::kNumber);
-    } else {
-      kinds.push_back(most == times ? Kind::kTime : Kind::kText);
-    }
-  }
-  return kinds;
+bool HasKnownName(const SampleRow& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return RoleOf(cell) != Role::kUnknown && RoleOf(cell) != Role::kChannel;
+  });
 }
 
-bool HasKnownName(const SampleRow& row) {
-  return std::ranges::any_of(
-      row.cells, [](const std::string& cell) { return RoleOf(cell) != Role::kUnknown; });
+bool NamesATime(std::string_view cell) {
+  return RoleOf(cell) == Role::kTime || RoleOf(cell) == Role::kCounter;
 }
 
 bool IsComment(const SampleRow& row) {
@@ -86,7 +64,8 @@ class HeaderFinder {
     for (size_t i = first; i + 1 < std::min(rows_.size(), kMostLinesAbove); ++i) {
       const SampleRow& row = rows_[i];
       if (IsData(row)) {
-        if (row.kind(0) != Kind::kText) break;
+        const bool whole_row = row.cells.size() >= kinds_.size() && !HasWords(row);
+        if (row.kind(0) != Kind::kText || whole_row) break;
         widest_detail = std::max(widest_detail, row.cells.size());
       } else if (HasWords(row) && (row.cells.size() > widest_detail || NamesTheTime(row))) {
         return NextData(i);
@@ -127,6 +106,17 @@ class HeaderFinder {
     return HasWords(row) && kinds_.size() > 1;
   }
 
+  // Whether the row gives each column of numbers a name of its own.
+  bool TellsColumnsApart(std::span<const std::string> names) const {
+    std::unordered_set<std::string_view> seen;
+    // The first column may be an index, which has no name.
+    for (size_t i = 1; i < kinds_.size(); ++i) {
+      if (kinds_[i] != Kind::kNumber) continue;
+      if (i >= names.size() || names[i].empty() || !seen.insert(names[i]).second) return false;
+    }
+    return true;
+  }
+
   // Whether the row has text where numbers or times belong.
   bool HasWords(const SampleRow& row) const {
     return AnyTyped(row,
@@ -150,13 +140,22 @@ class HeaderFinder {
 
   bool NamesTheTime(const SampleRow& row) const {
     for (size_t i = 0; i < std::min(kinds_.size(), row.cells.size()); ++i) {
-      if (kinds_[i] == Kind::kTime && RoleOf(row.cells[i]) == Role::kTime) return true;
+      if (kinds_[i] == Kind::kTime && NamesATime(row.cells[i])) return true;
+    }
+    return false;
+  }
+
+  // Such a row is a header even if its other names are numbers.
+  bool NamesNumbersAsTime(const SampleRow& row) const {
+    for (size_t i = 0; i < std::min(kinds_.size(), row.cells.size()); ++i) {
+      if (kinds_[i] == Kind::kNumber && row.cells[i].size() > 1 && NamesATime(row.cells[i]))
+        return true;
     }
     return false;
   }
 
   bool IsData(const SampleRow& row) const {
-    if (IsComment(row) || NamesTheTime(row)) return false;
+    if (IsComment(row) || NamesTheTime(row) || NamesNumbersAsTime(row)) return false;
     return AnyTyped(row, [](Kind column, Kind cell) {
       return cell == column || (cell == Kind::kSpoiltNumber && column == Kind::kNumber);
     });
@@ -173,13 +172,15 @@ class HeaderFinder {
 
 // Whether the first of `rows` names the columns although it holds numbers, as "id,0,1,2" does.
 absl::StatusOr<bool> IsHeaderOfNumbers(const Job& job, std::span<const SampleRow> rows) {
-  if (rows.size() < 2 || job.options.format == Format::kUcr) return false;
+  if (rows.size() < 2) return false;
   const SampleRow& row = rows[0];
   const Role first = RoleOf(row.cell(0));
   if (first == Role::kTime || first == Role::kLabel || Lowercase(row.cell(0)) == "id") {
     return row.cell(0).size() > 1 && row.cell(0) != rows[1].cell(0);
   }
-  if (!CountsUp(row, 2) || CountsUp(rows[1], 2)) return false;
+  // In UCR text, a short row such as 0,1,2 is a label and its points.
+  const int least = job.options.format == Format::kUcr ? 8 : 2;
+  if (!CountsUp(row, least) || CountsUp(rows[1], 2)) return false;
   if (row.cell(0).empty() || (HasKnownName(row) && row.cell(0).size() > 1)) return true;
   const double second = ParseNumber(row.cell(1), DecimalMark::kPoint).value_or(0);
   if (row.kind(0) == Kind::kText && second >= 1700 && second <= 2100) return true;  // Years.
@@ -196,13 +197,56 @@ absl::StatusOr<bool> IsHeaderOfNumbers(const Job& job, std::span<const SampleRow
       job.Place(row.line));
 }
 
+// The rows from `header` to before `header_end` name the columns; there may be none.
 struct Top {
-  std::optional<size_t> header;
+  size_t header = 0;
+  size_t header_end = 0;
   size_t first_data = 0;
 };
 
+// One name for each column, from the rows of a header. A column's parts are joined, as in
+// "Close/AAPL", and an empty cell in an upper row belongs to the one on its left.
+std::vector<std::string> JoinNames(std::span<const SampleRow> rows) {
+  std::vector<std::string> names;
+  for (const SampleRow& row : rows) {
+    if (row.cells.size() > names.size()) names.resize(row.cells.size());
+  }
+  std::vector<std::string_view> on_left(rows.size());
+  for (int column = 0; std::string & name : names) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      std::string_view part = rows[i].cell(column);
+      const bool spans = part.empty() && column > 1 && i + 1 < rows.size();
+      if (spans) part = on_left[i];
+      on_left[i] = part;
+      // The corner holds the names of the rows themselves, and lowest that of the first column.
+      if (!part.empty() && (column == 0 || RoleOf(part) == Role::kTime)) name.clear();
+      if (!part.empty()) name += (name.empty() ? "" : "/") + std::string(part);
+    }
+    ++column;
+  }
+  return names;
+}
+
+// Widens a header that leaves columns without a name of their own to the rows next to it.
+Top WithMoreHeaderRows(const HeaderFinder& finder, std::span<const SampleRow> rows, Top top,
+                       size_t first_data) {
+  const std::vector<std::string>& names = rows[top.header].cells;
+  const auto is_part = [&](size_t i) {
+    const bool follows = i + 1 == rows.size() || rows[i].line + 1 == rows[i + 1].line;
+    return follows && rows[i].cells.size() > 1 && !IsComment(rows[i]) && finder.HasWords(rows[i]);
+  };
+  if (finder.TellsColumnsApart(names)) return top;
+  Top wider = {top.header, first_data, first_data};
+  while (true) {
+    const auto header = rows.subspan(wider.header, wider.header_end - wider.header);
+    if (finder.TellsColumnsApart(JoinNames(header))) return wider;
+    if (wider.header == 0 || !is_part(wider.header - 1)) return top;
+    --wider.header;
+  }
+}
+
 absl::StatusOr<Top> FindTop(const Job& job, std::span<const SampleRow> rows) {
-  if (job.options.header) return *job.options.header ? Top{0, 1} : Top{};
+  if (job.options.header) return *job.options.header ? Top{0, 1, 1} : Top{};
   const HeaderFinder finder(rows);
   size_t first = finder.FirstData();
   if (first == rows.size()) {
@@ -212,12 +256,14 @@ absl::StatusOr<Top> FindTop(const Job& job, std::span<const SampleRow> rows) {
   if (const std::optional<size_t> header = finder.BestHeader(first)) {
     size_t below = *header + 1;
     while (below < first && (finder.IsUnits(rows[below]) || IsComment(rows[below]))) ++below;
-    return Top{header, below};
+    size_t words_end = below;
+    while (words_end < first && finder.HasWords(rows[words_end])) ++words_end;
+    return WithMoreHeaderRows(finder, rows, {*header, *header + 1, below}, words_end);
   }
   WK_ASSIGN_OR_RETURN(const bool numbered, IsHeaderOfNumbers(job, rows.subspan(first)));
-  if (numbered) return Top{first, first + 1};
+  if (numbered) return Top{first, first + 1, first + 1};
   while (first > 0 && finder.IsAllMissing(rows[first - 1])) --first;
-  return Top{std::nullopt, first};
+  return Top{.first_data = first};
 }
 
 }  // namespace
@@ -225,22 +271,25 @@ absl::StatusOr<Top> FindTop(const Job& job, std::span<const SampleRow> rows) {
 absl::Status TakeHeader(Job& job, TableSample& sample) {
   std::vector<SampleRow>& rows = sample.rows;
   WK_ASSIGN_OR_RETURN(const Top top, FindTop(job, rows));
-  if (top.first_data == rows.size()) return Invalid("{} holds no values", job.input.name());
   for (size_t i = 0; i < top.first_data; ++i) {
-    if (i == top.header) continue;
+    if (i >= top.header && i < top.header_end) continue;
     job.Note(fmt::format("line {} is not data and is passed over: {}", rows[i].line,
                          Quoted(rows[i].cell(0).empty() ? rows[i].cells.back() : rows[i].cell(0))));
   }
-  if (top.header) {
-    sample.names = std::move(rows[*top.header].cells);
+  if (top.header < top.header_end) {
+    const SampleRow& header = rows[top.header];
+    if (std::ranges::count(header.kinds, Kind::kText) > 0) sample.dialect.header = header.cells;
+    sample.names = JoinNames(std::span(rows).subspan(top.header, top.header_end - top.header));
     std::string& first = sample.names[0];
-    if (first == "#" && sample.separator == ' ') {
+    if (first == "#" && sample.dialect.separator == ' ') {
       sample.names.erase(sample.names.begin());
     } else if (first.starts_with("# ")) {
       first.erase(0, 2);
     }
   }
   rows.erase(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(top.first_data));
+  std::erase_if(rows, [&](const SampleRow& row) { return row.cells == sample.dialect.header; });
+  if (rows.empty()) return Invalid("{} holds no values", job.input.name());
   sample.kinds = ColumnKinds(rows);
   if (!sample.names.empty()) sample.kinds.resize(sample.names.size(), Kind::kEmpty);
   return absl::OkStatus();

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <string_view>
-#include <unordered_set>
+#include <utility>
 
 #include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
-#include "client/cli/formats/times.h"
+#include "client/cli/formats/name_runs.h"
 
 namespace warpkin::cli {
 namespace {
@@ -18,8 +19,7 @@ namespace {
 constexpr size_t kFewColumns = 8;
 
 std::optional<double> NumberIn(const SampleRow& row, int column) {
-  const std::optional<double> number = ParseNumber(row.cell(column), DecimalMark::kPoint);
-  return number ? number : ParseNumber(row.cell(column), DecimalMark::kComma);
+  return ParseNumberWithAnyMark(row.cell(column));
 }
 
 bool IsWhole(const SampleRow& row, int column) {
@@ -53,7 +53,7 @@ absl::Status RowsOrColumns(const Job& job, const TableSample& sample) {
 
 absl::StatusOr<Layout> LayoutWithoutHeader(const Job& job, const TableSample& sample,
                                            const TablePlan& plan, const std::vector<int>& numbers) {
-  if (plan.id || plan.label || !job.options.label_column.empty()) return Layout::kRows;
+  if (!plan.id.empty() || plan.label || !job.options.label_column.empty()) return Layout::kRows;
   const SampleRow& row = sample.rows[0];
   const int first = numbers.front();
   const int last = numbers.back();
@@ -63,7 +63,7 @@ absl::StatusOr<Layout> LayoutWithoutHeader(const Job& job, const TableSample& sa
         "else --label-column {}, --layout rows or --layout columns",
         job.Place(row.line, first + 1), first + 1, first + 1);
   }
-  if (sample.separator == ',' && numbers.size() == 2 && sample.rows.size() > 1 &&
+  if (sample.dialect.separator == ',' && numbers.size() == 2 && sample.rows.size() > 1 &&
       AllWhole(sample, first) && std::ranges::none_of(sample.rows, [last](const SampleRow& other) {
         return other.cell(last).find_first_not_of("0123456789") != std::string_view::npos;
       })) {
@@ -87,42 +87,22 @@ absl::StatusOr<Layout> LayoutWithoutHeader(const Job& job, const TableSample& sa
   return Layout::kRows;
 }
 
+// Whether a flag or its name says that a column of text holds ids.
+bool IsDeclaredId(const Job& job, const TableSample& sample, int column) {
+  if (sample.kind(column) != Kind::kText) return false;
+  return !job.options.id_columns.empty() ||
+         RoleOf(sample.names[static_cast<size_t>(column)]) == Role::kId;
+}
+
 }  // namespace
 
-bool Repeats(const TableSample& sample, int column) {
-  std::unordered_set<std::string_view> seen;
-  return std::ranges::any_of(
-      sample.rows, [&](const SampleRow& row) { return !seen.insert(row.cell(column)).second; });
-}
-
-bool AllWhole(const TableSample& sample, int column) {
-  return std::ranges::all_of(sample.rows,
-                             [column](const SampleRow& row) { return IsWhole(row, column); });
-}
-
-bool IsConstant(const TableSample& sample, int column) {
-  return std::ranges::all_of(sample.rows, [&](const SampleRow& row) {
-    return row.cell(column) == sample.rows[0].cell(column);
+bool IdsRepeat(const TableSample& sample, const std::vector<int>& columns) {
+  std::set<std::vector<std::string_view>> seen;
+  return std::ranges::any_of(sample.rows, [&](const SampleRow& row) {
+    std::vector<std::string_view> cells;
+    for (const int column : columns) cells.push_back(row.cell(column));
+    return !seen.insert(std::move(cells)).second;
   });
-}
-
-bool IsOneTimeline(const TableSample& sample, const std::vector<int>& time_columns) {
-  constexpr double kMostStepRatio = 7;  // Leaves room for weekends and holidays.
-  for (const DateOrder order : {DateOrder::kDayFirst, DateOrder::kMonthFirst}) {
-    std::vector<double> times;
-    for (const SampleRow& row : sample.rows) {
-      std::string text(row.cell(time_columns[0]));
-      if (time_columns.size() > 1) text.append(" ").append(row.cell(time_columns[1]));
-      if (const std::optional<Time> time = ParseTime(text, order)) times.push_back(time->value);
-    }
-    std::ranges::sort(times);
-    std::vector<double> steps;
-    for (size_t i = 1; i < times.size(); ++i) steps.push_back(times[i] - times[i - 1]);
-    if (steps.empty() || 2 * times.size() <= sample.rows.size()) continue;
-    const auto [least, greatest] = std::ranges::minmax(steps);
-    if (least > 0 && greatest <= kMostStepRatio * least) return true;
-  }
-  return false;
 }
 
 bool NumbersTheRows(const TableSample& sample, int column) {
@@ -133,44 +113,47 @@ bool NumbersTheRows(const TableSample& sample, int column) {
 
 absl::StatusOr<Layout> LayoutWithTimes(const Job& job, const TableSample& sample,
                                        const TablePlan& plan, const std::vector<int>& numbers) {
-  const Layout layout = plan.id ? Layout::kLong : Layout::kColumns;
+  const bool named = !plan.id.empty();
+  const Layout layout = named ? Layout::kLong : Layout::kColumns;
   if (!job.options.time_columns.empty() || sample.names.empty()) return layout;
   const NameRun run = LongestNameRun(sample.names, numbers);
-  if (run.counts == NameRun::Counts::kPoints && run.columns.size() >= kFewColumns) {
+  const bool one_row_each = named && sample.rows.size() > 1 && !IdsRepeat(sample, plan.id);
+  if (run.counts_points() && (run.columns.size() >= kFewColumns || one_row_each)) {
     return Invalid(
         "{}: both the rows and the columns may follow one another in time; give "
         "--layout rows or --layout {}",
-        job.input.name(), plan.id ? "long" : "columns");
+        job.input.name(), named ? "long" : "columns");
   }
   // A column named T may as well be a temperature.
-  const int time = plan.time[0];
+  const int time = plan.time.columns()[0];
   const auto number = [time](const SampleRow& row) { return NumberIn(row, time); };
-  if (!plan.id && sample.names[static_cast<size_t>(time)].size() == 1 &&
+  if (!named && sample.names[static_cast<size_t>(time)].size() == 1 &&
       !std::ranges::is_sorted(sample.rows, {}, number) && !IsOneTimeline(sample, plan.time)) {
     return Invalid(
         "{}: {} is named like a time but does not rise; give --time-column {} or "
         "--time-column none",
-        job.input.name(), ListColumns(plan.time, sample.names), time + 1);
+        job.input.name(), ListColumns({&time, 1}, sample.names), time + 1);
   }
   return layout;
 }
 
 absl::StatusOr<Layout> LayoutWithoutTimes(const Job& job, const TableSample& sample,
                                           const TablePlan& plan, const std::vector<int>& numbers) {
-  const bool ids_repeat = plan.id && Repeats(sample, *plan.id);
+  const bool ids_repeat = !plan.id.empty() && IdsRepeat(sample, plan.id);
   if (numbers.size() == 1) return ids_repeat ? Layout::kLong : Layout::kColumns;
   if (sample.names.empty()) {
     if (ids_repeat && numbers.size() < kFewColumns) return Layout::kLong;
     return LayoutWithoutHeader(job, sample, plan, numbers);
   }
   const NameRun run = LongestNameRun(sample.names, numbers);
-  const bool numbered = 2 * run.columns.size() > numbers.size();
-  const bool points = numbered && run.counts == NameRun::Counts::kPoints;
+  const bool numbered = run.stands_out(numbers.size());
+  const bool points = numbered && run.counts_points();
   if (ids_repeat) return points && numbers.size() >= kFewColumns ? Layout::kRows : Layout::kLong;
   if (numbered && run.counts == NameRun::Counts::kSeries) return Layout::kColumns;
-  const bool described = plan.id || plan.label;
+  const bool described = !plan.id.empty() || plan.label;
   if (described && numbered) return Layout::kRows;
-  if (plan.id && sample.kind(*plan.id) == Kind::kText) return Layout::kRows;
+  // Other text that differs on each row may be a time in a spelling that is not known here.
+  if (!plan.id.empty() && IsDeclaredId(job, sample, plan.id[0])) return Layout::kRows;
   if (points && !IsTallAndNarrow(sample, numbers)) return Layout::kRows;
   if (!numbered && !described) return Layout::kColumns;
   return RowsOrColumns(job, sample);

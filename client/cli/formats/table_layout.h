@@ -10,14 +10,8 @@
 // The evidence that a table's first rows give of its layout.
 namespace warpkin::cli {
 
-// Whether some cell of the column occurs twice.
-bool Repeats(const TableSample& sample, int column);
-
-bool AllWhole(const TableSample& sample, int column);
-bool IsConstant(const TableSample& sample, int column);
-
-// Whether each row has a time of its own, at steps of about one size.
-bool IsOneTimeline(const TableSample& sample, const std::vector<int>& time_columns);
+// Whether two rows have the same cells in all these columns.
+bool IdsRepeat(const TableSample& sample, const std::vector<int>& columns);
 
 // Whether the column holds 0, 1, 2, ... or 1, 2, 3, ...
 bool NumbersTheRows(const TableSample& sample, int column);

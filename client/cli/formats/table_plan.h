@@ -2,35 +2,50 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/formats/parser.h"
+#include "client/cli/formats/table_sample.h"
+#include "client/cli/formats/table_times.h"
 
 namespace warpkin::cli {
 
 // How to read a table. Columns count from 0.
 struct TablePlan {
   Layout layout = Layout::kRows;
-  char separator = ',';
+  Dialect dialect;
   int64_t first_line = 1;
   std::vector<std::string> names;  // Empty without a header.
   int width = 0;
-  bool open_ended = false;  // Whether cells past `width` are values too.
+  bool open_ended = false;     // Whether cells past `width` are values too.
+  bool double_spaced = false;  // Whether a blank line follows every row.
 
-  std::optional<int> id;
+  std::vector<int> id;  // Their cells are joined.
   std::optional<int> label;
-  std::vector<int> time;  // None, one, or a date and a time of day.
+  std::optional<int> channel;  // It names the channel of each row's values.
+  TimeColumns time;
   std::vector<int> tags;
   std::vector<int> values;
+  int row_channels =
+      1;  // With a series a row: how many channels its values hold, one after another.
+
+  // Columns without a role. Each is kept as a tag, unless it changes within a series.
+  std::vector<int> spare;
+  // Those of them whose change may mean another series or channel, and is refused.
+  std::set<int> possible_keys;
+  // Tags that are text although they read as numbers, since 1.1 and 1.10 differ.
+  std::set<int> text_tags;
 
   std::optional<DecimalMark> decimal;
-  std::optional<DateOrder> date_order;
+  DateReading dates;
 };
 
-// Follows the options, and works out the rest from the first rows. Refuses a table that can be read
-// two ways. Describes the plan in the job's summary, and consumes no input.
-absl::StatusOr<TablePlan> PlanTable(Job& job);
+// Follows the options, and works out the rest from the sample. Refuses a table that can be read two
+// ways. `label` is a column that the format declares to hold labels. Consumes no input.
+absl::StatusOr<TablePlan> PlanTable(Job& job, const TableSample& sample,
+                                    std::optional<int> label = std::nullopt);
 
 }  // namespace warpkin::cli

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <unordered_set>
 #include <utility>
 
 #include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
+#include "client/cli/formats/dates.h"
 #include "client/cli/formats/row_reader.h"
 #include "client/cli/formats/table_header.h"
-#include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -44,14 +46,6 @@ absl::StatusOr<std::string_view> PeekSample(Job& job) {
   }
 }
 
-bool IsNumber(std::string_view cell) {
-  return ParseNumber(cell, DecimalMark::kPoint) || ParseNumber(cell, DecimalMark::kComma);
-}
-
-bool IsDate(std::string_view cell) {
-  return ParseDate(cell, DateOrder::kDayFirst) || ParseDate(cell, DateOrder::kMonthFirst);
-}
-
 // A number with a unit, a currency or an accountant's sign.
 bool IsSpoiltNumber(std::string_view cell) {
   constexpr std::string_view kDigits = "0123456789";
@@ -66,9 +60,9 @@ bool IsSpoiltNumber(std::string_view cell) {
 }
 
 Kind KindOf(std::string_view cell) {
-  if (IsNumber(cell)) return Kind::kNumber;
+  if (ParseNumberWithAnyMark(cell)) return Kind::kNumber;
   if (IsMissing(cell)) return Kind::kEmpty;
-  if (IsDate(cell)) return Kind::kTime;
+  if (ParseDateInAnyOrder(cell)) return Kind::kTime;
   return IsSpoiltNumber(cell) ? Kind::kSpoiltNumber : Kind::kText;
 }
 
@@ -116,28 +110,36 @@ char FindSeparator(std::string_view text) {
 }
 
 absl::StatusOr<std::vector<SampleRow>> SplitSample(const Job& job, std::string_view text,
-                                                   char separator) {
+                                                   const Dialect& dialect) {
   // The UCR form leaves little to find out.
-  const size_t enough_cells = job.options.format == Format::kUcr ? 0 : 20'000;
+  const size_t enough_cells = job.options.format == Format::kUcr ? 2'000 : 20'000;
   Input input = Input::FromBytes(job.input.name(), text);
-  RowReader reader(input, separator);
+  RowReader reader(input, dialect.separator, dialect.quote);
   std::vector<SampleRow> rows;
   for (size_t cells = 0; rows.size() < kLeastRows || cells < enough_cells;) {
     const absl::StatusOr<bool> more = reader.Next();
     // The sample may end inside quotes. A real fault there is met again when the rows are read.
     if (!more.ok() && rows.size() < 2) return more.status();
     if (!more.value_or(false)) break;
-    if (reader.cells().empty()) continue;
+    if (reader.cells().empty() || dialect.IsCommentOrHeader(reader.cells())) continue;
     SampleRow& row = rows.emplace_back();
     row.line = job.input.line_number() + reader.line();
     row.cells.assign(reader.cells().begin(), reader.cells().end());
     for (const std::string& cell : row.cells) row.kinds.push_back(KindOf(cell));
     cells += row.cells.size();
   }
+  if (rows.empty()) return Invalid("{} holds no values", job.input.name());
   return rows;
 }
 
 }  // namespace
+
+bool Dialect::IsCommentOrHeader(std::span<const std::string_view> cells) const {
+  for (const std::string& mark : comment_marks) {
+    if (cells[0].starts_with(mark)) return true;
+  }
+  return !header.empty() && cells.back() == header.back() && std::ranges::equal(cells, header);
+}
 
 std::string_view SampleRow::cell(int column) const {
   return column < std::ssize(cells) ? std::string_view(cells[static_cast<size_t>(column)]) : "";
@@ -150,17 +152,75 @@ Kind SampleRow::kind(int column) const {
 absl::StatusOr<TableSample> SampleTable(Job& job) {
   WK_ASSIGN_OR_RETURN(const std::string_view text, PeekSample(job));
   TableSample sample;
-  sample.separator = FindSeparator(text);
+  char& separator = sample.dialect.separator;
+  separator = FindSeparator(text);
   // Without quotes, a comma cannot be both the decimal mark and the separator.
-  if (sample.separator == ',' && job.options.decimal == DecimalMark::kComma &&
+  if (separator == ',' && job.options.decimal == DecimalMark::kComma &&
       text.find('"') == std::string_view::npos) {
-    sample.separator = ';';
+    separator = ';';
   }
-  sample.separator = job.options.separator.value_or(sample.separator);
-  WK_ASSIGN_OR_RETURN(sample.rows, SplitSample(job, text, sample.separator));
-  if (sample.rows.empty()) return Invalid("{} holds no values", job.input.name());
+  separator = job.options.separator.value_or(separator);
+  // InfluxDB puts these above each of its tables.
+  sample.dialect.comment_marks = {"#group", "#datatype", "#default"};
+  WK_ASSIGN_OR_RETURN(sample.rows, SplitSample(job, text, sample.dialect));
   WK_RETURN_IF_ERROR(TakeHeader(job, sample));
   return sample;
+}
+
+absl::StatusOr<TableSample> SampleDeclaredTable(Job& job, Dialect dialect,
+                                                std::vector<std::string> names) {
+  WK_ASSIGN_OR_RETURN(const std::string_view text, PeekSample(job));
+  TableSample sample{std::move(dialect), std::move(names)};
+  WK_ASSIGN_OR_RETURN(sample.rows, SplitSample(job, text, sample.dialect));
+  sample.kinds = ColumnKinds(sample.rows);
+  sample.kinds.resize(sample.names.size(), Kind::kEmpty);
+  return sample;
+}
+
+std::vector<Kind> ColumnKinds(std::span<const SampleRow> rows) {
+  struct Votes {
+    int numbers = 0;
+    int times = 0;
+    int texts = 0;
+  };
+  std::vector<Votes> votes;
+  for (const SampleRow& row : rows) {
+    votes.resize(std::max(votes.size(), row.kinds.size()));
+    for (size_t i = 0; i < row.kinds.size(); ++i) {
+      if (row.kinds[i] == Kind::kNumber || row.kinds[i] == Kind::kSpoiltNumber) ++votes[i].numbers;
+      if (row.kinds[i] == Kind::kTime) ++votes[i].times;
+      if (row.kinds[i] == Kind::kText) ++votes[i].texts;
+    }
+  }
+  std::vector<Kind> kinds;
+  for (const auto& [numbers, times, texts] : votes) {
+    const int most = std::max({numbers, times, texts});
+    if (most == 0 || most == numbers) {
+      kinds.push_back(most == 0 ? Kind::kEmpty : Kind::kNumber);
+    } else {
+      kinds.push_back(most == times ? Kind::kTime : Kind::kText);
+    }
+  }
+  return kinds;
+}
+
+bool Repeats(const TableSample& sample, int column) {
+  std::unordered_set<std::string_view> seen;
+  return std::ranges::any_of(
+      sample.rows, [&](const SampleRow& row) { return !seen.insert(row.cell(column)).second; });
+}
+
+bool AllWhole(const TableSample& sample, int column) {
+  return std::ranges::all_of(sample.rows, [column](const SampleRow& row) {
+    const std::optional<double> number = ParseNumberWithAnyMark(row.cell(column));
+    return number && *number == std::trunc(*number);
+  });
+}
+
+bool IsConstant(const TableSample& sample, int column) {
+  return std::ranges::all_of(sample.rows, [&](const SampleRow& row) {
+    return row.cell(column) == sample.rows[0].cell(column);
+  });
 }
 
 std::optional<DecimalMark> FindDecimalMark(const TableSample& sample,
@@ -179,30 +239,27 @@ std::optional<DecimalMark> FindDecimalMark(const TableSample& sample,
     }
   }
   // Semicolons are used where the comma is the decimal mark.
-  const bool semicolons = sample.separator == ';';
+  const bool semicolons = sample.dialect.separator == ';';
   if (semicolons && doubtful_comma && !doubtful_point) return DecimalMark::kComma;
   if (!semicolons && !doubtful_comma) return DecimalMark::kPoint;
   return std::nullopt;
 }
 
-absl::StatusOr<std::optional<DateOrder>> FindDateOrder(Job& job, const TableSample& sample,
-                                                       int column) {
-  const auto needs = [column](const SampleRow& row) { return NeedsDateOrder(row.cell(column)); };
-  if (std::ranges::none_of(sample.rows, needs)) return std::nullopt;
+absl::Status LookAhead(Job& job, const TableSample& sample,
+                       const std::function<bool(std::span<const std::string_view>)>& visit) {
+  int64_t next_line = sample.rows[0].line;
   for (size_t size = kSampleBytes;; size *= 4) {
     WK_ASSIGN_OR_RETURN(const Lines lines, PeekLines(job.input, size));
     Input input = Input::FromBytes(job.input.name(), lines.text);
-    RowReader reader(input, sample.separator);
+    RowReader reader(input, sample.dialect.separator, sample.dialect.quote);
+    // A fault in a row is reported when the rows are read.
     while (reader.Next().value_or(false)) {
-      const bool is_data = job.input.line_number() + reader.line() >= sample.rows[0].line;
-      if (!is_data || column >= std::ssize(reader.cells())) continue;
-      const std::string_view cell = reader.cells()[static_cast<size_t>(column)];
-      const bool day_first = ParseDate(cell, DateOrder::kDayFirst).has_value();
-      if (day_first != ParseDate(cell, DateOrder::kMonthFirst).has_value()) {
-        return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-      }
+      const int64_t line = job.input.line_number() + reader.line();
+      if (line < next_line || reader.cells().empty()) continue;
+      next_line = line + 1;
+      if (!visit(reader.cells())) return absl::OkStatus();
     }
-    if (lines.whole_file) return std::nullopt;
+    if (lines.whole_file) return absl::OkStatus();
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,16 @@ enum class Kind : uint8_t {
   kText,
 };
 
+// How a table's lines are split, and which of them are not data.
+struct Dialect {
+  char separator = ',';
+  char quote = '"';
+  std::vector<std::string> comment_marks;  // What the first cell of a comment starts with.
+  std::vector<std::string> header;         // It may come again, as where files were joined.
+
+  bool IsCommentOrHeader(std::span<const std::string_view> cells) const;
+};
+
 struct SampleRow {
   int64_t line = 0;
   std::vector<std::string> cells;
@@ -32,7 +44,7 @@ struct SampleRow {
 };
 
 struct TableSample {
-  char separator = ',';
+  Dialect dialect;
   std::vector<std::string> names;  // Empty without a header.
   std::vector<SampleRow> rows;     // The data; at least one row.
   std::vector<Kind> kinds;         // Of most cells in each column.
@@ -44,13 +56,24 @@ struct TableSample {
 // Finds the separator, passes over titles, and takes the header.
 absl::StatusOr<TableSample> SampleTable(Job& job);
 
+// The same for rows whose columns were declared above them, as in ARFF.
+absl::StatusOr<TableSample> SampleDeclaredTable(Job& job, Dialect dialect,
+                                                std::vector<std::string> names);
+
+// The kind of most cells in each column.
+std::vector<Kind> ColumnKinds(std::span<const SampleRow> rows);
+
+// Whether some cell of the column occurs twice.
+bool Repeats(const TableSample& sample, int column);
+bool AllWhole(const TableSample& sample, int column);
+bool IsConstant(const TableSample& sample, int column);
+
 // The decimal mark that the cells of `columns` show; std::nullopt if they leave it open.
 std::optional<DecimalMark> FindDecimalMark(const TableSample& sample,
                                            const std::vector<int>& columns);
 
-// Looks as far into the file as it takes to find a date that shows which of day and month comes
-// first; std::nullopt if none does, or if the dates leave no doubt anyway.
-absl::StatusOr<std::optional<DateOrder>> FindDateOrder(Job& job, const TableSample& sample,
-                                                       int column);
+// Hands `visit` the rows of data, past the sample too, until it returns false or the file ends.
+absl::Status LookAhead(Job& job, const TableSample& sample,
+                       const std::function<bool(std::span<const std::string_view>)>& visit);
 
 }  // namespace warpkin::cli

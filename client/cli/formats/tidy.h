@@ -1,32 +1,25 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
-#include <optional>
+#include <cstdint>
+#include <span>
 
 #include "absl/status/status.h"
 #include "client/cli/formats/parser.h"
 
-// The rules for times and missing values, which are the same in every format. Each function counts
-// what it changes in the job's summary.
+// The rules for missing values, which are the same in every format. Each function counts what it
+// changes in the job's summary.
 namespace warpkin::cli {
 
-// The times of one series so far, which may span several pieces.
-struct Timeline {
-  std::optional<double> last;
-  double least_step = std::numeric_limits<double>::infinity();
-  double greatest_step = 0;
-  bool uneven = false;
-};
+// Stands for a missing point in Select.
+inline constexpr size_t kNoPoint = SIZE_MAX;
 
-// Leaves the times strictly rising, or refuses with the flag that would.
-absl::Status OrderByTime(Job& job, const Timeline& timeline, Stretch& stretch);
+// Rebuilds the stretch from the listed points. kNoPoint adds a missing one, with the time and line
+// of the one before it.
+void Select(Stretch& stretch, std::span<const size_t> points);
 
 // Inserts a missing point for each --time-step that the times skip.
 absl::Status FillSkippedSteps(Job& job, Stretch& stretch);
-
-// Adds ordered times to the timeline, and reports it once if they are uneven.
-void MeasureSteps(Job& job, const Stretch& stretch, Timeline& timeline);
 
 // The number of points at the end that are missing in every channel.
 size_t PaddingOf(const Values& values);

@@ -5,44 +5,30 @@
 #include "client/cli/errors.h"
 #include "client/cli/flags.h"
 #include "client/cli/formats/cells.h"
+#include "client/cli/formats/declarations.h"
+#include "client/cli/formats/line_times.h"
 #include "client/cli/formats/parser.h"
-#include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
 namespace {
-
-// Removes the text before the first of `ends` from `rest`, and returns it trimmed.
-std::string_view TakeUntil(std::string_view& rest, std::string_view ends) {
-  const auto end = std::ranges::find_first_of(rest, ends);
-  const std::string_view text(rest.begin(), end);
-  rest.remove_prefix(text.size());
-  return Trim(text);
-}
 
 class TsParser : public Parser {
  public:
   explicit TsParser(Job& job) : job_(job) {}
 
   absl::Status ReadHeader() {
-    while (true) {
-      WK_ASSIGN_OR_RETURN(const bool more, NextLine());
-      if (!more) return Invalid("{} ends before its @data line", job_.input.name());
-      std::string_view rest = Trim(line_);
-      if (!rest.starts_with('@')) return Error(rest, "expected a header line or @data");
-      const std::string key = Lowercase(TakeUntil(rest, " \t"));
-      if (key == "@data") return absl::OkStatus();
-      rest = Trim(rest);
-      WK_RETURN_IF_ERROR(ReadSetting(key, TakeUntil(rest, " \t")));
-      while (key == "@classlabel" && !(rest = Trim(rest)).empty()) {
-        classes_.push_back(Lowercase(LabelOf(TakeUntil(rest, " \t"), DecimalMark::kPoint)));
+    return ReadDeclarations(job_, [this](const std::string& key, std::string_view rest) {
+      const absl::Status status = ReadSetting(key, TakeUntil(rest, " \t"));
+      for (rest = Trim(rest); key == "@classlabel" && !rest.empty(); rest = Trim(rest)) {
+        classes_.emplace_back(TakeUntil(rest, " \t"));
       }
-      std::ranges::sort(classes_);
-    }
+      return status;
+    });
   }
 
   absl::StatusOr<bool> Next(Stretch& stretch) override {
-    WK_ASSIGN_OR_RETURN(const bool more, NextLine());
+    WK_ASSIGN_OR_RETURN(const bool more, NextStatement(job_.input, line_));
     if (!more) return false;
     stretch.id = job_.RowId(row_++);
     stretch.origin.line = job_.input.line_number();
@@ -53,12 +39,13 @@ class TsParser : public Parser {
     int64_t longest = 0;
     do {
       const std::string_view start = rest;
-      std::vector<double> times;
-      WK_RETURN_IF_ERROR(TakeChannel(rest, channels.emplace_back(), times, stretch.clock));
-      if (channels.size() > 1 && times != stretch.times) {
+      std::vector<std::string_view> times;
+      WK_RETURN_IF_ERROR(TakeChannel(rest, channels.emplace_back(), times));
+      const std::vector<double> before = std::move(stretch.times);
+      WK_RETURN_IF_ERROR(times_.Read(times, stretch));
+      if (channels.size() > 1 && before != stretch.times) {
         return Error(start, "expected the same timestamps as in the first channel");
       }
-      stretch.times = std::move(times);
       longest = std::max(longest, std::ssize(channels.back()));
       WK_RETURN_IF_ERROR(job_.CheckShape(stretch.origin.line, std::ssize(channels),
                                          channels.size() > 1 ? longest : 0));
@@ -78,16 +65,6 @@ class TsParser : public Parser {
   }
 
  private:
-  // Passes over blank lines and comments.
-  absl::StatusOr<bool> NextLine() {
-    while (true) {
-      WK_ASSIGN_OR_RETURN(const bool more, job_.input.NextLine(line_));
-      if (!more) return false;
-      const std::string_view text = Trim(line_);
-      if (!text.empty() && text[0] != '#' && text[0] != '%') return true;
-    }
-  }
-
   // `at` is a part of the current line.
   absl::Status Error(std::string_view at, std::string_view message) const {
     return Invalid("{}: {}", job_.Place(job_.input.line_number(), at.data() - line_.data() + 1),
@@ -98,7 +75,9 @@ class TsParser : public Parser {
     if (key == "@dimensions" || key == "@dimension" || key == "@serieslength") {
       int64_t& count = key == "@serieslength" ? length_ : channels_;
       count = text.empty() ? 0 : ParseInteger(text, 0, INT64_MAX).value_or(-1);
-      return count >= 0 ? absl::OkStatus() : Error(text, "expected a count, found " + Quoted(text));
+      if (count >= 0) return absl::OkStatus();
+      return Invalid("{}: expected a count, found {}", job_.Place(job_.input.line_number()),
+                     Quoted(text));
     }
     const bool label = key == "@classlabel" || key == "@targetlabel";
     if (!label && key != "@timestamps" && key != "@univariate" && key != "@equallength") {
@@ -106,7 +85,8 @@ class TsParser : public Parser {
     }
     const bool on = Lowercase(text) == "true";
     if (!on && Lowercase(text) != "false") {
-      return Error(text, "expected true or false, found " + Quoted(text));
+      return Invalid("{}: expected true or false, found {}", job_.Place(job_.input.line_number()),
+                     Quoted(text));
     }
     if (label) labelled_ = on || labelled_.value_or(false);
     if (key == "@timestamps") timestamps_ = on;
@@ -115,12 +95,23 @@ class TsParser : public Parser {
     return absl::OkStatus();
   }
 
+  // The header's spelling of a label. A line may have it in another case, or 1 as 1.0.
+  const std::string* FindClass(std::string_view label) const {
+    auto found = std::ranges::find(classes_, label);
+    if (found == classes_.end()) {
+      const auto plain = [](std::string_view text) { return Lowercase(Respelt(text)); };
+      found = std::ranges::find(classes_, plain(label), plain);
+    }
+    return found == classes_.end() ? nullptr : &*found;
+  }
+
   absl::Status TakeLabel(std::string_view& rest, Stretch& stretch) const {
     const size_t colon = rest.rfind(':');
     const std::string_view label = Trim(rest.substr(colon + 1));
     // A label may hold a comma or a bracket only if the header lists it.
-    stretch.label = LabelOf(label, DecimalMark::kPoint);
-    const bool listed = std::ranges::binary_search(classes_, Lowercase(stretch.label));
+    const std::string* as_listed = FindClass(label);
+    const bool listed = as_listed != nullptr;
+    stretch.label = LabelOf(listed ? *as_listed : label);
     if (colon == std::string_view::npos || (!listed && label.find_first_of(",)") < label.size())) {
       return Error(rest.substr(rest.size()), "expected a colon and the label at the line's end");
     }
@@ -132,18 +123,11 @@ class TsParser : public Parser {
   }
 
   absl::Status TakeChannel(std::string_view& rest, std::vector<double>& values,
-                           std::vector<double>& times, Clock& clock) {
+                           std::vector<std::string_view>& times) {
     do {
       if (timestamps_) {
         if (!TakeToken(rest, "(")) return Error(rest, "expected (time,value)");
-        const std::string_view text = TakeUntil(rest, ",)");
-        const std::optional<Time> time = ParseTime(text, job_.options.date_order);
-        if (!time) return Error(text, TimeComplaint(text, job_.options.date_order));
-        if (clock != Clock::kNone && clock != time->clock) {
-          return Error(text, "dates and numbers are mixed as times");
-        }
-        clock = time->clock;
-        times.push_back(time->value);
+        times.push_back(TakeUntil(rest, ",)"));
         if (!TakeToken(rest, ",")) return Error(rest, "expected a comma and the value");
       }
       const std::string_view text = TakeUntil(rest, timestamps_ ? ")" : ",:");
@@ -154,14 +138,15 @@ class TsParser : public Parser {
   }
 
   Job& job_;
+  LineTimes times_{job_};
   NumberReader numbers_{DecimalMark::kPoint};
   std::string_view line_;
   int64_t row_ = 0;
   bool timestamps_ = false;
   bool equal_length_ = false;
-  std::optional<bool> labelled_;      // A header that does not say stands for true.
-  std::vector<std::string> classes_;  // Sorted, in lower case.
-  int64_t channels_ = 0;              // This and the next are 0 if the header does not say.
+  std::optional<bool> labelled_;  // A header that does not say stands for true.
+  std::vector<std::string> classes_;
+  int64_t channels_ = 0;  // This and the next are 0 if the header does not say.
   int64_t length_ = 0;
 };
 

@@ -1,0 +1,34 @@
+#include "client/cli/formats/declarations.h"
+
+#include "client/cli/errors.h"
+#include "client/cli/formats/cells.h"
+#include "core/base/status_macros.h"
+
+namespace warpkin::cli {
+
+absl::StatusOr<bool> NextStatement(Input& input, std::string_view& line) {
+  while (true) {
+    WK_ASSIGN_OR_RETURN(const bool more, input.NextLine(line));
+    if (!more) return false;
+    const std::string_view text = Trim(line);
+    if (!text.empty() && text[0] != '#' && text[0] != '%') return true;
+  }
+}
+
+absl::Status ReadDeclarations(
+    Job& job, const std::function<absl::Status(const std::string&, std::string_view)>& take) {
+  while (true) {
+    std::string_view line;
+    WK_ASSIGN_OR_RETURN(const bool more, NextStatement(job.input, line));
+    if (!more) return Invalid("{} ends before its @data line", job.input.name());
+    line = Trim(line);
+    if (!line.starts_with('@')) {
+      return Invalid("{}: expected a header line or @data", job.Place(job.input.line_number()));
+    }
+    const std::string key = Lowercase(TakeUntil(line, " \t"));
+    if (key == "@data") return absl::OkStatus();
+    WK_RETURN_IF_ERROR(take(key, Trim(line)));
+  }
+}
+
+}  // namespace warpkin::cli

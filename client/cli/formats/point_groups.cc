@@ -1,0 +1,89 @@
+#include "client/cli/formats/point_groups.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "client/cli/formats/cells.h"
+
+namespace warpkin::cli {
+namespace {
+
+std::vector<double> Distinct(std::vector<double> times) {
+  std::ranges::sort(times);
+  times.erase(std::ranges::unique(times).begin(), times.end());
+  return times;
+}
+
+}  // namespace
+
+void CopyColumns(const PointRows& rows, size_t first, size_t count, Stretch& stretch) {
+  stretch.values.channels = static_cast<int>(count);
+  stretch.values.data.reserve(count * rows.lines.size());
+  if (rows.lines.empty()) return;
+  const size_t width = rows.width();
+  for (size_t column = first; column < first + count; ++column) {
+    for (size_t i = column; i < rows.values.size(); i += width) {
+      stretch.values.data.push_back(rows.values[i]);
+    }
+  }
+}
+
+void JoinOnTimes(std::span<const Stretch> parts, Stretch& stretch) {
+  std::vector<double>& times = stretch.times;
+  size_t length = 0;
+  stretch.values.channels = 0;
+  for (const Stretch& part : parts) {
+    std::vector<double> joined;
+    std::ranges::set_union(times, part.times, std::back_inserter(joined));
+    times = std::move(joined);
+    length = std::max({length, times.size(), part.origin.lines.size()});
+    stretch.values.channels += part.values.channels;
+  }
+  stretch.values.data.assign(length * static_cast<size_t>(stretch.values.channels), kMissing);
+  stretch.origin.lines.assign(length, 0);
+  int first_channel = 0;
+  for (const Stretch& part : parts) {
+    size_t position = 0;
+    for (size_t point = 0; point < part.origin.lines.size(); ++point, ++position) {
+      while (!times.empty() && times[position] < part.times[point]) ++position;
+      stretch.origin.lines[position] = part.origin.lines[point];
+      for (int channel = 0; channel < part.values.channels; ++channel) {
+        stretch.values.channel(first_channel + channel)[position] =
+            part.values.channel(channel)[point];
+      }
+    }
+    first_channel += part.values.channels;
+  }
+}
+
+bool ShareTimes(const PointRows& rows) {
+  if (std::ranges::adjacent_find(rows.times, std::greater_equal()) == rows.times.end())
+    return false;
+  return 10 * Distinct(rows.times).size() < 9 * rows.times.size();
+}
+
+size_t CountKeyColumns(const PointRows& rows) {
+  constexpr size_t kMostKeys = 4;
+  const size_t width = rows.width();
+  for (size_t count = 1; count < width && count <= kMostKeys; ++count) {
+    std::map<std::vector<double>, std::vector<double>> times_by_key;
+    for (size_t row = 0; row < rows.times.size(); ++row) {
+      const std::span<const double> key = std::span(rows.values).subspan(row * width, count);
+      if (key.back() != std::trunc(key.back())) return 0;
+      times_by_key[{key.begin(), key.end()}].push_back(rows.times[row]);
+    }
+    // Measurements that happen to be whole numbers would leave series of a point or so.
+    if (2 * times_by_key.size() > rows.times.size()) return 0;
+    const bool apart = std::ranges::all_of(times_by_key, [](const auto& entry) {
+      return Distinct(entry.second).size() == entry.second.size();
+    });
+    if (apart) return count;
+  }
+  return 0;
+}
+
+}  // namespace warpkin::cli

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/formats/parser.h"
+
+// The rows of a table with a point a row, once they are gathered by series.
+namespace warpkin::cli {
+
+// Rows in the file's order.
+struct PointRows {
+  std::vector<double> values;  // Row by row.
+  std::vector<double> times;   // One for each row, or none.
+  std::vector<int64_t> lines;
+
+  size_t width() const { return values.size() / lines.size(); }
+};
+
+// Makes `count` of the rows' columns, from `first` on, the channels of `stretch`.
+void CopyColumns(const PointRows& rows, size_t first, size_t count, Stretch& stretch);
+
+// Puts the channels of `parts` side by side in `stretch`, matched by their times, which must rise,
+// or else by position. A part lacks a value where it has no point. It may have no points at all.
+void JoinOnTimes(std::span<const Stretch> parts, Stretch& stretch);
+
+// Whether more than a tenth of the rows repeat a time.
+bool ShareTimes(const PointRows& rows);
+
+// How many of the rows' first columns of values tell those with the same time apart, as the numbers
+// of a store and an item do; 0 if they do not.
+size_t CountKeyColumns(const PointRows& rows);
+
+}  // namespace warpkin::cli
