@@ -184,6 +184,8 @@ TEST(Channels, MayBeNamedByAColumn) {
             "a/u {id='a'} {kind='u'} 1 2; a/v {id='a'} {kind='v'} 5 6");
   EXPECT_THAT(Csv(table + "b,0,u,1\n", {.channel_column = "kind"}),
               Refused("", "\"b\" lacks the channel \"v\"; give --id-column id,kind"));
+  EXPECT_EQ(Csv("id,t,kind,value,flag\na,0,u,1,\na,0,v,5,\n", {.channel_column = "kind"}),
+            "a <u> <v> 1 | 5 ! no values in \"flag\"");
   // Channels that take turns repeat no time, and must not be merged either.
   const std::string turns = "id,time,value,kind\na,0,1,u\na,1,5,v\na,2,2,u\n";
   EXPECT_THAT(Csv(turns), Refused(", line 3", "--channel-column kind"));
@@ -217,6 +219,13 @@ TEST(Headers, OfSeveralRowsAreJoined) {
   }
 }
 
+TEST(Headers, MayBeYearsBelowATitle) {
+  const std::string table = "Source,WDI\n\nName,Code,Unit,1960,1961\nx,X,m,1,5\ny,Y,m,3,4\n";
+  for (const std::optional<bool> header : {std::optional<bool>(), std::optional(true)}) {
+    EXPECT_THAT(Csv(table, {.header = header}), StartsWith("x {Code='X'} {Unit='m'} 1 5; y"));
+  }
+}
+
 TEST(Headers, MayComeAgainAndLoseNoRow) {
   EXPECT_EQ(
       Csv("k,date,v\na,2024-01-01,1\na,2024-01-02,2\nk,date,v\nb,2024-01-01,3\nb,2024-01-02,4\n"),
@@ -234,6 +243,9 @@ TEST(Long, NamesTheColumnsThatTellItsRowsApart) {
               StartsWith("1/1 {item=1} {store=1} 5 6; 1/2"));
   EXPECT_THAT(Csv("a,b,t,v\nx/y,z,0,1\nx,y/z,1,2\n", {.id_columns = {"a", "b"}}),
               HasSubstr("the same id"));
+  EXPECT_THAT(Csv("user,t,x\n33,0,1\n33,1,2\n17,2,3\n17,3,4\n"), Refused("", "--id-column user"));
+  EXPECT_THAT(Csv("case_id,reading_id,v\n1,0,5\n1,1,6\n2,0,5\n"),
+              Refused("", "--time-column reading_id"));
   EXPECT_THAT(Csv("uuid,t,v\nq,0,1\nr,1,2\ns,2,3\n"), Refused("", "--id-column none"));
 }
 

@@ -185,6 +185,9 @@ TEST(Dates, MayBeSplitOverColumns) {
   }
   EXPECT_EQ(TimesOf("J,M,T,S,v\n2024,4,1,5,1\n", {.time_columns = {"1-4"}}),
             "@2024-04-01T05:00:00Z");
+  EXPECT_THAT(Csv("month,day,v\n12,31,1\n1,1,2\n"),
+              Refused(", line 2", "--time-column none --value-columns v"));
+  EXPECT_EQ(TimesOf("hour,minute,v\n23,59,1\n0,0,2\n"), "@86340 @86400");
   EXPECT_THAT(Csv("year,month,day,v\n2024,2,28,1\n2024,2,30,2\n"),
               Refused(", line 3", "2024-2-30"));
 }

@@ -3,6 +3,7 @@
 #include "client/cli/errors.h"
 #include "client/cli/formats/cells.h"
 #include "client/cli/formats/column_names.h"
+#include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
 
 namespace warpkin::cli {
@@ -66,10 +67,15 @@ absl::Status DescriptionReader::ReadSpare(Description& description, int column) 
 }
 
 absl::Status DescriptionReader::AskForRole(const Description& description, int column) const {
+  std::string as_time;
+  if (plan_.time.empty() && ParseAnyTime(rows_.cell(column))) {
+    as_time =
+        "--time-column " + SelectorOf({&column, 1}, plan_.names) + " if it counts the points, ";
+  }
   return rows_.Error(
       column, fmt::format("{} changes within {}; give {}, or --tag-columns none to leave it out",
                           ListColumns({&column, 1}, plan_.names), Quoted(description.series.id),
-                          AdviseOnKeys(plan_, {column})));
+                          as_time + AdviseOnKeys(plan_, {column})));
 }
 
 std::string AdviseOnKeys(const TablePlan& plan, const std::vector<int>& columns) {

@@ -32,6 +32,27 @@ void CopyColumns(const PointRows& rows, size_t first, size_t count, Stretch& str
   }
 }
 
+void MarkFilledColumns(const PointRows& rows, std::vector<bool>& filled) {
+  for (size_t column = 0; column < filled.size(); ++column) {
+    for (size_t i = column; i < rows.values.size() && !filled[column]; i += filled.size()) {
+      filled[column] = !std::isnan(rows.values[i]);
+    }
+  }
+}
+
+void DropEmptyChannels(const std::vector<bool>& filled, Stretch& stretch) {
+  if (std::ranges::adjacent_find(filled, std::not_equal_to()) == filled.end()) return;
+  const Values all = std::exchange(stretch.values, {.channels = 0});
+  Values& kept = stretch.values;
+  for (int channel = 0; channel < all.channels; ++channel) {
+    if (!filled[static_cast<size_t>(channel) % filled.size()]) continue;
+    kept.data.insert(kept.data.end(), all.channel(channel).begin(), all.channel(channel).end());
+    if (!all.channel_names.empty()) kept.channel_names.push_back(all.channel_names[channel]);
+    ++kept.channels;
+  }
+  stretch.origin.columns = {};
+}
+
 void JoinOnTimes(std::span<const Stretch> parts, Stretch& stretch) {
   std::vector<double>& times = stretch.times;
   size_t length = 0;

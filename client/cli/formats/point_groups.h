@@ -24,6 +24,12 @@ struct PointRows {
 // Makes `count` of the rows' columns, from `first` on, the channels of `stretch`.
 void CopyColumns(const PointRows& rows, size_t first, size_t count, Stretch& stretch);
 
+// Sets `filled` for each column in which the rows have a value.
+void MarkFilledColumns(const PointRows& rows, std::vector<bool>& filled);
+
+// Leaves out each channel whose column is not `filled`. The columns repeat over the channels.
+void DropEmptyChannels(const std::vector<bool>& filled, Stretch& stretch);
+
 // Puts the channels of `parts` side by side in `stretch`, matched by their times, which must rise,
 // or else by position. A part lacks a value where it has no point. It may have no points at all.
 void JoinOnTimes(std::span<const Stretch> parts, Stretch& stretch);

@@ -11,7 +11,6 @@
 #include "client/cli/formats/point_groups.h"
 #include "client/cli/formats/table_rows.h"
 #include "client/cli/formats/table_summary.h"
-#include "client/cli/formats/tidy.h"
 #include "client/cli/formats/time_order.h"
 #include "client/cli/formats/times.h"
 #include "core/base/status_macros.h"
@@ -168,6 +167,7 @@ class PointsParser final : public Parser {
       job_.Note(fmt::format("passed over {} between the points; write NaN for a missing value",
                             Counted(passed_over_, "empty row")));
     }
+    if (pieces_ == 1) FindEmptyColumns();
     TablePlan outcome = plan_;
     std::vector<int> unused = descriptions_.LeftOut();
     for (const int column : unused) std::erase(outcome.spare, column);
@@ -175,6 +175,20 @@ class PointsParser final : public Parser {
     if (!unused.empty()) job_.Note("not used: " + ListColumns(unused, plan_.names));
     Describe(outcome, job_);
     return CheckLonePoints();
+  }
+
+  // In a recording, a channel without values is a gap that later files may go on from.
+  void FindEmptyColumns() {
+    if (job_.recordings && plan_.layout != Layout::kColumns) return;
+    filled_.assign(plan_.values.size(), false);
+    for (const Group& group : groups_) {
+      for (const PointRows& rows : group.rows) MarkFilledColumns(rows, filled_);
+    }
+    std::vector<int> empty;
+    for (size_t i = 0; i < filled_.size(); ++i) {
+      if (!filled_[i]) empty.push_back(plan_.values[i]);
+    }
+    if (!empty.empty()) job_.Note("no values in " + ListColumns(empty, plan_.names));
   }
 
   absl::Status CheckLonePoints() {
@@ -226,9 +240,8 @@ class PointsParser final : public Parser {
     stretch.times = last ? std::move(rows.times) : rows.times;
     if (last) groups_.pop_front();
 
-    const bool whole = ended_ && pieces_ == 1;
-    if (!apart || !whole || PaddingOf(stretch.values) < stretch.values.data.size()) return true;
-    job_.Note("no values in " + ListColumns({&plan_.values[first], 1}, plan_.names));
+    if (!apart) DropEmptyChannels(filled_, stretch);
+    if (!apart || filled_[first]) return true;
     stretch = {};
     return false;
   }
@@ -247,12 +260,12 @@ class PointsParser final : public Parser {
       Timeline timeline;
       WK_RETURN_IF_ERROR(OrderByTime(job_, timeline, parts[i]));
       for (const int column : plan_.values) {
-        const std::string suffix = "/" + ChannelName(plan_.names, column);
-        stretch.values.channel_names.push_back(channels_[i] +
-                                               (plan_.values.size() > 1 ? suffix : ""));
+        std::string& name = stretch.values.channel_names.emplace_back(channels_[i]);
+        if (std::ranges::count(filled_, true) > 1) name += "/" + ChannelName(plan_.names, column);
       }
     }
     JoinOnTimes(parts, stretch);
+    DropEmptyChannels(filled_, stretch);
     stretch.origin.line = stretch.origin.lines[0];
     groups_.pop_front();
     return absl::OkStatus();
@@ -279,6 +292,7 @@ class PointsParser final : public Parser {
   Description continued_;              // Of the recording, from the pieces before this one.
   std::vector<std::string> channels_;  // As the channel column names them, first seen first.
   std::unordered_map<std::string, size_t> channel_numbers_;
+  std::vector<bool> filled_ = std::vector<bool>(plan_.values.size(), true);  // By column of values.
   size_t column_ = 0;
   int64_t pieces_ = 0;
   int64_t passed_over_ = 0;

@@ -182,8 +182,9 @@ absl::StatusOr<bool> IsHeaderOfNumbers(const Job& job, std::span<const SampleRow
   const int least = job.options.format == Format::kUcr ? 8 : 2;
   if (!CountsUp(row, least) || CountsUp(rows[1], 2)) return false;
   if (row.cell(0).empty() || (HasKnownName(row) && row.cell(0).size() > 1)) return true;
-  const double second = ParseNumber(row.cell(1), DecimalMark::kPoint).value_or(0);
-  if (row.kind(0) == Kind::kText && second >= 1700 && second <= 2100) return true;  // Years.
+  const auto first_number = std::ranges::find(row.kinds, Kind::kNumber) - row.kinds.begin();
+  const double start = ParseNumberWithAnyMark(row.cell(static_cast<int>(first_number))).value_or(0);
+  if (row.kind(0) == Kind::kText && start >= 1700 && start <= 2100) return true;  // Years.
   const auto has_fraction = [](const std::string& cell) {
     return cell.find_first_of(".,") != std::string::npos;
   };
@@ -218,9 +219,10 @@ std::vector<std::string> JoinNames(std::span<const SampleRow> rows) {
       const bool spans = part.empty() && column > 1 && i + 1 < rows.size();
       if (spans) part = on_left[i];
       on_left[i] = part;
+      if (part.empty() || (column == 0 && RoleOf(name) == Role::kTime)) continue;
       // The corner holds the names of the rows themselves, and lowest that of the first column.
-      if (!part.empty() && (column == 0 || RoleOf(part) == Role::kTime)) name.clear();
-      if (!part.empty()) name += (name.empty() ? "" : "/") + std::string(part);
+      if (column == 0 || RoleOf(part) == Role::kTime) name.clear();
+      name += (name.empty() ? "" : "/") + std::string(part);
     }
     ++column;
   }
@@ -246,7 +248,13 @@ Top WithMoreHeaderRows(const HeaderFinder& finder, std::span<const SampleRow> ro
 }
 
 absl::StatusOr<Top> FindTop(const Job& job, std::span<const SampleRow> rows) {
-  if (job.options.header) return *job.options.header ? Top{0, 1, 1} : Top{};
+  if (job.options.header == false) return Top{};
+  if (job.options.header == true) {
+    size_t header = 0;
+    const size_t width = rows.back().cells.size();
+    while (2 * rows[header].cells.size() < width) ++header;  // Titles are narrow.
+    return Top{header, header + 1, header + 1};
+  }
   const HeaderFinder finder(rows);
   size_t first = finder.FirstData();
   if (first == rows.size()) {

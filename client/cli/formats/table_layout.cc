@@ -39,6 +39,15 @@ bool Rises(const TableSample& sample, int column) {
          std::ranges::adjacent_find(sample.rows, std::greater_equal(), number) == sample.rows.end();
 }
 
+// Whether most rows repeat the cell above them.
+bool IsMostlyUnchanged(const TableSample& sample, int column) {
+  size_t changes = 0;
+  for (size_t i = 1; i < sample.rows.size(); ++i) {
+    if (sample.rows[i].cell(column) != sample.rows[i - 1].cell(column)) ++changes;
+  }
+  return 2 * changes < sample.rows.size();
+}
+
 bool IsTallAndNarrow(const TableSample& sample, const std::vector<int>& numbers) {
   return numbers.size() < kFewColumns &&
          sample.rows.size() > std::max(kFewColumns, 2 * numbers.size());
@@ -123,6 +132,15 @@ absl::StatusOr<Layout> LayoutWithTimes(const Job& job, const TableSample& sample
         "{}: both the rows and the columns may follow one another in time; give "
         "--layout rows or --layout {}",
         job.input.name(), named ? "long" : "columns");
+  }
+  const int first = numbers.front();
+  if (!named && first < plan.time.columns()[0] && numbers.size() > 1 && sample.rows.size() > 2 &&
+      AllWhole(sample, first) && IsMostlyUnchanged(sample, first)) {
+    return Invalid(
+        "{}: {} may name several series; give --id-column {}, or --layout columns if it holds "
+        "values",
+        job.input.name(), ListColumns({&first, 1}, sample.names),
+        SelectorOf({&first, 1}, sample.names));
   }
   // A column named T may as well be a temperature.
   const int time = plan.time.columns()[0];

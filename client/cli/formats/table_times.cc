@@ -71,10 +71,13 @@ class TimeColumns::Finder {
       if (HasOnlyDays(*date)) AddTimeOfDay();
     } else if (found_.Add(Named(Part::kYear), Part::kYear)) {
       if (AddDay()) AddTimeOfDay();
+    } else {
+      // A month or a day without a year is refused when it is read.
+      for (const Part part : {Part::kMonth, Part::kDay}) found_.Add(Named(part), part);
+      AddTimeOfDay();
     }
     // A lone number is a time only if it is named like one.
     if (found_.columns_.size() == 1 && sample_.kind(found_.columns_[0]) != Kind::kTime) found_ = {};
-    if (found_.empty()) found_.Add(FindTimeOfDay(), Part::kDate);
     return found_;
   }
 
@@ -220,7 +223,7 @@ std::string TimeColumns::TextOf(const SampleRow& row) const {
 // refused with it.
 std::string_view TimeColumns::Join(std::span<const std::string_view> cells,
                                    std::string& buffer) const {
-  buffer.clear();
+  buffer = parts_[0] == Part::kMonth || parts_[0] == Part::kDay ? "YYYY" : "";
   int year = 0;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const auto column = static_cast<size_t>(columns_[i]);
