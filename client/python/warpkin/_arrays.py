@@ -31,6 +31,8 @@ AXES_HINT = (
 EXACT_INTEGERS = 2**53  # A float64 holds every whole number up to this one.
 REAL_KINDS = "biuf"
 OBJECT_KINDS = "OU"  # Those in which pandas may hold text.
+_FLOAT_TYPES = (float, np.floating)
+_PLAINLY_SPELLED = (str, int, np.integer)
 _REAL_TYPES = (numbers.Real, decimal.Decimal, np.bool_)
 
 
@@ -152,7 +154,7 @@ def to_bytes(array: Array) -> bytes:
 
 
 def is_missing(value: object) -> bool:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOAT_TYPES):
         return math.isnan(value)
     if value is None or value is np.ma.masked:
         return True
@@ -162,7 +164,7 @@ def is_missing(value: object) -> bool:
 
 def text(value: object) -> str:
     """An id or a label. A number gets its plain spelling, so 2.0 is "2"."""
-    if isinstance(value, str | int | np.integer):
+    if isinstance(value, _PLAINLY_SPELLED):
         return str(value)
     if isinstance(value, bytes):
         return value.decode()

@@ -13,6 +13,7 @@ from warpkin.errors import DataTypeError
 
 Tags: TypeAlias = Mapping[str, str | float]
 
+_WHOLE_TYPES = (int, np.integer)
 _parse = message_class("Tag").FromString
 
 
@@ -20,7 +21,9 @@ def value_fields(key: str, value: object) -> dict[str, Any]:
     """A whole number keeps every digit: as a double, as an integer, or failing both as text."""
     if isinstance(value, str):
         return {"text": value}
-    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+    if isinstance(value, float):
+        return {"number": value}
+    if isinstance(value, _WHOLE_TYPES) and not isinstance(value, np.timedelta64):
         whole = int(value)
         if abs(whole) <= _arrays.EXACT_INTEGERS:
             return {"number": whole}
