@@ -17,7 +17,9 @@ constexpr double kEndOfYear9999 = 253'402'300'800;
 
 std::optional<double> TimeReader::Read(std::string_view text) {
   if (ClockOf(kind_) == Clock::kUtc && !options_.time_unit) {
-    if (const std::optional<Time> date = ParseDate(text, dates_)) return AcceptDate(*date);
+    const std::optional<Time> date = ParseDate(text, dates_);
+    if (date && date->kind == kind_ && !options_.time_zone) return date->value;
+    if (date) return AcceptDate(*date);
   }
   if (const std::optional<int64_t> whole = ParseWhole(text)) return ReadWhole(*whole);
   if (const std::optional<double> number = ParseNumber(text, mark_)) return ReadNumber(*number);
