@@ -10,7 +10,7 @@ set_target_properties(warpkin_client warpkin_proto PROPERTIES POSITION_INDEPENDE
 install(TARGETS warpkin_client warpkin_proto EXPORT warpkin-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT warpkin-targets NAMESPACE warpkin:: DESTINATION ${package_dir})
-install(DIRECTORY client/include/warpkin TYPE INCLUDE)
+install(DIRECTORY client/cpp/include/warpkin TYPE INCLUDE)
 install(DIRECTORY proto/warpkin TYPE INCLUDE FILES_MATCHING PATTERN *.proto)
 write_basic_package_version_file(warpkin-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/warpkin-config.cmake cmake/grpc.cmake

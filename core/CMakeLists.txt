@@ -2,11 +2,17 @@ find_package(hwy CONFIG REQUIRED)
 
 add_library(warpkin_core STATIC
   base/scheduler.cc
+  cascade/cascade.cc
+  cascade/exact_runner.cc
+  cascade/level_query.cc
+  cascade/options.cc
+  cascade/refiner.cc
   eval/ties.cc
   eval/tune.cc
   index/filter.cc
   index/metadata_index.cc
   index/profile.cc
+  index/recording_set.cc
   index/segment.cc
   index/settings.cc
   index/snapshot.cc
@@ -17,36 +23,30 @@ add_library(warpkin_core STATIC
   kernel/levels.cc
   kernel/sliding.cc
   kernel/summary_bounds.cc
+  knn/query_context.cc
+  knn/query_summary.cc
+  knn/rough_sort.cc
+  knn/search.cc
+  knn/segment_scan.cc
+  knn/selection.cc
+  knn/top_k_collector.cc
   measure/comparison.cc
   measure/window.cc
-  recording/placement.cc
-  recording/recording.cc
-  recording/recording_set.cc
-  search/align.cc
-  search/anchors.cc
-  search/cascade.cc
-  search/exact_runner.cc
-  search/find.cc
-  search/finisher.cc
-  search/level_query.cc
-  search/matcher.cc
-  search/nearest.cc
-  search/options.cc
-  search/pairs.cc
-  search/pursuit.cc
-  search/query_summary.cc
-  search/rough_sort.cc
-  search/search.cc
-  search/segment_scan.cc
-  search/selection.cc
-  search/slot_bests.cc
-  search/square_matrix.cc
-  search/stretch_scan.cc
+  pairwise/align.cc
+  pairwise/pairs.cc
+  pairwise/square_matrix.cc
   series/channel_names.cc
+  series/placement.cc
   series/prepare.cc
+  series/recording.cc
   series/series.cc
   series/tag_value.cc
-  series/validate.cc)
+  series/validate.cc
+  subsequence/find.cc
+  subsequence/matcher.cc
+  subsequence/non_overlap_threshold.cc
+  subsequence/slot_bests.cc
+  subsequence/subsequence_scan.cc)
 target_include_directories(warpkin_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(warpkin_core
   PUBLIC absl::statusor absl::strings absl::str_format absl::function_ref absl::flat_hash_map
@@ -64,10 +64,10 @@ add_library(warpkin_analysis STATIC
   eval/classify.cc
   eval/evaluate.cc
   eval/evaluate_snn.cc
+  eval/evaluation_plan.cc
   eval/histogram.cc
   eval/scoring.cc
   eval/snn_control.cc
-  eval/trial.cc
   eval/vote.cc
   snn/distance.cc
   snn/graph.cc

@@ -7,32 +7,32 @@ find_package(spdlog CONFIG REQUIRED)
 add_subdirectory(store)
 
 add_library(warpkin_server STATIC
-  access.cc
-  call.cc
-  catalog.cc
-  collection.cc
-  decode.cc
-  encode.cc
-  guard.cc
-  handlers/admin.cc
-  handlers/append_recordings.cc
-  handlers/append_token.cc
-  handlers/distance.cc
-  handlers/evaluation.cc
-  handlers/ingest.cc
-  handlers/inquiry.cc
-  handlers/recordings.cc
-  handlers/search.cc
-  handlers/series.cc
-  handlers/tie_judge.cc
-  handlers/write_series.cc
-  health.cc
-  inbox.cc
+  api/access.cc
+  api/call.cc
+  api/decode.cc
+  api/encode.cc
+  api/guard.cc
+  api/handlers/admin.cc
+  api/handlers/append_recordings.cc
+  api/handlers/append_token.cc
+  api/handlers/distance.cc
+  api/handlers/evaluation.cc
+  api/handlers/ingest.cc
+  api/handlers/read_context.cc
+  api/handlers/recordings.cc
+  api/handlers/search.cc
+  api/handlers/series.cc
+  api/handlers/tie_judge.cc
+  api/handlers/write_series.cc
+  api/metrics.cc
+  db/catalog.cc
+  db/collection.cc
+  db/memory_budget.cc
+  grpc/health.cc
+  grpc/request_parser.cc
+  grpc/service.cc
   machine.cc
-  memory_budget.cc
-  metrics.cc
-  server.cc
-  service.cc)
+  server.cc)
 target_compile_definitions(warpkin_server PUBLIC WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server
   PUBLIC warpkin_analysis warpkin_store warpkin_proto spdlog::spdlog

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/kernel/lanes.h"
 #include "proto/transport.h"
 #include "server/flags.h"

@@ -7,10 +7,10 @@
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "proto/transport.h"
-#include "server/health.h"
-#include "server/service.h"
+#include "server/grpc/health.h"
+#include "server/grpc/service.h"
 
 namespace warpkin::server {
 namespace {

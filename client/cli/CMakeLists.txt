@@ -17,11 +17,8 @@ add_library(warpkin_cli_base STATIC
   render/values.cc
   shared_flags.cc
   where.cc)
-target_include_directories(warpkin_cli_base PUBLIC ${PROJECT_SOURCE_DIR} ../include)
+target_include_directories(warpkin_cli_base PUBLIC ${PROJECT_SOURCE_DIR} ../cpp/include)
 target_link_libraries(warpkin_cli_base PUBLIC absl::statusor absl::strings fmt::fmt)
-
-add_subdirectory(formats)
-add_subdirectory(report)
 
 add_executable(warpkin
   appender.cc

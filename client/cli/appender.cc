@@ -4,7 +4,7 @@
 
 #include "client/cli/errors.h"
 #include "client/cli/render/text.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::cli {
 namespace {

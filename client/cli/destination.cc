@@ -1,8 +1,8 @@
 #include "client/cli/destination.h"
 
-#include "client/cli/formats/series_writer.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/text.h"
+#include "client/formats/series_writer.h"
 
 namespace warpkin::cli {
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "client/cli/render/text.h"
-#include "client/src/utf8.h"
+#include "common/utf8.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

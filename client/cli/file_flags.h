@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/cli/flags.h"
-#include "client/cli/formats/options.h"
+#include "client/formats/options.h"
 
 namespace warpkin::cli {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::cli {
 

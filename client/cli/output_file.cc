@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "client/cli/console.h"
 #include "client/cli/flags.h"
-#include "client/cli/formats/files.h"
+#include "client/formats/files.h"
 #include "warpkin/series.h"
 
 namespace warpkin::cli {

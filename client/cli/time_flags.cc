@@ -1,8 +1,8 @@
 #include "client/cli/time_flags.h"
 
 #include "client/cli/errors.h"
-#include "client/cli/formats/cells.h"
-#include "client/cli/formats/times.h"
+#include "client/formats/cells.h"
+#include "client/formats/times.h"
 
 namespace warpkin::cli {
 namespace {

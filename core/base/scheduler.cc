@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::core {
 

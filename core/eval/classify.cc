@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/snn/search.h"
 
 namespace warpkin::core {

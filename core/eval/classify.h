@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/eval/ties.h"
 #include "core/eval/vote.h"
-#include "core/search/search.h"
+#include "core/knn/search.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph.h"
 
@@ -17,7 +17,7 @@ struct Classification {
   // The winner first. Empty if no labelled series passes the filter and the limit or, under SNN,
   // shares a neighbour with the query.
   std::vector<Vote> votes;
-  Report report;
+  SearchStats report;
   bool resampled = false;
   double seconds = 0;
 

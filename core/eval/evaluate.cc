@@ -4,9 +4,9 @@
 #include <limits>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/eval/scoring.h"
-#include "core/search/square_matrix.h"
+#include "core/pairwise/square_matrix.h"
 
 namespace warpkin::core {
 namespace {
@@ -27,7 +27,8 @@ uint64_t HalfWins(std::span<const double> positives, std::span<const double> neg
 }  // namespace
 
 absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& comparison,
-                                    const Trial& trial, const Progress& progress, Job& job) {
+                                    const EvaluationPlan& trial, const Progress& progress,
+                                    Job& job) {
   std::vector<ValuesView> values;
   values.reserve(trial.labelled.size());
   for (const SeriesPtr& series : trial.labelled) values.push_back(series->values.view());

@@ -5,9 +5,9 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
+#include "core/eval/evaluation_plan.h"
 #include "core/eval/histogram.h"
 #include "core/eval/ties.h"
-#include "core/eval/trial.h"
 #include "core/snn/graph.h"
 
 // How well a distance separates classes. `trial` comes from PlanTrial on the same snapshot.
@@ -25,10 +25,11 @@ struct Evaluation {
 };
 
 absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& comparison,
-                                    const Trial& trial, const Progress& progress, Job& job);
+                                    const EvaluationPlan& trial, const Progress& progress,
+                                    Job& job);
 
 // Every kind of SNN distance ranks alike, so none is named. `graph` must serve `s`.
-absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial& trial,
+absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& trial,
                                        const Progress& progress, Job& job);
 
 struct NeighborhoodScore {
@@ -44,7 +45,8 @@ struct Sweep {
 };
 
 // Costs about as much as one SnnEvaluate at `max_s`, which `graph` must serve.
-absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s, const Trial& trial,
-                                            const Progress& progress, Job& job);
+absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
+                                            const EvaluationPlan& trial, const Progress& progress,
+                                            Job& job);
 
 }  // namespace warpkin::core

@@ -2,7 +2,7 @@
 #include <limits>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/eval/evaluate.h"
 #include "core/eval/scoring.h"
 #include "core/snn/overlap.h"
@@ -48,7 +48,7 @@ struct SharedCounts {
 // The classes of a trial, by node.
 class NodeClasses {
  public:
-  NodeClasses(const Graph& graph, const Trial& trial)
+  NodeClasses(const Graph& graph, const EvaluationPlan& trial)
       : of_node_(graph.node_limit(), kUnlabelled), labelled_(trial.labelled.size()) {
     Classes classes(trial);
     for (size_t i = 0; i < labelled_; ++i) {
@@ -71,7 +71,7 @@ class NodeClasses {
 
 }  // namespace
 
-absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial& trial,
+absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& trial,
                                        const Progress& progress, Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), s));
   const NodeClasses classes(graph, trial);
@@ -91,7 +91,7 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial
     for (const Overlap& overlap : overlaps) {
       counts.Move(classes.Same(overlap.node, self), 0, overlap.shared);
     }
-    Report unused;
+    SearchStats unused;
     WK_ASSIGN_OR_RETURN(const std::vector<SnnHit> nearest,
                         RankOverlaps(graph, Query::Stored(series), graph.neighbors(self),
                                      std::move(overlaps), 1, unused, worker));
@@ -112,8 +112,9 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Trial
   return evaluation;
 }
 
-absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s, const Trial& trial,
-                                            const Progress& progress, Job& job) {
+absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
+                                            const EvaluationPlan& trial, const Progress& progress,
+                                            Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), max_s));
   const NodeClasses classes(graph, trial);
   std::vector<MeanAuc> aucs(max_s);
@@ -127,7 +128,7 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s, co
     std::vector<uint64_t> half_wins(max_s);
     for (size_t rank = 0; rank < max_s; ++rank) {
       WK_RETURN_IF_ERROR(worker.Poll());
-      for (const Holder& holder : graph.holders(graph.neighbors(self)[rank].node)) {
+      for (const ReverseNeighbor& holder : graph.holders(graph.neighbors(self)[rank].node)) {
         if (holder.rank >= max_s || !classes.Labelled(holder.node)) continue;
         gains_at_rank[std::max<size_t>(rank, holder.rank)].push_back(holder.node);
       }

@@ -12,7 +12,7 @@ constexpr double kUnitsPerAuc = 0x1p62;
 
 }  // namespace
 
-Classes::Classes(const Trial& trial) : sizes(trial.class_count) {
+Classes::Classes(const EvaluationPlan& trial) : sizes(trial.class_count) {
   absl::flat_hash_map<std::string_view, uint32_t> numbers;
   for (const SeriesPtr& series : trial.labelled) {
     const size_t queries_met = query_places.size();
@@ -35,7 +35,7 @@ double MeanAuc::Value() const {
   return static_cast<double>(sum_) / kUnitsPerAuc / static_cast<double>(count_);
 }
 
-absl::Status ForEachQuery(const Trial& trial, const Progress& progress, Job& job,
+absl::Status ForEachQuery(const EvaluationPlan& trial, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score) {
   std::mutex mutex;
   size_t done = 0;

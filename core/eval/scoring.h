@@ -7,14 +7,14 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/base/scheduler.h"
-#include "core/eval/trial.h"
+#include "core/eval/evaluation_plan.h"
 
 // What the evaluations under a primary distance and under SNN have in common.
 namespace warpkin::core {
 
 // Numbers the classes of a trial.
 struct Classes {
-  explicit Classes(const Trial& trial);
+  explicit Classes(const EvaluationPlan& trial);
 
   std::vector<uint32_t> of_labelled;  // Indexed like Trial::labelled.
   std::vector<size_t> query_places;   // Where each query is in Trial::labelled.
@@ -36,7 +36,7 @@ class MeanAuc {
 // Runs `score` for each query of a trial on all threads. It hands its results to `record`, which
 // runs one function at a time and reports progress.
 using Record = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
-absl::Status ForEachQuery(const Trial& trial, const Progress& progress, Job& job,
+absl::Status ForEachQuery(const EvaluationPlan& trial, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score);
 
 }  // namespace warpkin::core

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::core {
 namespace {
@@ -61,19 +61,20 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
   }
   WK_ASSIGN_OR_RETURN(const Snapshot snapshot,
                       Snapshot(graph.snapshot().settings()).With(std::move(copies), job));
-  Report unused;
+  SearchStats unused;
   WK_ASSIGN_OR_RETURN(control.graph_,
                       Graph::Build(snapshot, graph.comparison(), s, progress, unused, job));
   return control;
 }
 
-Trial SnnControl::Renamed(Trial trial) const {
+EvaluationPlan SnnControl::Renamed(EvaluationPlan trial) const {
   for (SeriesPtr& series : trial.labelled) series = renamed_.at(series.get());
   for (SeriesPtr& series : trial.queries) series = renamed_.at(series.get());
   return trial;
 }
 
-absl::Status SnnControl::Check(const Evaluation& evaluation, const Trial& trial, Job& job) const {
+absl::Status SnnControl::Check(const Evaluation& evaluation, const EvaluationPlan& trial,
+                               Job& job) const {
   WK_ASSIGN_OR_RETURN(const Evaluation control,
                       SnnEvaluate(*graph_, graph_->s(), Renamed(trial), {}, job));
   const size_t queries = trial.queries.size();
@@ -83,7 +84,7 @@ absl::Status SnnControl::Check(const Evaluation& evaluation, const Trial& trial,
                                                control.leave_one_out.error_rate(), queries});
 }
 
-absl::Status SnnControl::Withhold(Sweep& sweep, const Trial& trial, Job& job) const {
+absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& trial, Job& job) const {
   WK_ASSIGN_OR_RETURN(const Sweep control,
                       SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(trial), {}, job));
   for (size_t i = 0; i < sweep.curve.size(); ++i) {
@@ -106,7 +107,7 @@ absl::StatusOr<std::vector<Classification>> SnnControl::Classify(const Snn& snn,
   return SnnClassify(*graph_, snn, renamed, options, weights, job);
 }
 
-absl::Status CheckPrimaryMeasure(const Graph& graph, const Trial& trial, Job& job) {
+absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& trial, Job& job) {
   std::vector<Query> queries;
   std::vector<std::string_view> labels;
   for (const SeriesPtr& series : trial.queries) {

@@ -6,9 +6,9 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
-#include "core/search/exact_runner.h"
-#include "core/search/search.h"
+#include "common/status_macros.h"
+#include "core/cascade/exact_runner.h"
+#include "core/knn/search.h"
 
 namespace warpkin::core {
 namespace {
@@ -185,7 +185,7 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
   const size_t windows = tuner.percents().size();
   const size_t steps = queries.size() + windows;
   std::vector<ErrorTally> tallies(windows);
-  std::vector<Report> work(windows);
+  std::vector<SearchStats> work(windows);
   std::mutex mutex;
   size_t done = 0;
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/kernel/envelope.h"
 
 namespace warpkin::core {

@@ -9,7 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/index/segment.h"
 #include "core/series/validate.h"
 

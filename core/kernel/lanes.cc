@@ -8,7 +8,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/measure/traits.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {

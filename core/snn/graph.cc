@@ -4,7 +4,7 @@
 
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/index/segment.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph_editor.h"
@@ -34,7 +34,7 @@ Graph::Graph(Snapshot snapshot, const Comparison& comparison, size_t s)
 }
 
 absl::StatusOr<GraphPtr> Graph::Build(const Snapshot& snapshot, const Comparison& comparison,
-                                      size_t s, const Progress& progress, Report& report,
+                                      size_t s, const Progress& progress, SearchStats& report,
                                       Job& job) {
   GraphEditor editor(Graph(snapshot, comparison, s), snapshot, report, job);
   WK_RETURN_IF_ERROR(editor.SearchLists(editor.Add(InIndexOrder(snapshot)), progress));
@@ -42,7 +42,7 @@ absl::StatusOr<GraphPtr> Graph::Build(const Snapshot& snapshot, const Comparison
 }
 
 absl::StatusOr<GraphPtr> Graph::CatchUp(const Snapshot& next, const Progress& progress,
-                                        Report& report, Job& job) const {
+                                        SearchStats& report, Job& job) const {
   const Snapshot::Changes changes = next.ChangesSince(snapshot_);
   GraphEditor editor(*this, next, report, job);
   std::vector<NodeId> to_search = editor.Remove(changes.removed);
@@ -69,7 +69,7 @@ size_t Graph::MemoryBytes(size_t series_count, size_t s) {
   constexpr size_t kBytesPerNode = 200;  // Two counted vectors, their pointers and a map entry.
   constexpr size_t kBytesPerShard = 80;
   return kShards * kBytesPerShard +
-         series_count * (kBytesPerNode + s * (sizeof(Neighbor) + sizeof(Holder)));
+         series_count * (kBytesPerNode + s * (sizeof(Neighbor) + sizeof(ReverseNeighbor)));
 }
 
 size_t Graph::ShardOf(const Series& series) {

@@ -9,8 +9,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
+#include "core/cascade/search_stats.h"
 #include "core/index/snapshot.h"
-#include "core/search/report.h"
 #include "core/snn/cow_table.h"
 
 namespace warpkin::core {
@@ -27,7 +27,7 @@ struct Neighbor {
 };
 
 // A node that has another as its neighbour, and at which place in its list.
-struct Holder {
+struct ReverseNeighbor {
   NodeId node = 0;
   uint32_t rank = 0;
 };
@@ -37,13 +37,13 @@ class Graph {
  public:
   // Both add the searches that they run to `report`.
   static absl::StatusOr<GraphPtr> Build(const Snapshot& snapshot, const Comparison& comparison,
-                                        size_t s, const Progress& progress, Report& report,
+                                        size_t s, const Progress& progress, SearchStats& report,
                                         Job& job);
 
   // What Build gives for another snapshot of the same collection, at a cost that follows their
   // difference. The result shares the lists that did not change.
-  absl::StatusOr<GraphPtr> CatchUp(const Snapshot& next, const Progress& progress, Report& report,
-                                   Job& job) const;
+  absl::StatusOr<GraphPtr> CatchUp(const Snapshot& next, const Progress& progress,
+                                   SearchStats& report, Job& job) const;
 
   const Snapshot& snapshot() const { return snapshot_; }
   const Comparison& comparison() const { return comparison_; }
@@ -61,7 +61,7 @@ class Graph {
   // The node itself and then its nearest others. The first s make its neighbourhood of size s.
   std::span<const Neighbor> neighbors(NodeId node) const { return nodes_[node].neighbors; }
   // The reverse list, in no particular order.
-  std::span<const Holder> holders(NodeId node) const { return holders_[node]; }
+  std::span<const ReverseNeighbor> holders(NodeId node) const { return holders_[node]; }
 
   // About how much memory a graph takes.
   static size_t MemoryBytes(size_t series_count, size_t s);
@@ -83,7 +83,7 @@ class Graph {
   Comparison comparison_;
   size_t s_;
   CowTable<Node> nodes_;
-  CowTable<std::vector<Holder>> holders_;
+  CowTable<std::vector<ReverseNeighbor>> holders_;
   CowTable<absl::flat_hash_map<const Series*, NodeId>> ids_;  // In shards: an edit copies one.
   std::vector<NodeId> unused_;
 };

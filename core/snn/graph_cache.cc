@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/index/segment.h"
 #include "core/snn/distance.h"
 

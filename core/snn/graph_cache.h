@@ -28,7 +28,8 @@ struct GraphInfo {
 
 struct ObtainedGraph {
   GraphPtr graph;
-  Report report;  // Of the building or catching up that the call started; empty if there was none.
+  SearchStats
+      report;  // Of the building or catching up that the call started; empty if there was none.
 };
 
 // The neighbour graphs of one collection, one for each comparison. Writers need not tell it

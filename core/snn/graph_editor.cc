@@ -5,9 +5,9 @@
 #include <memory>
 #include <utility>
 
+#include "common/status_macros.h"
 #include "core/base/slices.h"
-#include "core/base/status_macros.h"
-#include "core/search/search.h"
+#include "core/knn/search.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -28,7 +28,7 @@ std::vector<Query> QueriesOf(const Graph& graph, std::span<const NodeId> nodes) 
 
 }  // namespace
 
-GraphEditor::GraphEditor(Graph graph, const Snapshot& next, Report& report, Job& job)
+GraphEditor::GraphEditor(Graph graph, const Snapshot& next, SearchStats& report, Job& job)
     : graph_(std::move(graph)),
       report_(report),
       job_(job),
@@ -59,7 +59,7 @@ std::vector<NodeId> GraphEditor::Remove(std::span<const SeriesPtr> removed) {
   }
   std::vector<NodeId> bereft;
   for (const NodeId node : removed_) {
-    for (const Holder& holder : graph_.holders(node)) {
+    for (const ReverseNeighbor& holder : graph_.holders(node)) {
       if (is_edited_[holder.node]) continue;
       EditList(holder.node).clear();
       bereft.push_back(holder.node);
@@ -185,11 +185,11 @@ absl::StatusOr<GraphPtr> GraphEditor::Finish() && {
       }
     }
   }
-  std::vector<std::vector<Holder>*> lists(graph_.node_limit());
+  std::vector<std::vector<ReverseNeighbor>*> lists(graph_.node_limit());
   for (const NodeId node : unlinked_) {
     WK_RETURN_IF_ERROR(job_.Poll());
-    std::vector<Holder>& holders = *(lists[node] = &graph_.holders_.Edit(node));
-    std::erase_if(holders, [&](const Holder& holder) { return is_edited_[holder.node]; });
+    std::vector<ReverseNeighbor>& holders = *(lists[node] = &graph_.holders_.Edit(node));
+    std::erase_if(holders, [&](const ReverseNeighbor& holder) { return is_edited_[holder.node]; });
     holders.reserve(holders.size() + gains[node]);
   }
   for (const NodeId owner : edited_) {

@@ -1,7 +1,7 @@
 #include "core/snn/overlap.h"
 
 #include "absl/container/flat_hash_map.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 
 namespace warpkin::core {
 namespace {
@@ -16,8 +16,8 @@ absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const N
   std::vector<Overlap> overlaps;
   size_t unpolled = 0;
   for (const Neighbor& member : members) {
-    const std::span<const Holder> holders = graph.holders(member.node);
-    for (const Holder& holder : holders) {
+    const std::span<const ReverseNeighbor> holders = graph.holders(member.node);
+    for (const ReverseNeighbor& holder : holders) {
       if (holder.rank < members.size() && counts[holder.node]++ == 0) {
         overlaps.push_back({holder.node});
       }

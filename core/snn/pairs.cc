@@ -6,7 +6,7 @@
 #include <iterator>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -18,7 +18,7 @@ using Members = std::vector<const Series*>;
 absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
                                                const Comparison& comparison, size_t s,
                                                std::span<const Query> queries, const Graph* graph,
-                                               Report& report, Job& job) {
+                                               SearchStats& report, Job& job) {
   std::vector<Members> members(queries.size());
   std::vector<Query> to_search;
   std::vector<std::pair<size_t, size_t>> answered_by;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/search/search.h"
+#include "core/knn/search.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph.h"
 
@@ -16,7 +16,7 @@ namespace warpkin::core {
 struct SnnPair {
   double distance = 0;
   std::vector<const Series*> shared;  // In id order. Owned by the snapshot.
-  Report report;
+  SearchStats report;
   bool resampled = false;  // Whether either side was.
 };
 
@@ -25,7 +25,7 @@ absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& 
 
 struct SnnBlock {
   std::vector<double> distances;  // [row][column]
-  Report report;
+  SearchStats report;
 };
 
 // `graph` may be null. One from GraphCache::FindReady saves the searches for stored series.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/status_macros.h"
 #include "core/base/slices.h"
-#include "core/base/status_macros.h"
 #include "core/measure/band.h"
-#include "core/search/pairs.h"
+#include "core/pairwise/pairs.h"
 
 namespace warpkin::core {
 namespace {
@@ -38,7 +38,7 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
 absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
                                                      std::span<const Query> rows,
                                                      std::span<const NodeId> columns,
-                                                     Report& report, Job& job) {
+                                                     SearchStats& report, Job& job) {
   const Settings& settings = graph.snapshot().settings();
   std::vector<double> distances(rows.size() * columns.size());
   size_t first = 0;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/search/search.h"
+#include "core/knn/search.h"
 #include "core/snn/graph.h"
 
 // What SNN asks of the primary measure.
@@ -22,6 +22,6 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
 absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
                                                      std::span<const Query> rows,
                                                      std::span<const NodeId> columns,
-                                                     Report& report, Job& job);
+                                                     SearchStats& report, Job& job);
 
 }  // namespace warpkin::core

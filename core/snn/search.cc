@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/base/status_macros.h"
-#include "core/base/stopwatch.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -49,7 +49,7 @@ absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
 absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query& query,
                                                  std::span<const Neighbor> neighbors,
                                                  std::vector<Overlap> overlaps, size_t k,
-                                                 Report& report, Job& job) {
+                                                 SearchStats& report, Job& job) {
   KeepContenders(k, overlaps);
   std::vector<SnnHit> hits;
   if (overlaps.empty()) return hits;

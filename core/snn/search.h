@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/search/search.h"
+#include "core/knn/search.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph.h"
 #include "core/snn/overlap.h"
@@ -20,7 +20,7 @@ struct SnnHit : Hit {
 
 struct SnnAnswer {
   std::vector<SnnHit> hits;  // By SNN distance, primary distance and id. Each shares a neighbour.
-  Report report;             // Of the search for an outside query's neighbours, and of tie-breaks.
+  SearchStats report;        // Of the search for an outside query's neighbours, and of tie-breaks.
   bool resampled = false;
   double seconds = 0;
 };
@@ -37,6 +37,6 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
 absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query& query,
                                                  std::span<const Neighbor> neighbors,
                                                  std::vector<Overlap> overlaps, size_t k,
-                                                 Report& report, Job& job);
+                                                 SearchStats& report, Job& job);
 
 }  // namespace warpkin::core

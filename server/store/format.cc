@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 
 namespace warpkin::server {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/store/receipts.h"
 

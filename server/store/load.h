@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "server/store/database.h"
 #include "server/store/format.h"
 #include "server/store/store.h"

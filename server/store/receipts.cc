@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/strings/substitute.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 
 namespace warpkin::server {

@@ -11,13 +11,13 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
+#include "server/store/commit_counter.h"
 #include "server/store/database.h"
 #include "server/store/folder.h"
 #include "server/store/format.h"
 #include "server/store/load.h"
 #include "server/store/receipts.h"
-#include "server/store/tally.h"
 #include "server/store/upgrade.h"
 #include "server/store/write_behind.h"
 
@@ -186,7 +186,7 @@ struct Store::State {
   }
 
   Folder folder;
-  Tally tally;
+  CommitCounter tally;
   std::optional<WriteBehind> write_behind;
   std::unique_ptr<Database> database;
   int64_t commits = 0;

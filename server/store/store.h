@@ -12,7 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/index/settings.h"
-#include "core/recording/recording.h"
+#include "core/series/recording.h"
 #include "core/series/series.h"
 
 namespace warpkin::server {

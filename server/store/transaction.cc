@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/store/database.h"
 #include "server/store/format.h"

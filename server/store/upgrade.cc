@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/status_macros.h"
+#include "common/status_macros.h"
 #include "server/store/format.h"
 #include "server/store/load.h"
 

@@ -4,6 +4,11 @@ add_library(warpkin_reference STATIC reference.cc samples.cc)
 target_link_libraries(warpkin_reference PUBLIC warpkin_core)
 
 warpkin_test(core_test
-  SOURCES find_test.cc kernel_test.cc scheduler_test.cc search_property_test.cc search_test.cc
-          settings_test.cc snapshot_test.cc tune_test.cc
+  SOURCES base/scheduler_test.cc index/settings_test.cc index/snapshot_test.cc kernel/kernel_test.cc
+          knn/search_property_test.cc knn/search_test.cc subsequence/find_test.cc
   LIBRARIES warpkin_reference hwy::hwy)
+
+warpkin_test(analysis_test
+  SOURCES eval/evaluation_test.cc eval/ties_test.cc eval/tune_test.cc eval/vote_test.cc
+          snn/graph_cache_test.cc snn/snn_test.cc
+  LIBRARIES warpkin_analysis warpkin_reference)

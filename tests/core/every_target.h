@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "core/search/report.h"
+#include "core/cascade/search_stats.h"
 #include "gtest/gtest.h"
 #include "hwy/targets.h"
 
@@ -27,7 +27,7 @@ void ForEveryTarget(int seeds, Property property) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-inline uint64_t Accounted(const Report& report) {
+inline uint64_t Accounted(const SearchStats& report) {
   return std::accumulate(report.pruned.begin(), report.pruned.end(), report.completed);
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/search/search.h"
+#include "core/knn/search.h"
 
 // The definitions, written plainly and without the engine's kernels.
 namespace warpkin::core::reference {

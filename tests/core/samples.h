@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/search/search.h"
+#include "core/knn/search.h"
 
 // Seeded inputs, and shorthands that stop the program on an unexpected error.
 namespace warpkin::core::samples {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "server/server.h"
-#include "tests/store/files.h"
+#include "tests/server/store/files.h"
 #include "warpkin/client.h"
 
 namespace warpkin {

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "server/machine.h"
-#include "tests/crash/server_process.h"
 #include "tests/server/fixture.h"
+#include "tests/server/store/server_process.h"
 
 namespace warpkin {
 namespace {

@@ -1,7 +1,7 @@
 #include "client/cli/command.h"
 #include "client/cli/destination.h"
-#include "client/cli/formats/series_writer.h"
 #include "client/cli/shared_flags.h"
+#include "client/formats/series_writer.h"
 
 namespace warpkin::cli {
 namespace {

@@ -14,9 +14,9 @@
 #include "client/cli/render/text.h"
 #include "client/cli/render/totals.h"
 #include "client/cli/render/values.h"
-#include "client/cli/report/pictures.h"
 #include "client/cli/shared_flags.h"
 #include "client/cli/time_flags.h"
+#include "client/report/pictures.h"
 
 namespace warpkin::cli {
 namespace {

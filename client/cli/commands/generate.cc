@@ -1,9 +1,9 @@
-#include "client/cli/formats/generate.h"
+#include "client/formats/generate.h"
 
 #include "client/cli/command.h"
 #include "client/cli/destination.h"
 #include "client/cli/errors.h"
-#include "client/cli/formats/series_writer.h"
+#include "client/formats/series_writer.h"
 
 namespace warpkin::cli {
 namespace {

@@ -6,11 +6,11 @@
 #include "client/cli/command.h"
 #include "client/cli/errors.h"
 #include "client/cli/file_flags.h"
-#include "client/cli/formats/files.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
+#include "client/formats/files.h"
 
 namespace warpkin::cli {
 namespace {

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "client/cli/command.h"
-#include "client/cli/formats/matrix_writer.h"
 #include "client/cli/queries.h"
 #include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
+#include "client/formats/matrix_writer.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

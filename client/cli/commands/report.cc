@@ -1,7 +1,7 @@
 #include "client/cli/command.h"
 #include "client/cli/output_file.h"
-#include "client/cli/report/collection_report.h"
 #include "client/cli/shared_flags.h"
+#include "client/report/collection_report.h"
 
 namespace warpkin::cli {
 namespace {

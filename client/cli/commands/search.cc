@@ -12,8 +12,8 @@
 #include "client/cli/render/replies.h"
 #include "client/cli/render/totals.h"
 #include "client/cli/render/values.h"
-#include "client/cli/report/pictures.h"
 #include "client/cli/shared_flags.h"
+#include "client/report/pictures.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

@@ -4,7 +4,7 @@
 #include "client/cli/command.h"
 #include "client/cli/errors.h"
 #include "client/cli/output_file.h"
-#include "client/cli/report/studies.h"
+#include "client/report/studies.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
@@ -43,7 +43,7 @@ class StudyCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const std::vector<StudyPart> parts, ChooseParts());
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    Lab lab(client, context.ShowProgress(), folder_, seed_);
+    ScratchCollection lab(client, context.ShowProgress(), folder_, seed_);
     for (const StudyPart& part : parts) {
       for (const std::string& set : part.sets) WK_RETURN_IF_ERROR(lab.CheckExists(set));
     }

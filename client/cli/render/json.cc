@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "client/cli/render/text.h"
-#include "client/src/utf8.h"
+#include "common/utf8.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "client/src/utf8.h"
+#include "common/utf8.h"
 #include "fmt/format.h"
 
 namespace warpkin::cli {

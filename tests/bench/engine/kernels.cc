@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "benchmark/benchmark.h"
+#include "core/cascade/exact_runner.h"
+#include "core/cascade/level_query.h"
 #include "core/index/segment.h"
-#include "core/search/exact_runner.h"
-#include "core/search/level_query.h"
 #include "tests/bench/engine/plain_dtw.h"
 #include "tests/core/samples.h"
 

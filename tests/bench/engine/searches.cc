@@ -2,7 +2,7 @@
 #include <chrono>
 
 #include "benchmark/benchmark.h"
-#include "core/search/find.h"
+#include "core/subsequence/find.h"
 #include "tests/bench/engine/plain_dtw.h"
 #include "tests/core/samples.h"
 

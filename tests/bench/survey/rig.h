@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tests/bench/survey/workload.h"
-#include "tests/crash/server_process.h"
+#include "tests/server/store/server_process.h"
 #include "warpkin/client.h"
 
 namespace warpkin::survey {

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
-#include "client/cli/formats/matrix_writer.h"
+#include "client/formats/matrix_writer.h"
 #include "fmt/core.h"
 #include "tests/bench/survey/groups.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <random>
 
-#include "client/cli/formats/generate.h"
+#include "client/formats/generate.h"
 #include "fmt/core.h"
 
 namespace warpkin::survey {

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "client/cpp/src/convert.h"
+#include "proto/transport.h"
+
+namespace warpkin {
+
+inline constexpr size_t kFramingBytes = 16;  // At most, around an item of a repeated field.
+
+// When a message is full: at `most_bytes`, or at `enough_bytes` once it has `enough_items`.
+struct MessageSize {
+  size_t most_bytes = transport::kChunkBytes;
+  size_t enough_bytes = transport::kChunkBytes;
+  int enough_items = 0;
+};
+
+// Small enough that sending overlaps searching, with enough queries to keep every core busy. The
+// server has nothing to do until the first, which names the collection, so that one is smaller.
+template <class Request>
+MessageSize QueryMessage(const Request& request) {
+  const bool first = !request.collection().empty();
+  return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, first ? 32 : 256};
+}
+
+// Moves items from `source` into `field` through encode(item, message) until the message is full.
+// Returns whether the source may have more.
+template <class Item, class Message, class Encoder>
+absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
+                          google::protobuf::RepeatedPtrField<Message>& field,
+                          const Encoder& encode) {
+  size_t bytes = 0;
+  while (bytes < (field.size() < size.enough_items ? size.most_bytes : size.enough_bytes)) {
+    const absl::StatusOr<std::optional<Item>> next = source();
+    if (!next.ok()) return next.status();
+    const std::optional<Item>& item = *next;
+    if (!item) return false;
+    Message& message = *field.Add();
+    encode(*item, message);
+    bytes += message.ByteSizeLong() + kFramingBytes;
+    if (bytes > transport::kMaxRequestBytes) {
+      field.RemoveLast();
+      return absl::InvalidArgumentError(
+          absl::StrCat("a series or query of ", item->values.data.size(),
+                       " values is too large; the limit is 100,000 points a channel and 500,000 "
+                       "values in all. Store longer data as a recording"));
+    }
+  }
+  return true;
+}
+
+// The `fill` of a request that has `queries`.
+inline auto FillQueries(const Source<Query>& queries) {
+  return [&queries](auto& request) {
+    return Fill(queries, QueryMessage(request), *request.mutable_queries(),
+                [](const Query& query, v1::Query& wire) { Encode(query, wire); });
+  };
+}
+
+}  // namespace warpkin

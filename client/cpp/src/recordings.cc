@@ -1,0 +1,281 @@
+// Appending to recordings, reading them, and finding patterns in them.
+#include <algorithm>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "client/cpp/src/connection.h"
+#include "client/cpp/src/convert.h"
+#include "client/cpp/src/fill.h"
+
+namespace warpkin {
+namespace {
+
+using Stub = Connection::Stub;
+
+// A source of the same points in pieces that each fit a message.
+class PieceCutter {
+ public:
+  explicit PieceCutter(const Source<RecordingPiece>& source) : source_(source) {}
+
+  absl::StatusOr<std::optional<RecordingPiece>> operator()() {
+    if (done_ == whole_.values.length()) {
+      absl::StatusOr<std::optional<RecordingPiece>> next = source_();
+      if (!next.ok()) return next;
+      std::optional<RecordingPiece>& piece = *next;
+      if (!piece || piece->values.data.size() <= kPieceValues) return next;
+      if (!IsRectangular(*piece)) {
+        return absl::InvalidArgumentError(
+            "a piece needs equally many values in each channel, and a time for each point or none");
+      }
+      whole_ = *std::move(piece);
+      done_ = 0;
+    }
+    return Cut();
+  }
+
+ private:
+  static constexpr size_t kPieceValues = transport::kChunkBytes / sizeof(double);
+
+  static bool IsRectangular(const RecordingPiece& piece) {
+    const Values& values = piece.values;
+    return values.channels > 0 && std::ssize(values.data) % values.channels == 0 &&
+           (piece.times.empty() || std::ssize(piece.times) == values.length());
+  }
+
+  RecordingPiece Cut() {
+    const Values& values = whole_.values;
+    const int64_t most = std::max<int64_t>(1, int64_t{kPieceValues} / values.channels);
+    const int64_t count = std::min(most, values.length() - done_);
+    RecordingPiece piece{
+        .id = whole_.id,
+        .label = std::exchange(whole_.label, {}),
+        .tags = std::exchange(whole_.tags, {}),
+        .values = {.channels = values.channels, .channel_names = values.channel_names},
+        .clock = whole_.clock};
+    if (whole_.start) piece.start = *whole_.start + done_;
+    for (int channel = 0; channel < values.channels; ++channel) {
+      const auto first = values.channel(channel).begin() + done_;
+      piece.values.data.insert(piece.values.data.end(), first, first + count);
+    }
+    if (!whole_.times.empty()) {
+      piece.times.assign(whole_.times.begin() + done_, whole_.times.begin() + done_ + count);
+    }
+    done_ += count;
+    return piece;
+  }
+
+  const Source<RecordingPiece>& source_;
+  RecordingPiece whole_;
+  int64_t done_ = 0;
+};
+
+void EncodePiece(const RecordingPiece& piece, v1::RecordingPiece& wire) {
+  wire.set_id(piece.id);
+  wire.set_label(piece.label);
+  Encode(piece.tags, *wire.mutable_tags());
+  if (piece.start) wire.set_start(*piece.start);
+  EncodeValues(piece.values, wire);
+  wire.mutable_times()->Add(piece.times.begin(), piece.times.end());
+  wire.set_clock(static_cast<v1::Clock>(piece.clock));
+}
+
+void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
+  EncodeValues(pattern.values, wire);
+  wire.set_id(pattern.id);
+  wire.set_start(pattern.start);
+  wire.set_length(pattern.length);
+}
+
+void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
+  if (times.from) wire.set_from_time(*times.from);
+  if (times.to) wire.set_to_time(*times.to);
+  wire.set_clock(static_cast<v1::Clock>(times.clock));
+}
+
+v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_view id,
+                                     const ReadOptions& options) {
+  auto request = RequestFor<v1::ReadRecordingRequest>(collection);
+  request.set_id(std::string(id));
+  request.set_start(options.start);
+  if (options.length) request.set_length(*options.length);
+  EncodeTimes(options.times, *request.mutable_times());
+  return request;
+}
+
+v1::FindRequest FindRequest(std::string_view collection, const FindOptions& options) {
+  auto request = RequestFor<v1::FindRequest>(collection);
+  if (options.k) request.set_k(*options.k);
+  if (options.max_distance) request.set_max_distance(*options.max_distance);
+  Encode(options.comparison, *request.mutable_comparison());
+  EncodeFilter(options.filter, request);
+  EncodeTimes(options.times, *request.mutable_times());
+  request.set_pruning(EncodeEnum<v1::Pruning>(options.pruning));
+  return request;
+}
+
+// Gathers a pattern's messages in `found`, which counts the patterns, and hands it to `sink`.
+absl::Status TakeMatches(const v1::FindResponse& response, Matches& found,
+                         const Sink<Matches>& sink) {
+  for (const v1::Match& wire : response.matches()) {
+    Match match{wire.id(),  wire.label(),    wire.start(),
+                wire.end(), wire.distance(), static_cast<Clock>(wire.clock())};
+    if (wire.has_start_time()) match.start_time = wire.start_time();
+    if (wire.has_end_time()) match.end_time = wire.end_time();
+    found.matches.push_back(std::move(match));
+  }
+  if (response.more()) return absl::OkStatus();
+  found.report = Decode(response.report());
+  found.note = response.note();
+  found.settings = Decode(response.settings());
+  absl::Status status = sink(found);
+  found.matches.clear();
+  ++found.query;
+  return status;
+}
+
+// One piece with the points of all, of which there must be at least one.
+RecordingPiece Join(const std::vector<RecordingPiece>& pieces) {
+  RecordingPiece whole = pieces.front();
+  whole.values.data.clear();
+  whole.times.clear();
+  for (int channel = 0; channel < whole.values.channels; ++channel) {
+    for (const RecordingPiece& piece : pieces) {
+      const std::span<const double> values = piece.values.channel(channel);
+      whole.values.data.insert(whole.values.data.end(), values.begin(), values.end());
+    }
+  }
+  for (const RecordingPiece& piece : pieces) {
+    whole.times.insert(whole.times.end(), piece.times.begin(), piece.times.end());
+  }
+  return whole;
+}
+
+// `first` holds the fields that only the first message has.
+absl::StatusOr<AppendResult> SendPieces(const Connection& connection,
+                                        v1::AppendRecordingsRequest first,
+                                        const Source<RecordingPiece>& source) {
+  const Source<RecordingPiece> pieces = PieceCutter(source);
+  const auto response = connection.Upload(
+      &Stub::AppendRecordings, std::move(first),
+      [&](auto& request) { return Fill(pieces, {}, *request.mutable_pieces(), EncodePiece); });
+  if (!response.ok()) return response.status();
+  return AppendResult{Decode(response->collection()),
+                      response->created(),
+                      response->added(),
+                      response->extended(),
+                      response->replaced(),
+                      response->unchanged(),
+                      response->points(),
+                      response->repeated()};
+}
+
+Source<RecordingPiece> Only(RecordingPiece piece) {
+  return [next = std::optional(std::move(piece))]() mutable {
+    return std::exchange(next, std::nullopt);
+  };
+}
+
+}  // namespace
+
+std::string NewToken() {
+  constexpr int kWords = 4;
+  // A seeded generator would repeat itself in a forked process, and the default device, the
+  // processor's own, can take longer than the whole call.
+  std::random_device random("/dev/urandom");
+  std::string token;
+  for (int i = 0; i < kWords; ++i) absl::StrAppend(&token, absl::Hex(random(), absl::kZeroPad8));
+  return token;
+}
+
+absl::StatusOr<AppendResult> Client::Append(std::string_view collection,
+                                            const Source<RecordingPiece>& source,
+                                            const WriteOptions& options) const {
+  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
+  Encode(options, *first.mutable_options());
+  return SendPieces(*connection_, std::move(first), source);
+}
+
+absl::StatusOr<AppendResult> Client::Append(std::string_view collection, RecordingPiece piece,
+                                            const WriteOptions& options) const {
+  return Append(collection, Only(std::move(piece)), options);
+}
+
+absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection,
+                                                 const Source<RecordingPiece>& source,
+                                                 const AppendAtEndOptions& options) const {
+  const std::string token = options.token.empty() ? NewToken() : options.token;
+  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
+  Encode(WriteOptions{options.create, options.settings}, *first.mutable_options());
+  first.set_at_end(true);
+  first.set_token(token);
+  absl::StatusOr<AppendResult> result = SendPieces(*connection_, std::move(first), source);
+  const absl::Status& status = result.status();
+  const bool outcome_unknown = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
+  if (!outcome_unknown || !options.token.empty()) return result;
+  return absl::Status(
+      status.code(),
+      absl::StrCat(status.message(), "; to add no point twice, repeat it with the token ", token));
+}
+
+absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection, RecordingPiece piece,
+                                                 const AppendAtEndOptions& options) const {
+  return AppendAtEnd(collection, Only(std::move(piece)), options);
+}
+
+absl::StatusOr<SeriesInfo> Client::GetRecording(std::string_view collection,
+                                                std::string_view id) const {
+  SeriesInfo info;
+  const absl::Status status = connection_->Download(
+      &Stub::ReadRecording, ReadRequest(collection, id, {.length = 0}), [&](const auto& response) {
+        info = Decode(response.info());
+        return absl::OkStatus();
+      });
+  if (!status.ok()) return status;
+  return info;
+}
+
+absl::Status Client::ReadRecording(std::string_view collection, std::string_view id,
+                                   const ReadOptions& options,
+                                   const Sink<RecordingPiece>& sink) const {
+  return connection_->Download(
+      &Stub::ReadRecording, ReadRequest(collection, id, options), [&](const auto& response) {
+        const SeriesInfo info = Decode(response.info());
+        if (info.channels < 1) return MalformedReply();
+        return sink({info.id, info.label, info.tags, response.start(),
+                     Values{ToVector(response.values()), info.channels, ChannelNamesOf(response)},
+                     ToVector(response.times()), info.clock});
+      });
+}
+
+absl::StatusOr<RecordingPiece> Client::ReadRecording(std::string_view collection,
+                                                     std::string_view id,
+                                                     const ReadOptions& options) const {
+  std::vector<RecordingPiece> pieces;
+  const absl::Status status = ReadRecording(collection, id, options, SinkInto(pieces));
+  if (!status.ok()) return status;
+  if (pieces.empty()) return MalformedReply();
+  return Join(pieces);
+}
+
+absl::StatusOr<Matches> Client::Find(std::string_view collection, Pattern pattern,
+                                     const FindOptions& options) const {
+  std::vector<Matches> found;
+  const absl::Status status =
+      FindBatch(collection, SourceOf<Pattern>({std::move(pattern)}), options, SinkInto(found));
+  if (!status.ok()) return status;
+  if (found.size() != 1) return MalformedReply();
+  return std::move(found.front());
+}
+
+absl::Status Client::FindBatch(std::string_view collection, const Source<Pattern>& patterns,
+                               const FindOptions& options, const Sink<Matches>& sink) const {
+  Matches found;
+  return connection_->Exchange(
+      &Stub::Find, FindRequest(collection, options),
+      [&](v1::FindRequest& request) {
+        return Fill(patterns, QueryMessage(request), *request.mutable_patterns(), EncodePattern);
+      },
+      [&](const v1::FindResponse& response) { return TakeMatches(response, found, sink); });
+}
+
+}  // namespace warpkin

@@ -1,0 +1,85 @@
+#include "client/report/scratch_collection.h"
+
+#include <filesystem>
+#include <iterator>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "client/formats/generate.h"
+#include "client/formats/reader.h"
+#include "common/status_macros.h"
+#include "fmt/core.h"
+
+namespace warpkin::cli {
+namespace {
+
+constexpr std::array kHalves = {"TRAIN", "TEST"};
+constexpr uint64_t kGeneratedCount = 600;
+
+}  // namespace
+
+ScratchCollection::ScratchCollection(const Client& client, ProgressSink progress,
+                                     std::string folder, uint64_t seed)
+    : subject_{client,
+               fmt::format("study-{:08x}", std::random_device()()),
+               {},
+               std::move(progress)},
+      folder_(std::move(folder)),
+      seed_(seed) {}
+
+ScratchCollection::~ScratchCollection() { Clear().IgnoreError(); }
+
+std::string ScratchCollection::PathOf(const std::string& set, std::string_view half) const {
+  return std::filesystem::path(folder_) / set / fmt::format("{}_{}.tsv", set, half);
+}
+
+absl::Status ScratchCollection::CheckExists(const std::string& set) const {
+  if (GeneratorNamed(set).has_value()) return absl::OkStatus();
+  for (const char* half : kHalves) {
+    if (std::error_code error; std::filesystem::exists(PathOf(set, half), error)) continue;
+    return absl::NotFoundError(
+        fmt::format("there is no {}; --set chooses other sets of the folder, or the generators {}",
+                    PathOf(set, half), absl::StrJoin(GeneratorNames(), ", ")));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Series>> ScratchCollection::Read(const std::string& set,
+                                                            bool vary_lengths) const {
+  std::vector<Series> all;
+  if (const std::optional<Generator> generator = GeneratorNamed(set)) {
+    const int usual = CustomaryLength(*generator);
+    std::mt19937_64 random(seed_);
+    for (uint64_t i = 0; i < kGeneratedCount; ++i) {
+      const int varied = usual * 3 / 4 + static_cast<int>(random() % (usual / 2 + 1));
+      all.push_back(Generate(*generator, seed_, i, vary_lengths ? varied : usual));
+      all.back().id = std::to_string(i);
+    }
+    return all;
+  }
+  for (const char* half : kHalves) {
+    WK_ASSIGN_OR_RETURN(std::vector<Series> series, ReadAllSeries(PathOf(set, half), {}));
+    std::ranges::move(series, std::back_inserter(all));
+  }
+  return all;
+}
+
+absl::Status ScratchCollection::Clear() {
+  if (!std::exchange(loaded_, false)) return absl::OkStatus();
+  return subject_.client.DropCollection(subject_.collection);
+}
+
+absl::Status ScratchCollection::Load(std::vector<Series> series, const Settings& settings) {
+  WK_RETURN_IF_ERROR(Clear());
+  WK_RETURN_IF_ERROR(subject_.client.CreateCollection(subject_.collection, settings).status());
+  loaded_ = true;
+  return subject_.client.Write(subject_.collection, std::move(series)).status();
+}
+
+absl::StatusOr<Tuning> ScratchCollection::Tune() const {
+  return subject_.client.Tune(subject_.collection, {}, subject_.progress);
+}
+
+}  // namespace warpkin::cli

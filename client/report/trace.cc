@@ -1,0 +1,43 @@
+#include "client/report/trace.h"
+
+#include <cmath>
+#include <utility>
+
+namespace warpkin::cli {
+namespace {
+
+constexpr int64_t kColumns = 1'000;
+
+}  // namespace
+
+Trace::Trace(int64_t start, int64_t count) : position_(start), per_column_(count / kColumns + 1) {}
+
+void Trace::Add(std::span<const double> values) {
+  for (const double value : values) {
+    const Point point{static_cast<double>(position_++), value};
+    if (in_column_ == 0 || std::isnan(lowest_.y)) lowest_ = highest_ = point;
+    if (value < lowest_.y) lowest_ = point;
+    if (value > highest_.y) highest_ = point;
+    if (++in_column_ == per_column_) CloseColumn();
+  }
+}
+
+void Trace::CloseColumn() {
+  if (highest_.x < lowest_.x) std::swap(lowest_, highest_);
+  points_.push_back(lowest_);
+  if (highest_.x != lowest_.x) points_.push_back(highest_);
+  in_column_ = 0;
+}
+
+std::vector<Point> Trace::Finish() && {
+  if (in_column_ > 0) CloseColumn();
+  return std::move(points_);
+}
+
+std::vector<Point> TraceOf(std::span<const double> values, int64_t start) {
+  Trace trace(start, std::ssize(values));
+  trace.Add(values);
+  return std::move(trace).Finish();
+}
+
+}  // namespace warpkin::cli

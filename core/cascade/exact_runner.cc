@@ -1,0 +1,84 @@
+#include "core/cascade/exact_runner.h"
+
+#include <algorithm>
+
+#include "common/status_macros.h"
+#include "core/base/slices.h"
+#include "core/kernel/envelope.h"
+
+namespace warpkin::core {
+namespace {
+
+// Compares the rough cycles that a row takes: in lanes two for each cell and a little for the row,
+// and in a lone pair the longer of two steps' latency and its cells' arithmetic.
+bool QuickerOneByOne(size_t pairs, Band band, int columns) {
+  const int in_lanes = 2 * std::min(band.width(), columns) + 20;
+  const int alone = std::max(26, 3 * band.width() / LaneCount<double>());
+  return static_cast<int>(pairs) * alone < in_lanes;
+}
+
+}  // namespace
+
+void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
+  comparison_ = comparison;
+  gaps_.assign(query.channels, comparison.gap);
+  query_ = {.measure = comparison.measure,
+            .values = query.data.data(),
+            .length = query.length(),
+            .channels = query.channels,
+            .epsilon = comparison.epsilon.value_or(0),
+            .gaps = gaps_.data()};
+}
+
+Lane<double> ExactRunner::LaneFor(const double* values, int length, double limit) const {
+  // Above the rounding error of the longest sum, so that no distance within the limit is lost.
+  const double cost = comparison_.measure.traits().cost(limit, length, query_.length);
+  return {.values = values,
+          .stride = length,
+          .length = length,
+          .band = BandFor(comparison_, length, query_.length),
+          .limit = cost * (1 + 1e-9) + std::numeric_limits<double>::min()};
+}
+
+absl::Status ExactRunner::Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job) {
+  return ForEachSlice(lanes, LaneCount<double>(), [&](std::span<Lane<double>> batch) {
+    WK_RETURN_IF_ERROR(RunBatch(batch, cells, job));
+    return job.Poll();
+  });
+}
+
+absl::Status ExactRunner::RunBatch(std::span<Lane<double>> lanes, uint64_t& cells, Job& job) {
+  Band band;
+  int rows = 0;
+  for (const Lane<double>& lane : lanes) {
+    band = band.Union(lane.band);
+    rows = std::max(rows, lane.length);
+  }
+  if (QuickerOneByOne(lanes.size(), band, query_.length)) {
+    for (Lane<double>& lane : lanes)
+      WK_RETURN_IF_ERROR(RunPair(query_, lane, scratch_, cells, job));
+    return absl::OkStatus();
+  }
+  if (lanes[0].limit == kNoLimit || band == Band{}) {
+    query_.lower = query_.upper = nullptr;
+  } else if (query_.lower == nullptr || band != envelope_band_ || rows > query_.envelope_length) {
+    CoverWithEnvelope(band, rows);
+  }
+  return RunLanes(query_, lanes, scratch_, cells, job);
+}
+
+void ExactRunner::CoverWithEnvelope(Band band, int rows) {
+  const size_t size = static_cast<size_t>(rows) * query_.channels;
+  const auto length = static_cast<size_t>(query_.length);
+  double* const lower = envelope_.Reserve(2 * size);
+  for (size_t channel = 0; channel < static_cast<size_t>(query_.channels); ++channel) {
+    Envelope<double>({query_.values + channel * length, length}, band, rows, lower + channel * rows,
+                     lower + size + channel * rows, scratch_);
+  }
+  envelope_band_ = band;
+  query_.lower = lower;
+  query_.upper = lower + size;
+  query_.envelope_length = rows;
+}
+
+}  // namespace warpkin::core

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace warpkin::core {
+
+// Names a candidate: a series of a snapshot, or a stretch of a recording.
+using Key = uint64_t;
+
+// What a search is after: it supplies the candidates' values and collects the results.
+class ResultCollector {
+ public:
+  virtual ~ResultCollector() = default;
+
+  // No candidate farther than this is in the answer. It only falls.
+  virtual double limit() const = 0;
+
+  // The same for one candidate. It is lower only where candidates have rivals of their own.
+  virtual bool has_rivals() const { return false; }
+  virtual double LimitFor(Key /*key*/) const { return limit(); }
+
+  // Whether a candidate is out of the answer even at a `distance` that equals its limit.
+  virtual bool LosesTie(Key key, double distance) const = 0;
+
+  // Writes a candidate's prepared values, which are [channel][length].
+  virtual void Prepare(Key key, int length, std::span<double> out) const = 0;
+
+  // Tells a candidate's exact distance.
+  virtual void Accept(Key key, double distance) = 0;
+};
+
+}  // namespace warpkin::core

@@ -1,0 +1,73 @@
+#include "core/eval/evaluation_plan.h"
+
+#include <algorithm>
+#include <random>
+#include <string_view>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/measure/band.h"
+#include "core/series/validate.h"
+
+namespace warpkin::core {
+namespace {
+
+// Selection sampling. std::sample would give another sample under each standard library.
+std::vector<SeriesPtr> Draw(const std::vector<SeriesPtr>& from, const Sample& sample) {
+  if (sample.size == 0 || sample.size >= from.size()) return from;
+  std::mt19937_64 random(sample.seed);
+  std::vector<SeriesPtr> drawn;
+  for (size_t i = 0; drawn.size() < sample.size; ++i) {
+    if (random() % (from.size() - i) < sample.size - drawn.size()) drawn.push_back(from[i]);
+  }
+  return drawn;
+}
+
+// The cells between a series of average length and each of `labelled`, on all channels.
+double CellsPerQuery(const Settings& settings, const Comparison& comparison,
+                     const std::vector<SeriesPtr>& labelled) {
+  const auto length = [&](const SeriesPtr& series) {
+    return settings.ComparedLength(series->values.length());
+  };
+  size_t points = 0;
+  for (const SeriesPtr& series : labelled) points += static_cast<size_t>(length(series));
+  const auto average = static_cast<int>(points / labelled.size());
+  double cells = 0;
+  for (const SeriesPtr& series : labelled) {
+    const int own = length(series);
+    cells += static_cast<double>(BandFor(comparison, average, own).Cells(average, own));
+  }
+  return cells * settings.channels;
+}
+
+}  // namespace
+
+absl::StatusOr<EvaluationPlan> PlanTrial(const Snapshot& snapshot, const Comparison& comparison,
+                                         const Sample& sample) {
+  EvaluationPlan trial{.labelled = snapshot.All()};
+  std::erase_if(trial.labelled, [](const SeriesPtr& series) { return series->label.empty(); });
+  std::ranges::sort(trial.labelled, IdLess, &Series::id);
+  absl::flat_hash_set<std::string_view> classes;
+  for (const SeriesPtr& series : trial.labelled) classes.insert(series->label);
+  trial.class_count = classes.size();
+  if (classes.size() < 2) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "evaluation needs labelled series of at least two classes, but ",
+        classes.empty() ? "no series has a label"
+                        : absl::StrCat("the only label is ", Quoted(*classes.begin()))));
+  }
+  trial.queries = Draw(trial.labelled, sample);
+  const double affordable =
+      kMaxTrialCells / CellsPerQuery(snapshot.settings(), comparison, trial.labelled);
+  if (static_cast<double>(trial.queries.size()) > affordable) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("comparing ", trial.queries.size(), " queries with ", trial.labelled.size(),
+                     " labelled series is above the limit of ", kMaxTrialCells, " matrix cells; ",
+                     affordable < 1 ? "use a narrower window or shorter series"
+                                    : absl::StrCat("ask for a sample of at most ",
+                                                   static_cast<size_t>(affordable), " queries")));
+  }
+  return trial;
+}
+
+}  // namespace warpkin::core

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <vector>
+
+#include "core/knn/search.h"
+#include "core/knn/segment_scan.h"
+#include "core/knn/selection.h"
+
+namespace warpkin::core {
+
+// What the threads on one query share. One object serves query after query.
+class QueryContext {
+ public:
+  // Borrows the snapshot and the selection. Up to `threads` take part.
+  void Start(const Snapshot& snapshot, const Selection& selection, const Query& query, int threads);
+
+  ValuesView prepared() const { return prepared_.view(); }
+  // Whether the query is itself among the selected series.
+  bool leaves_one_out() const { return leaves_one_out_; }
+
+  // The parts with selected rows, in the order in which a thread searches them.
+  size_t parts() const { return parts_.size(); }
+  const SegmentPart& part(size_t thread, size_t index) const {
+    return parts_[(index + thread % starts_) % parts_.size()];
+  }
+
+ private:
+  void Order();
+  void Stripe(int threads);
+
+  Values prepared_;
+  bool leaves_one_out_ = false;
+  std::vector<SegmentPart> parts_;
+  std::deque<BlockQueue> queues_;
+  size_t starts_ = 1;  // So many of the first parts are about equally good to start with.
+};
+
+}  // namespace warpkin::core

@@ -1,0 +1,124 @@
+#include "core/knn/search.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "core/cascade/workspace_pool.h"
+#include "core/knn/query_context.h"
+#include "core/knn/segment_scan.h"
+#include "core/knn/top_k_collector.h"
+
+namespace warpkin::core {
+namespace {
+
+// Below this many values, waking another thread costs more than it saves.
+constexpr size_t kValuesWorthSharing = size_t{1} << 19U;
+
+// Buffers that serve query after query.
+struct Workspace {
+  QueryContext context;
+  Cascade cascade;
+  SegmentScan scan;
+};
+
+class Request {
+ public:
+  Request(const Snapshot& snapshot, const SearchOptions& options)
+      : snapshot_(snapshot),
+        options_(options),
+        selection_(Selection::Of(snapshot, options.filter)) {}
+
+  absl::Status Validate(const Query& query, size_t position, size_t queries) const {
+    const Settings& settings = snapshot_.settings();
+    if (query.values.channels != settings.channels) {
+      WK_RETURN_IF_ERROR(ValidateShape(
+          settings, query.values, queries > 1 ? absl::StrCat("query ", position) : "the query"));
+    }
+    if (selection_.count == 0) return absl::OkStatus();
+    const int length = settings.ComparedLength(query.values.length());
+    return ValidateLengths(
+        options_.comparison.measure, length,
+        length != selection_.shortest ? selection_.shortest : selection_.longest);
+  }
+
+  // Shares the query's blocks among up to `threads` threads.
+  absl::Status Run(const Query& query, int threads, Answer& answer, Job& job) {
+    const Stopwatch stopwatch;
+    const auto workspace = workspaces_.Borrow();
+    QueryContext& context = workspace->context;
+    if (selection_.points * query.values.channels < kValuesWorthSharing) threads = 1;
+    context.Start(snapshot_, selection_, query, threads);
+    TopKCollector nearest(snapshot_, options_);
+    if (threads > 1) {
+      std::mutex mutex;
+      WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
+        SearchStats report;
+        WK_RETURN_IF_ERROR(Scan(context, thread, *workspaces_.Borrow(), nearest, report, worker));
+        const std::lock_guard lock(mutex);
+        answer.report += report;
+        return absl::OkStatus();
+      }));
+    } else {
+      WK_RETURN_IF_ERROR(Scan(context, 0, *workspace, nearest, answer.report, job));
+    }
+
+    SearchStats& report = answer.report;
+    const int length = context.prepared().length();
+    const size_t left_out = context.leaves_one_out() ? 1 : 0;
+    const size_t candidates = selection_.count - left_out;
+    report.PrunedAt(Stage::kBlock) = candidates - report.candidates;
+    report.candidates = candidates;
+    report.cells_full = (selection_.points - left_out * length) * length;
+    std::move(nearest).MoveInto(answer);
+    answer.resampled = length != query.values.length();
+    answer.seconds = stopwatch.Seconds();
+    return absl::OkStatus();
+  }
+
+ private:
+  // Counts as the report's candidates only the rows of the blocks that it visits.
+  absl::Status Scan(const QueryContext& context, size_t thread, Workspace& workspace,
+                    TopKCollector& nearest, SearchStats& report, Job& job) {
+    const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoLimit;
+    Cascade& cascade = workspace.cascade;
+    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, context.prepared(),
+                  nearest, report);
+    for (size_t i = 0; i < context.parts(); ++i) {
+      WK_ASSIGN_OR_RETURN(const size_t visited, workspace.scan.Run(context.part(thread, i),
+                                                                   options_, cascade, report, job));
+      report.candidates += visited;
+    }
+    return cascade.Finish(job);
+  }
+
+  const Snapshot& snapshot_;
+  const SearchOptions& options_;
+  const Selection selection_;
+  WorkspacePool<Workspace> workspaces_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<Answer>> Search(const Snapshot& snapshot, std::span<const Query> queries,
+                                           const SearchOptions& options, Job& job) {
+  WK_RETURN_IF_ERROR(ValidateOptions(options));
+  Request request(snapshot, options);
+  for (size_t i = 0; i < queries.size(); ++i) {
+    WK_RETURN_IF_ERROR(request.Validate(queries[i], i, queries.size()));
+  }
+  std::vector<Answer> answers(queries.size());
+  const int threads =
+      static_cast<int>(job.AvailableThreads() / std::max<size_t>(queries.size(), 1));
+  WK_RETURN_IF_ERROR(job.ParallelFor(queries.size(), [&](size_t i, Job& worker) {
+    Answer answer;
+    WK_RETURN_IF_ERROR(request.Run(queries[i], threads, answer, worker));
+    answers[i] = std::move(answer);
+    return absl::OkStatus();
+  }));
+  return answers;
+}
+
+}  // namespace warpkin::core

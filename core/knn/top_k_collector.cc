@@ -1,0 +1,61 @@
+#include "core/knn/top_k_collector.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/index/segment.h"
+
+namespace warpkin::core {
+namespace {
+
+constexpr auto kHitLess = [](const Hit& a, const Hit& b) { return HitLess(a, b); };
+
+}  // namespace
+
+TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& options)
+    : snapshot_(snapshot),
+      k_(options.k),
+      count_ties_(options.count_ties),
+      limit_(options.max_distance) {}
+
+const Series& TopKCollector::SeriesOf(Key key) const {
+  return *snapshot_.parts()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
+}
+
+// The worst hit is at least as recent as the limit that the caller saw. If it is nearer by now, the
+// candidate is out whatever this says.
+bool TopKCollector::LosesTie(Key key, double /*distance*/) const {
+  const Series* worst = worst_;
+  return !count_ties_ && worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
+}
+
+void TopKCollector::Prepare(Key key, int length, std::span<double> out) const {
+  core::Prepare(SeriesOf(key).values.view(), length, snapshot_.settings().normalize, out);
+}
+
+void TopKCollector::Accept(Key key, double distance) {
+  const std::lock_guard lock(mutex_);
+  if (distance > limit()) return;
+  hits_.push_back({&SeriesOf(key), distance});
+  std::ranges::push_heap(hits_, kHitLess);
+  if (hits_.size() > k_) {
+    std::ranges::pop_heap(hits_, kHitLess);
+    if (hits_.back().distance > hits_.front().distance) {
+      ties_left_out_.clear();
+    } else if (count_ties_) {
+      ++ties_left_out_[hits_.back().series->label];
+    }
+    hits_.pop_back();
+  }
+  if (hits_.size() < k_) return;
+  worst_ = hits_.front().series;
+  limit_ = hits_.front().distance;
+}
+
+void TopKCollector::MoveInto(Answer& answer) && {
+  std::ranges::sort(hits_, kHitLess);
+  answer.hits = std::move(hits_);
+  answer.ties_left_out = std::move(ties_left_out_);
+}
+
+}  // namespace warpkin::core

@@ -1,0 +1,171 @@
+#include "core/pairwise/align.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/status_macros.h"
+#include "core/measure/band.h"
+#include "core/measure/scalar_rules.h"
+
+namespace warpkin::core {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// The cells of one matrix row that lie in the band. Column 0 stands before the series.
+struct Row {
+  int first = 0;
+  std::vector<double> cells;
+
+  double operator[](int column) const {
+    if (column < first || column >= first + std::ssize(cells)) return kInfinity;
+    return cells[column - first];
+  }
+};
+
+// Walks a cheapest path back from the last cell. It keeps only a few rows of a stretch of the
+// matrix, and computes the rows between two of them again when the path gets there.
+template <class Rule>
+class Tracer {
+ public:
+  Tracer(const Comparison& comparison, ValuesView a, ValuesView b)
+      : comparison_(comparison),
+        a_(a),
+        b_(b),
+        rows_(a.length()),
+        columns_(b.length()),
+        band_(BandFor(comparison, rows_, columns_)),
+        column_(columns_) {}
+
+  absl::StatusOr<std::vector<PointPair>> Trace(Job& job) && {
+    Row top{0, {0}};
+    for (int column = 1; column <= std::min(columns_, band_.after); ++column) {
+      top.cells.push_back(top.cells.back() + Skip(kTraits.column_skip, b_, columns_, column));
+    }
+    WK_RETURN_IF_ERROR(TraceStretch(top, 0, rows_, job));
+    std::ranges::reverse(path_);
+    return std::move(path_);
+  }
+
+ private:
+  static constexpr MeasureTraits kTraits = Rule::kTraits;
+  static constexpr int kFewestKeptRows = 48;  // Three levels of stretches cover the longest series.
+  static constexpr int kKeptCells = 1 << 17;
+
+  // Moves the path from row `to` up to row `from`, whose cells are `top`.
+  absl::Status TraceStretch(const Row& top, int from, int to, Job& job) {
+    const int most_kept = std::max(kFewestKeptRows, kKeptCells / band_.width());
+    const int step = (to - from + most_kept - 1) / most_kept;
+    std::vector<Row> kept = {top};
+    Row latest = top;
+    for (int row = from + 1; row <= to; ++row) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      latest = Next(latest, row);
+      if ((row - from) % step == 0) kept.push_back(latest);
+    }
+    for (int i = (to - from - 1) / step; i >= 0; --i) {
+      const int start = from + i * step;
+      if (step == 1) {
+        Climb(kept[i], kept[i + 1], start + 1);
+      } else {
+        WK_RETURN_IF_ERROR(TraceStretch(kept[i], start, std::min(to, start + step), job));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // No column right of the path matters any more.
+  Row Next(const Row& above, int row) const {
+    Row next{std::max(0, row - band_.before), {}};
+    const int last = std::min(column_, row + band_.after);
+    next.cells.reserve(std::max(last - next.first + 1, 0));
+    double left = kInfinity;
+    for (int column = next.first; column <= last; ++column) {
+      left = column == 0 ? above[0] + Skip(kTraits.row_skip, a_, rows_, row)
+                         : Rule::Cell(Inputs(row, column, above[column - 1], above[column], left));
+      next.cells.push_back(left);
+    }
+    return next;
+  }
+
+  // Follows the path through `row` into the one above, preferring the diagonal on ties.
+  void Climb(const Row& above, const Row& cells, int row) {
+    for (; column_ > 0; --column_) {
+      const auto inputs = Inputs(row, column_, above[column_ - 1], kInfinity, kInfinity);
+      const bool diagonal = Rule::Cell(inputs) == cells[column_];
+      const bool unmatched = kTraits.column_skip == SkipCost::kFree && inputs.pair > 0;
+      if (!kTraits.skips() || (diagonal && !unmatched)) path_.push_back({row - 1, column_ - 1});
+      if (diagonal) {
+        --column_;
+        return;
+      }
+      if (Rule::Cell(Inputs(row, column_, kInfinity, above[column_], kInfinity)) ==
+          cells[column_]) {
+        return;
+      }
+    }
+  }
+
+  CellInputs<double> Inputs(int row, int column, double diagonal, double above, double left) const {
+    const double pair = Cost([&](size_t channel) {
+      return a_.data[channel * rows_ + row - 1] - b_.data[channel * columns_ + column - 1];
+    });
+    return {diagonal,
+            above,
+            left,
+            pair,
+            Skip(kTraits.row_skip, a_, rows_, row),
+            Skip(kTraits.column_skip, b_, columns_, column)};
+  }
+
+  template <class Difference>
+  double Cost(Difference difference) const {
+    double cost = 0;
+    for (int channel = 0; channel < a_.channels; ++channel) {
+      const double apart = std::abs(difference(channel));
+      if (kTraits.pair != PairCost::kMismatch) {
+        cost += kTraits.pair == PairCost::kSquared ? apart * apart : apart;
+      } else if (apart > comparison_.epsilon.value_or(0)) {
+        return 1;
+      }
+    }
+    return cost;
+  }
+
+  double Skip(SkipCost skip, ValuesView values, int length, int point) const {
+    if (skip == SkipCost::kForbidden) return kInfinity;
+    if (skip != SkipCost::kToGap) return skip == SkipCost::kOne ? 1 : 0;
+    return Cost([&](size_t channel) {
+      return values.data[channel * length + point - 1] - comparison_.gap;
+    });
+  }
+
+  const Comparison& comparison_;
+  ValuesView a_;
+  ValuesView b_;
+  int rows_;
+  int columns_;
+  Band band_;
+  int column_;  // Where the path has got to.
+  std::vector<PointPair> path_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::vector<PointPair>> Align(const Settings& settings, const Comparison& comparison,
+                                             ValuesView a, ValuesView b, Job& job) {
+  Settings settled = settings;
+  for (const ValuesView values : {a, b}) {
+    WK_RETURN_IF_ERROR(ValidateShape(settled, values, "a series"));
+    settled.channels = values.channels;
+  }
+  const Values x = Prepare(a, settings.ComparedLength(a.length()), settings.normalize);
+  const Values y = Prepare(b, settings.ComparedLength(b.length()), settings.normalize);
+  WK_RETURN_IF_ERROR(ValidateLengths(comparison.measure, x.length(), y.length()));
+  return scalar::WithRule(comparison.measure.index(), [&]<class Rule>(Rule) {
+    return Tracer<Rule>(comparison, x.view(), y.view()).Trace(job);
+  });
+}
+
+}  // namespace warpkin::core

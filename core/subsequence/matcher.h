@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/subsequence/find.h"
+#include "core/subsequence/slot_bests.h"
+
+namespace warpkin::core {
+
+// The stretches whose keys are from `first` up to `end`, all of one recording.
+struct Starts {
+  Key first;
+  Key end;
+};
+
+// Finds one pattern's matches in two steps. A scan finds the best stretch of each slot. Then the
+// bests become matches in order of rank; where a match has overlapped a slot's best, the rest of
+// that slot is searched again, which happens to a slot twice at most.
+class Matcher {
+ public:
+  // The most slots with a stretch within the limit that a thread holds.
+  static constexpr size_t kMostSlots = size_t{1} << 22U;
+
+  // Borrows everything. `pattern` is prepared. `candidates` ascend, and share no slot.
+  Matcher(const RecordingSet& recordings, ValuesView pattern, std::span<const Starts> candidates,
+          const SearchOptions& options);
+
+  absl::StatusOr<std::vector<Match>> Run(size_t threads, SearchStats& report, Job& job) &&;
+
+ private:
+  class Scanner;
+
+  absl::StatusOr<std::vector<Rank>> ScanAll(size_t threads, SearchStats& report, Job& job);
+  Starts StillFree(Key key) const;
+
+  const RecordingSet& recordings_;
+  ValuesView pattern_;
+  Key width_;
+  std::span<const Starts> candidates_;
+  const SearchOptions& options_;
+  NonOverlapThreshold anchors_;
+  std::set<Key> taken_;
+};
+
+}  // namespace warpkin::core

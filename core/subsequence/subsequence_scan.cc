@@ -1,0 +1,176 @@
+#include "core/subsequence/subsequence_scan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/status_macros.h"
+
+namespace warpkin::core {
+namespace {
+
+constexpr size_t kTableLevels = size_t{1} << 16U;  // Stays in a core's own cache.
+constexpr size_t kMostRows = 512;
+constexpr size_t kRowsAFeed = 32;
+constexpr int kMostRestarts = 4;
+constexpr int kStretchesWorthARestart = 4;
+
+// The first position from `from` on at which any channel has a gap, or the length.
+int NextGap(ValuesView values, int from) {
+  int gap = values.length();
+  for (int channel = 0; channel < values.channels; ++channel) {
+    gap = from + static_cast<int>(FirstNaN(values.channel(channel).subspan(from, gap - from)));
+  }
+  return gap;
+}
+
+}  // namespace
+
+SubsequenceScan::SubsequenceScan(const SearchOptions& options, Normalize normalize,
+                                 ValuesView pattern, ResultCollector& target, SearchStats& report)
+    : normalize_(normalize),
+      report_(report),
+      pieces_(pattern.length(), pattern.channels),
+      channels_(pattern.channels),
+      keys_(std::clamp<size_t>(kTableLevels / pattern.data.size(), kMaxLanes, kMostRows)) {
+  for (int channel = 0; channel < pattern.channels; ++channel) {
+    pattern_extents_.push_back(ExtentOf(pattern.channel(channel)));
+  }
+  cascade_.Start(options, options.pruning, pattern, target, report);
+  rows_ = {
+      .error = SlidingChannel::kError,
+      .channels = pattern.channels,
+      .shortest = pattern.length(),
+      .longest = pattern.length(),
+      .values = levels_.Reserve(3 * keys_.size() * pattern.data.size()),
+      .envelope_radius = BandFor(options.comparison, pattern.length(), pattern.length()).before};
+  rows_.envelopes = rows_.values + keys_.size() * rows_.row_size();
+}
+
+absl::Status SubsequenceScan::Scan(const Recording& recording, int64_t start, int count,
+                                   Key first_key, Job& job) {
+  const int width = rows_.longest;
+  const auto length = static_cast<size_t>(count + width - 1);
+  values_.resize(length * rows_.channels);
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    recording.Read(channel, start, std::span(values_).subspan(channel * length, length));
+  }
+  const ValuesView values{values_, rows_.channels};
+  for (int from = 0; from < count;) {
+    const int gap = NextGap(values, from);
+    if (gap - from >= width) {
+      WK_RETURN_IF_ERROR(ScanRun(values, {from, gap - width + 1}, first_key, kMostRestarts, job));
+    }
+    from = gap + 1;
+  }
+  return job.Poll();
+}
+
+absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key first_key, int restarts,
+                                      Job& job) {
+  int positions = run.end - run.first;
+  std::vector<Extent> extents = pattern_extents_;
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    channels_[channel].Start(
+        values.channel(channel).subspan(run.first, positions + rows_.longest - 1), rows_.longest,
+        rows_.envelope_radius, normalize_);
+    extents[channel] = extents[channel].Union(channels_[channel].PreparedExtent());
+  }
+  WK_RETURN_IF_ERROR(UseGrids(Grids::Over(extents), job));
+  for (size_t channel = 0; SlidingChannel & sliding : channels_)
+    sliding.UseGrid(rows_.grids[channel++]);
+  const auto deferred = restarts > 0 ? Untrusted(positions) : std::vector<Positions>();
+  Shortlist(positions, deferred);
+
+  for (const auto [first, end] : deferred) positions -= end - first;
+  report_.candidates += positions;
+  report_.PrunedAt(Stage::kSummary) += positions - shortlist_.size();
+  WK_RETURN_IF_ERROR(FeedShortlist(first_key + run.first, job));
+  for (const auto [first, end] : deferred) {
+    WK_RETURN_IF_ERROR(
+        ScanRun(values, {run.first + first, run.first + end}, first_key, restarts - 1, job));
+  }
+  return absl::OkStatus();
+}
+
+// The series of neighbouring stretches that the run's sums cannot serve.
+std::vector<SubsequenceScan::Positions> SubsequenceScan::Untrusted(int positions) const {
+  std::vector<Positions> untrusted;
+  if (std::ranges::all_of(channels_, &SlidingChannel::trusts_all)) return untrusted;
+  for (int first = 0, end = 0; first < positions; first = ++end) {
+    const auto trusts = [&](const SlidingChannel& sliding) { return sliding.Trusts(end); };
+    while (end < positions && !std::ranges::all_of(channels_, trusts)) ++end;
+    if (end - first >= kStretchesWorthARestart) untrusted.push_back({first, end});
+  }
+  return untrusted;
+}
+
+absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
+  const bool enveloped = cascade_.reverses();
+  float limit = cascade_.LevelLimit();
+  for (const Candidate candidate : shortlist_) {
+    if (candidate.bound > limit) {
+      ++report_.PrunedAt(Stage::kSummary);
+      continue;
+    }
+    const size_t size = rows_.row_size();
+    Level* row = levels_.data() + used_rows_ * size;
+    Level* lower = row + (keys_.size() + used_rows_) * size;
+    for (SlidingChannel& sliding : channels_) {
+      sliding.Round(candidate.index, row, enveloped ? lower : nullptr, lower + size);
+      row += rows_.longest;
+      lower += rows_.longest;
+    }
+    keys_[used_rows_] = first_key + candidate.index;
+    unfed_.push_back({candidate.bound, used_rows_++});
+    const bool full = used_rows_ == std::ssize(keys_);
+    if (full || unfed_.size() == kRowsAFeed) WK_RETURN_IF_ERROR(Feed(job));
+    if (full) {
+      WK_RETURN_IF_ERROR(cascade_.Drain(job));
+      used_rows_ = 0;
+      limit = cascade_.LevelLimit();
+    }
+  }
+  return Feed(job);
+}
+
+absl::Status SubsequenceScan::UseGrids(const Grids& grids, Job& job) {
+  if (entered_ && rows_.grids == grids) return absl::OkStatus();
+  WK_RETURN_IF_ERROR(cascade_.Drain(job));
+  used_rows_ = 0;
+  entered_ = true;
+  rows_.grids = grids;
+  cascade_.Enter(rows_, 0, keys_.data());
+  summary_.Start(cascade_.levels(), pieces_, cascade_.pruning() == Pruning::kCascade);
+  return absl::OkStatus();
+}
+
+void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferred) {
+  const std::span<float> bounds(bounds_.Reserve(positions), positions);
+  std::ranges::fill(bounds, 0);
+  for (const auto [first, end] : deferred) {
+    std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no limit.
+  }
+  const float limit = summary_.Limit(cascade_.LevelLimit());
+  for (int channel = 0; summary_.bounds() && channel < pieces_.channels(); ++channel) {
+    const int first = channel == 0 ? 0 : kEndPieces + channel * pieces_.per_channel();
+    channels_[channel].AddBounds(summary_.query(), {first, channel == 0, pieces_.per_channel()},
+                                 limit, bounds);
+  }
+  shortlist_.clear();
+  AppendWithin(bounds, limit, shortlist_);
+  // Neighbours read the same memory and live as long in lanes, so only a first guess is sorted.
+  if (std::isinf(cascade_.LevelLimit())) sort_(shortlist_);
+}
+
+absl::Status SubsequenceScan::Feed(Job& job) {
+  absl::Status status = cascade_.Add(unfed_, job);
+  unfed_.clear();
+  return status;
+}
+
+absl::Status SubsequenceScan::Finish(Job& job) {
+  WK_RETURN_IF_ERROR(cascade_.Drain(job));
+  return cascade_.Finish(job);
+}
+
+}  // namespace warpkin::core

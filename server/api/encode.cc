@@ -1,0 +1,114 @@
+#include "server/api/encode.h"
+
+namespace warpkin::server {
+namespace {
+
+template <class Message>
+void EncodeMetadata(const core::Metadata& metadata, Message& wire) {
+  wire.set_id(metadata.id);
+  wire.set_label(metadata.label);
+  for (const auto& [key, value] : metadata.tags) {
+    v1::TagValue& tag = (*wire.mutable_tags())[key];
+    if (const auto* text = std::get_if<std::string>(&value)) {
+      tag.set_text(*text);
+    } else if (const auto* integer = std::get_if<int64_t>(&value)) {
+      tag.set_integer(*integer);
+    } else {
+      tag.set_number(std::get<double>(value));
+    }
+  }
+}
+
+}  // namespace
+
+void Encode(const core::Comparison& comparison, v1::Comparison& wire) {
+  const core::Measure& measure = comparison.measure;
+  wire.set_measure(measure.name());
+  if (measure.takes_window()) wire.set_window(comparison.window.ToString());
+  if (measure.takes_epsilon() && comparison.epsilon) wire.set_epsilon(*comparison.epsilon);
+  if (measure.takes_gap()) wire.set_gap(comparison.gap);
+}
+
+void Encode(const Version& version, const core::Comparison& comparison, v1::Settings& wire) {
+  const core::Settings& settings = version.settings();
+  Encode(comparison, *wire.mutable_comparison());
+  wire.set_normalize(EncodeEnum<v1::Normalize>(settings.normalize));
+  wire.set_channels(settings.channels);
+  EncodeChannelNames(settings, wire);
+  if (version.kind() == StoredKind::kRecordings) return;
+  wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
+  if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);
+}
+
+void Encode(const core::GraphInfo& graph, v1::Graph& wire) {
+  Encode(graph.comparison, *wire.mutable_comparison());
+  wire.set_s(static_cast<int>(graph.s));
+  wire.set_memory_bytes(graph.memory_bytes);
+  if (!graph.building) return;
+  wire.mutable_building()->set_phase("graph");
+  wire.mutable_building()->set_done(graph.done);
+  wire.mutable_building()->set_total(graph.total);
+}
+
+void Encode(const Collection& collection, v1::Collection& wire) {
+  const VersionPtr version = collection.Current();
+  wire.set_name(collection.name());
+  wire.set_kind(EncodeEnum<v1::CollectionKind>(version->kind()));
+  Encode(*version, version->settings().comparison, *wire.mutable_settings());
+  wire.set_series_count(static_cast<int64_t>(version->size()));
+  wire.set_point_count(version->points);
+  wire.set_memory_bytes(version->MemoryBytes());
+  for (const core::GraphInfo& graph : collection.ListGraphs()) Encode(graph, *wire.add_graphs());
+  const Totals totals = collection.totals();
+  wire.set_query_count(totals.queries);
+  Encode(totals.report, totals.seconds, *wire.mutable_totals());
+}
+
+void Encode(const core::Series& series, v1::Series& wire) {
+  EncodeMetadata(series, wire);
+  wire.mutable_values()->Add(series.values.data.begin(), series.values.data.end());
+  wire.set_channels(series.values.channels);
+}
+
+void Encode(const core::Series& series, v1::SeriesInfo& wire) {
+  EncodeMetadata(series, wire);
+  wire.set_length(series.values.length());
+  wire.set_channels(series.values.channels);
+}
+
+void Encode(const core::Recording& recording, v1::SeriesInfo& wire) {
+  EncodeMetadata(recording.metadata(), wire);
+  wire.set_length(recording.length());
+  wire.set_channels(recording.channels());
+  wire.set_clock(static_cast<v1::Clock>(recording.clock()));
+  if (recording.clock() == core::Clock::kNone || recording.length() == 0) return;
+  wire.set_first_time(recording.TimeAt(0));
+  wire.set_last_time(recording.TimeAt(recording.length() - 1));
+}
+
+void Encode(const core::SearchStats& report, double seconds, v1::Report& wire) {
+  wire.set_candidates(report.candidates);
+  for (size_t i = 0; i < report.pruned.size(); ++i) {
+    v1::Report::Stage& stage = *wire.add_stages();
+    stage.set_name(core::kStageNames[i]);
+    stage.set_pruned(report.pruned[i]);
+  }
+  wire.set_completed(report.completed);
+  wire.set_cells_computed(report.cells_computed);
+  wire.set_cells_full(report.cells_full);
+  wire.set_seconds(seconds);
+}
+
+void AddRow(const core::SearchStats& report, double seconds, v1::ReportColumns& wire) {
+  if (wire.stage_names().empty()) {
+    for (const char* name : core::kStageNames) wire.add_stage_names(name);
+  }
+  wire.add_candidates(report.candidates);
+  for (const uint64_t pruned : report.pruned) wire.add_pruned(pruned);
+  wire.add_completed(report.completed);
+  wire.add_cells_computed(report.cells_computed);
+  wire.add_cells_full(report.cells_full);
+  wire.add_seconds(seconds);
+}
+
+}  // namespace warpkin::server

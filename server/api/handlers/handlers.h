@@ -1,0 +1,70 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "server/api/call.h"
+#include "warpkin/v1/warpkin.pb.h"
+
+// One function for each call of the API, which proto/warpkin/v1 documents. They know nothing of
+// gRPC, keys or metrics.
+namespace warpkin::server::handlers {
+
+// admin.cc
+absl::Status GetStatus(Call& call, const v1::GetStatusRequest& request,
+                       v1::GetStatusResponse& response);
+absl::Status Backup(Call& call, const v1::BackupRequest& request, Writer<v1::BackupResponse> write);
+absl::Status CreateCollection(Call& call, const v1::CreateCollectionRequest& request,
+                              v1::CreateCollectionResponse& response);
+absl::Status ListCollections(Call& call, const v1::ListCollectionsRequest& request,
+                             v1::ListCollectionsResponse& response);
+absl::Status GetCollection(Call& call, const v1::GetCollectionRequest& request,
+                           v1::GetCollectionResponse& response);
+absl::Status UpdateCollection(Call& call, const v1::UpdateCollectionRequest& request,
+                              v1::UpdateCollectionResponse& response);
+absl::Status DropCollection(Call& call, const v1::DropCollectionRequest& request,
+                            v1::DropCollectionResponse& response);
+
+// write_series.cc
+absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
+                         v1::WriteSeriesResponse& response);
+
+// series.cc
+absl::Status GetSeries(Call& call, const v1::GetSeriesRequest& request,
+                       Writer<v1::GetSeriesResponse> write);
+absl::Status ListSeries(Call& call, const v1::ListSeriesRequest& request,
+                        v1::ListSeriesResponse& response);
+absl::Status DeleteSeries(Call& call, const v1::DeleteSeriesRequest& request,
+                          v1::DeleteSeriesResponse& response);
+
+// search.cc
+absl::Status Search(Call& call, const v1::SearchRequest& request, v1::SearchResponse& response);
+absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
+                         Writer<v1::SearchBatchResponse> write);
+
+// distance.cc
+absl::Status Distance(Call& call, const v1::DistanceRequest& request,
+                      v1::DistanceResponse& response);
+absl::Status DistanceMatrix(Call& call, const v1::DistanceMatrixRequest& request,
+                            Writer<v1::DistanceMatrixResponse> write);
+absl::Status Prepare(Call& call, const v1::PrepareRequest& request, v1::PrepareResponse& response);
+
+// evaluation.cc
+absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
+                        Writer<v1::BuildGraphResponse> write);
+absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
+                      Writer<v1::ClassifyResponse> write);
+absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
+                      Writer<v1::EvaluateResponse> write);
+absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write);
+absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
+                      Writer<v1::SweepSnnResponse> write);
+
+// append_recordings.cc
+absl::Status AppendRecordings(Call& call, Reader<v1::AppendRecordingsRequest> read,
+                              v1::AppendRecordingsResponse& response);
+
+// recordings.cc
+absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
+                           Writer<v1::ReadRecordingResponse> write);
+absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindResponse> write);
+
+}  // namespace warpkin::server::handlers

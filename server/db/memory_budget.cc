@@ -1,0 +1,83 @@
+#include "server/db/memory_budget.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "common/status_macros.h"
+
+namespace warpkin::server {
+namespace {
+
+double Mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
+
+}  // namespace
+
+absl::Status MemoryBudget::Share::Resize(size_t bytes) {
+  if (bytes == bytes_) return absl::OkStatus();
+  const std::lock_guard lock(budget_.mutex_);
+  if (bytes > bytes_) WK_RETURN_IF_ERROR(budget_.MakeRoom(bytes - bytes_, use_));
+  (use_ == Use::kData ? budget_.data_ : budget_.scratch_) += bytes - std::exchange(bytes_, bytes);
+  return absl::OkStatus();
+}
+
+void MemoryBudget::Share::Set(size_t bytes) {
+  if (bytes == bytes_) return;
+  const std::lock_guard lock(budget_.mutex_);
+  (use_ == Use::kData ? budget_.data_ : budget_.scratch_) += bytes - std::exchange(bytes_, bytes);
+}
+
+size_t MemoryBudget::Used() const {
+  const std::lock_guard lock(mutex_);
+  size_t used = data_ + scratch_;
+  for (const HeldGraph& graph : Graphs()) used += graph.info.memory_bytes;
+  return used;
+}
+
+void MemoryBudget::Watch(core::GraphCache& cache, ListGraphs list) {
+  const std::lock_guard lock(mutex_);
+  caches_.try_emplace(&cache, std::move(list));
+}
+
+void MemoryBudget::Forget(core::GraphCache& cache) {
+  const std::lock_guard lock(mutex_);
+  caches_.erase(&cache);
+}
+
+std::vector<MemoryBudget::HeldGraph> MemoryBudget::Graphs() const {
+  std::vector<HeldGraph> graphs;
+  for (const auto& [cache, list] : caches_) {
+    for (const core::GraphInfo& info : list()) graphs.push_back({cache, info});
+  }
+  return graphs;
+}
+
+absl::Status MemoryBudget::MakeRoom(size_t bytes, Use use) {
+  const size_t headroom = limit_ / 4;
+  // Scratch fills the headroom first, and takes from data's room only beyond it.
+  const size_t scratch = use == Use::kData ? std::max(scratch_, headroom) : scratch_;
+  const size_t ceiling = limit_ + headroom;
+  std::vector<HeldGraph> graphs = Graphs();
+  size_t needed = data_ + scratch + bytes;
+  size_t evictable = 0;
+  for (const HeldGraph& graph : graphs) {
+    needed += graph.info.memory_bytes;
+    if (!graph.info.building) evictable += graph.info.memory_bytes;
+  }
+  if (needed - evictable > ceiling) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the server's memory budget of %.1f MiB has no room for %.1f MiB more: data and writes "
+        "under way take %.1f MiB, and other work %.1f MiB. Ask for less, delete data, or raise "
+        "--memory-budget",
+        Mebibytes(limit_), std::max(Mebibytes(bytes), 0.1), Mebibytes(data_), Mebibytes(scratch_)));
+  }
+  std::ranges::sort(graphs, {}, [](const HeldGraph& graph) { return graph.info.last_used; });
+  for (const HeldGraph& graph : graphs) {
+    if (needed <= ceiling) break;
+    if (graph.info.building) continue;
+    graph.cache->Evict(graph.info.comparison);
+    needed -= graph.info.memory_bytes;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace warpkin::server

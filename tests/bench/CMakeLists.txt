@@ -1,0 +1,29 @@
+find_package(benchmark CONFIG REQUIRED)
+
+# warpkin_benchmark(NAME SOURCES file... LIBRARIES target...) adds a program to build/tests/. It
+# knows where the server and the command line are.
+function(warpkin_benchmark name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES})
+  target_compile_definitions(${name} PRIVATE
+    WARPKIN_CLI_PROGRAM="$<TARGET_FILE:warpkin>"
+    WARPKIN_SERVER_PROGRAM="$<TARGET_FILE:warpkin-server>"
+    WARPKIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_dependencies(${name} warpkin warpkin-server)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+warpkin_benchmark(call_bench SOURCES call_bench.cc
+  LIBRARIES warpkin_local_server benchmark::benchmark)
+warpkin_benchmark(engine_bench SOURCES engine/kernels.cc engine/searches.cc
+  LIBRARIES warpkin_reference benchmark::benchmark_main)
+warpkin_benchmark(import_bench SOURCES import_bench.cc
+  LIBRARIES warpkin_client warpkin_formats warpkin_store)
+warpkin_benchmark(read_bench SOURCES read_bench.cc LIBRARIES warpkin_formats ${WARPKIN_LIBCSV})
+warpkin_benchmark(snn_bench SOURCES snn_bench.cc LIBRARIES warpkin_analysis)
+warpkin_benchmark(store_bench SOURCES store_bench.cc LIBRARIES warpkin_store_model)
+warpkin_benchmark(survey
+  SOURCES survey/learning.cc survey/main.cc survey/rig.cc survey/searching.cc survey/serving.cc
+          survey/workload.cc
+  LIBRARIES warpkin_client warpkin_formats)
