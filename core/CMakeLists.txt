@@ -1,80 +1,70 @@
 find_package(hwy CONFIG REQUIRED)
 
-add_library(warpkin_core STATIC
-  base/scheduler.cc
-  cascade/cascade.cc
-  cascade/exact_runner.cc
-  cascade/level_query.cc
-  cascade/options.cc
-  cascade/refiner.cc
-  eval/ties.cc
-  eval/tune.cc
-  index/filter.cc
-  index/metadata_index.cc
-  index/profile.cc
-  index/recording_set.cc
-  index/segment.cc
-  index/settings.cc
-  index/snapshot.cc
-  index/summaries.cc
-  kernel/bounds.cc
-  kernel/envelope.cc
-  kernel/lanes.cc
-  kernel/levels.cc
-  kernel/sliding.cc
-  kernel/summary_bounds.cc
-  knn/query_context.cc
-  knn/query_summary.cc
-  knn/rough_sort.cc
-  knn/search.cc
-  knn/segment_scan.cc
-  knn/selection.cc
-  knn/top_k_collector.cc
-  measure/comparison.cc
-  measure/window.cc
-  pairwise/align.cc
-  pairwise/pairs.cc
-  pairwise/square_matrix.cc
-  series/channel_names.cc
-  series/placement.cc
-  series/prepare.cc
-  series/recording.cc
-  series/series.cc
-  series/tag_value.cc
-  series/validate.cc
-  subsequence/find.cc
-  subsequence/matcher.cc
-  subsequence/non_overlap_threshold.cc
-  subsequence/slot_bests.cc
-  subsequence/subsequence_scan.cc)
-target_include_directories(warpkin_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(warpkin_core
-  PUBLIC absl::statusor absl::strings absl::str_format absl::function_ref absl::flat_hash_map
-         absl::flat_hash_set absl::inlined_vector Threads::Threads
-  PRIVATE absl::time hwy::hwy)
-# Neither flag changes a result; they let the compiler vectorise plain loops.
-target_compile_options(warpkin_core PRIVATE $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
-# The kernels need vectors of at least 128 bits, of a size known when compiling. Targets that add
-# nothing for them are left out, to save build time.
-target_compile_definitions(warpkin_core PUBLIC
-  HWY_BROKEN_EMU128=0 "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# warpkin_core_layer(FOLDER SOURCES file... USES folder... LIBRARIES target...) makes the library
+# warpkin_core_FOLDER. Its files may include their own folder, the folders in USES, and common/.
+function(warpkin_core_layer folder)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
+  list(TRANSFORM ARG_SOURCES PREPEND ${folder}/)
+  list(TRANSFORM ARG_USES PREPEND warpkin_core_)
+  add_library(warpkin_core_${folder} STATIC ${ARG_SOURCES})
+  target_include_directories(warpkin_core_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(warpkin_core_${folder} PUBLIC ${ARG_USES} ${ARG_LIBRARIES})
+  target_link_libraries(warpkin_core INTERFACE warpkin_core_${folder})
+endfunction()
 
-# Shared nearest neighbours and evaluation, on top of searches and distances.
-add_library(warpkin_analysis STATIC
-  eval/classify.cc
-  eval/evaluate.cc
-  eval/evaluate_snn.cc
-  eval/evaluation_plan.cc
-  eval/histogram.cc
-  eval/scoring.cc
-  eval/snn_control.cc
-  eval/vote.cc
-  snn/distance.cc
-  snn/graph.cc
-  snn/graph_cache.cc
-  snn/graph_editor.cc
-  snn/overlap.cc
-  snn/pairs.cc
-  snn/primary.cc
-  snn/search.cc)
-target_link_libraries(warpkin_analysis PUBLIC warpkin_core absl::hash)
+# The whole engine, for the server and the tests.
+add_library(warpkin_core INTERFACE)
+
+# The layers, from the lowest up.
+warpkin_core_layer(base
+  SOURCES scheduler.cc
+  LIBRARIES absl::core_headers absl::function_ref absl::statusor Threads::Threads)
+warpkin_core_layer(series
+  SOURCES channel_names.cc placement.cc prepare.cc recording.cc series.cc tag_value.cc validate.cc
+  USES base
+  LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::str_format absl::strings absl::time)
+warpkin_core_layer(measure
+  SOURCES comparison.cc window.cc
+  USES series)
+warpkin_core_layer(kernel
+  SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc quantizer.cc sliding.cc
+  USES base series measure)
+warpkin_core_layer(index
+  SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc segment.cc selection.cc
+          settings.cc snapshot.cc
+  USES base series measure kernel
+  LIBRARIES absl::inlined_vector)
+warpkin_core_layer(cascade
+  SOURCES approximate_sort.cc cascade.cc exact_runner.cc options.cc paa_query.cc quantized_query.cc
+          refiner.cc
+  USES base series measure kernel index)
+warpkin_core_layer(knn
+  SOURCES query_context.cc search.cc segment_scan.cc top_k_collector.cc
+  USES base kernel index cascade)
+warpkin_core_layer(subsequence
+  SOURCES find.cc matcher.cc non_overlap_threshold.cc overlap_group_collector.cc subsequence_scan.cc
+  USES base series kernel index cascade)
+warpkin_core_layer(pairwise
+  SOURCES align.cc pairs.cc square_matrix.cc
+  USES base measure index cascade)
+warpkin_core_layer(snn
+  SOURCES distance.cc graph.cc graph_cache.cc graph_editor.cc overlap.cc pairs.cc primary.cc
+          search.cc
+  USES base measure index cascade knn pairwise
+  LIBRARIES absl::hash)
+warpkin_core_layer(eval
+  SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc scoring.cc
+          snn_control.cc ties.cc tune.cc vote.cc
+  USES base series measure index cascade knn pairwise snn)
+
+# No flag here changes a result; they let the compiler vectorise plain loops.
+foreach(folder base series measure kernel index cascade knn subsequence pairwise)
+  target_compile_options(warpkin_core_${folder} PRIVATE
+    $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
+endforeach()
+
+# Only the kernels see Highway. They need vectors of at least 128 bits, of a size known when
+# compiling. Targets that add nothing for them are left out, to save build time.
+target_link_libraries(warpkin_core_kernel PRIVATE hwy::hwy)
+target_compile_definitions(warpkin_core_kernel PUBLIC
+  HWY_BROKEN_EMU128=0 "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -35,7 +35,7 @@ add_library(warpkin_server STATIC
   server.cc)
 target_compile_definitions(warpkin_server PUBLIC WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server
-  PUBLIC warpkin_analysis warpkin_store warpkin_proto spdlog::spdlog
+  PUBLIC warpkin_core warpkin_store warpkin_proto spdlog::spdlog
   PRIVATE absl::flat_hash_map absl::str_format gRPC::grpc++_reflection OpenSSL::Crypto
           prometheus-cpp::pull warpkin_health_proto)
 # No code names the service's descriptor, so the linker would drop it, and reflection needs it.

@@ -5,14 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "core/cascade/level_query.h"
+#include "core/cascade/approximate_sort.h"
 #include "core/cascade/options.h"
+#include "core/cascade/quantized_query.h"
 #include "core/cascade/refiner.h"
-#include "core/knn/rough_sort.h"
 
 namespace warpkin::core {
 
-// The one cascade, from LB_Keogh on: both directions and lanes on levels, then float64. A scan
+// The one cascade, from LB_Keogh on: both directions and lanes on codes, then float64. A scan
 // feeds it the rows that its own, coarser bounds have left. One thread uses it, query after query:
 //
 //   Start; for each table of rows { Enter; Add and Probe as often as wanted; Drain }; Finish
@@ -20,47 +20,47 @@ class Cascade {
  public:
   // Borrows the options, the prepared query, the target and the report.
   void Start(const SearchOptions& options, Pruning pruning, ValuesView query,
-             ResultCollector& target, SearchStats& report);
+             ResultCollector& collector, SearchStats& stats);
 
   // Turns to other rows. Row i has the key keys[i], or first_key + i without keys.
-  void Enter(const LevelRows& rows, Key first_key, const Key* keys = nullptr);
+  void Enter(const QuantizedRows& rows, Key first_key, const Key* keys = nullptr);
 
   // Bounds the candidates, whose order it destroys, and pools those that pass.
   absl::Status Add(std::span<Candidate> candidates, Job& job);
 
-  // Measures the most promising pooled candidates for as long as they lower the limit.
-  absl::Status Probe(Job& job) { return Measure(/*all=*/false, job); }
+  // Measures the most promising pooled candidates for as long as they lower the threshold.
+  absl::Status Probe(Job& job) { return Refine(/*all=*/false, job); }
 
   // Measures the rest of the pool. The rows are not read afterwards.
-  absl::Status Drain(Job& job) { return Measure(/*all=*/true, job); }
+  absl::Status Drain(Job& job) { return Refine(/*all=*/true, job); }
 
   absl::Status Finish(Job& job) { return refiner_.Flush(/*all=*/true, job); }
 
-  // The target's limit as a bound on the levels of the current rows.
-  float LevelLimit() const {
-    return levels_.scale().Limit(collector_->limit(), levels_.rows().longest);
+  // The target's threshold as a bound on the codes of the current rows.
+  float BoundThreshold() const {
+    return quantized_.scale().Threshold(collector_->threshold(), quantized_.rows().longest);
   }
-  const LevelQuery& levels() const { return levels_; }
+  const QuantizedQuery& quantized_query() const { return quantized_; }
   Pruning pruning() const { return pruning_; }
   // Whether it reads the rows' envelopes.
-  bool reverses() const { return pruning_ == Pruning::kCascade && levels_.reversible(); }
+  bool reverses() const { return pruning_ == Pruning::kCascade && quantized_.reversible(); }
 
  private:
   struct Batch {
     std::array<Candidate, kMaxLanes> candidates;
     size_t size = 0;
-    double limit = 0;  // The highest of the candidates' own.
+    double threshold = 0;  // The highest of the candidates' own.
   };
 
   Batch TakeBatch(std::span<const Candidate>& pooled);
-  absl::Status Measure(bool all, Job& job);
-  absl::Status MeasureBatch(std::span<Candidate> batch, double limit, Job& job);
-  std::optional<double> OwnLimit(Candidate candidate, double limit) const;
-  size_t BatchSize(double limit) const;
+  absl::Status Refine(bool all, Job& job);
+  absl::Status RefineBatch(std::span<Candidate> batch, double threshold, Job& job);
+  std::optional<double> OwnThreshold(Candidate candidate, double threshold) const;
+  size_t BatchSize(double threshold) const;
   bool WorthProbing(size_t pooled) const;
-  // Counts pooled candidates that a later limit discards.
+  // Counts pooled candidates that a later threshold discards.
   uint64_t& PassedOver() {
-    return report_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
+    return stats_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
   }
   Key KeyOf(int row) const { return keys_ != nullptr ? keys_[row] : first_key_ + row; }
 
@@ -68,13 +68,13 @@ class Cascade {
   Pruning pruning_ = Pruning::kCascade;
   ValuesView query_;
   ResultCollector* collector_ = nullptr;
-  SearchStats* report_ = nullptr;
+  SearchStats* stats_ = nullptr;
   Key first_key_ = 0;
   const Key* keys_ = nullptr;
 
-  LevelQuery levels_;
+  QuantizedQuery quantized_;
   std::vector<Candidate> pool_;
-  RoughSort sort_;
+  ApproximateSort sort_;
   Refiner refiner_;
 };
 

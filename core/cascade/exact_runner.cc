@@ -30,14 +30,14 @@ void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
             .gaps = gaps_.data()};
 }
 
-Lane<double> ExactRunner::LaneFor(const double* values, int length, double limit) const {
-  // Above the rounding error of the longest sum, so that no distance within the limit is lost.
-  const double cost = comparison_.measure.traits().cost(limit, length, query_.length);
+Lane<double> ExactRunner::LaneFor(const double* values, int length, double threshold) const {
+  // Above the rounding error of the longest sum, so that no distance within the threshold is lost.
+  const double cost = comparison_.measure.traits().cost(threshold, length, query_.length);
   return {.values = values,
           .stride = length,
           .length = length,
           .band = BandFor(comparison_, length, query_.length),
-          .limit = cost * (1 + 1e-9) + std::numeric_limits<double>::min()};
+          .threshold = cost * (1 + 1e-9) + std::numeric_limits<double>::min()};
 }
 
 absl::Status ExactRunner::Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job) {
@@ -59,7 +59,7 @@ absl::Status ExactRunner::RunBatch(std::span<Lane<double>> lanes, uint64_t& cell
       WK_RETURN_IF_ERROR(RunPair(query_, lane, scratch_, cells, job));
     return absl::OkStatus();
   }
-  if (lanes[0].limit == kNoLimit || band == Band{}) {
+  if (lanes[0].threshold == kNoThreshold || band == Band{}) {
     query_.lower = query_.upper = nullptr;
   } else if (query_.lower == nullptr || band != envelope_band_ || rows > query_.envelope_length) {
     CoverWithEnvelope(band, rows);

@@ -9,7 +9,7 @@
 
 namespace warpkin::core {
 
-inline constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+inline constexpr double kNoThreshold = std::numeric_limits<double>::infinity();
 
 // Float64 distances from one prepared query. Every distance that the engine reports comes from
 // here.
@@ -19,15 +19,15 @@ class ExactRunner {
   void Start(const Comparison& comparison, ValuesView query);
 
   // A lane for prepared values that are followed by a vector of padding. It may be abandoned if
-  // its distance is above `limit`.
-  Lane<double> LaneFor(const double* values, int length, double limit) const;
+  // its distance is above `threshold`.
+  Lane<double> LaneFor(const double* values, int length, double threshold) const;
 
   // Takes any number of lanes.
   absl::Status Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job);
 
   // Of a lane that has run; infinite if it was abandoned.
   double DistanceOf(const Lane<double>& lane) const {
-    if (lane.cost >= lane.limit) return kNoLimit;
+    if (lane.cost >= lane.threshold) return kNoThreshold;
     return comparison_.measure.traits().distance(lane.cost, lane.length, query_.length);
   }
 

@@ -5,7 +5,7 @@
 
 namespace warpkin::core {
 
-// Names a candidate: a series of a snapshot, or a stretch of a recording.
+// Names a candidate: a series of a snapshot, or a subsequence of a recording.
 using Key = uint64_t;
 
 // What a search is after: it supplies the candidates' values and collects the results.
@@ -14,13 +14,13 @@ class ResultCollector {
   virtual ~ResultCollector() = default;
 
   // No candidate farther than this is in the answer. It only falls.
-  virtual double limit() const = 0;
+  virtual double threshold() const = 0;
 
   // The same for one candidate. It is lower only where candidates have rivals of their own.
-  virtual bool has_rivals() const { return false; }
-  virtual double LimitFor(Key /*key*/) const { return limit(); }
+  virtual bool has_own_thresholds() const { return false; }
+  virtual double ThresholdFor(Key /*key*/) const { return threshold(); }
 
-  // Whether a candidate is out of the answer even at a `distance` that equals its limit.
+  // Whether a candidate is out of the answer even at a `distance` that equals its threshold.
   virtual bool LosesTie(Key key, double distance) const = 0;
 
   // Writes a candidate's prepared values, which are [channel][length].

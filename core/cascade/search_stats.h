@@ -7,7 +7,7 @@
 namespace warpkin::core {
 
 // Where a candidate can be discarded, in the order in which it meets them.
-enum class Stage : uint8_t { kBlock, kSummary, kKeogh, kKeoghReverse, kAbandoned };
+enum class Stage : uint8_t { kBlock, kPaa, kKeogh, kKeoghReverse, kAbandoned };
 inline constexpr std::array kStageNames = {"block", "summary", "lb_keogh", "lb_keogh_reverse",
                                            "early_abandon"};
 

@@ -35,7 +35,7 @@ absl::StatusOr<std::vector<Classification>> ToVotes(
     voters.clear();
     for (const Hit& hit : answer.hits) voters.push_back({hit.series->label, hit.distance});
     results.push_back(
-        {CountVotes(voters, weights), answer.report, answer.resampled, answer.seconds});
+        {CountVotes(voters, weights), answer.stats, answer.resampled, answer.seconds});
   }
   return results;
 }

@@ -17,7 +17,7 @@ struct Classification {
   // The winner first. Empty if no labelled series passes the filter and the limit or, under SNN,
   // shares a neighbour with the query.
   std::vector<Vote> votes;
-  SearchStats report;
+  SearchStats stats;
   bool resampled = false;
   double seconds = 0;
 

@@ -27,15 +27,15 @@ uint64_t HalfWins(std::span<const double> positives, std::span<const double> neg
 }  // namespace
 
 absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& comparison,
-                                    const EvaluationPlan& trial, const Progress& progress,
+                                    const EvaluationPlan& plan, const Progress& progress,
                                     Job& job) {
   std::vector<ValuesView> values;
-  values.reserve(trial.labelled.size());
-  for (const SeriesPtr& series : trial.labelled) values.push_back(series->values.view());
+  values.reserve(plan.labelled.size());
+  for (const SeriesPtr& series : plan.labelled) values.push_back(series->values.view());
   WK_ASSIGN_OR_RETURN(const DistanceColumns columns,
                       DistanceColumns::Create(snapshot.settings(), comparison, values));
   SquareMatrix matrix(columns, values);
-  const Classes classes(trial);
+  const Classes classes(plan);
   Evaluation evaluation;
   MeanAuc auc;
   HistogramBuilder histogram;
@@ -68,7 +68,7 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
     });
     return absl::OkStatus();
   };
-  WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
+  WK_RETURN_IF_ERROR(ForEachQuery(plan, progress, job, score));
   evaluation.mean_roc_auc = auc.Value();
   evaluation.histogram = std::move(histogram).Finish();
   return evaluation;

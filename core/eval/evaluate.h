@@ -10,7 +10,7 @@
 #include "core/eval/ties.h"
 #include "core/snn/graph.h"
 
-// How well a distance separates classes. `trial` comes from PlanTrial on the same snapshot.
+// How well a distance separates classes. `plan` comes from PlanEvaluation on the same snapshot.
 // Unlabelled series are neither asked about nor ranked, but they count as shared neighbours.
 // Memory grows with the number of series, besides that of a SquareMatrix. Progress counts queries.
 // Ids break ties here, so check a score before giving it: by its tally, or by an SnnControl.
@@ -25,11 +25,10 @@ struct Evaluation {
 };
 
 absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& comparison,
-                                    const EvaluationPlan& trial, const Progress& progress,
-                                    Job& job);
+                                    const EvaluationPlan& plan, const Progress& progress, Job& job);
 
 // Every kind of SNN distance ranks alike, so none is named. `graph` must serve `s`.
-absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& trial,
+absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& plan,
                                        const Progress& progress, Job& job);
 
 struct NeighborhoodScore {
@@ -46,7 +45,7 @@ struct Sweep {
 
 // Costs about as much as one SnnEvaluate at `max_s`, which `graph` must serve.
 absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
-                                            const EvaluationPlan& trial, const Progress& progress,
+                                            const EvaluationPlan& plan, const Progress& progress,
                                             Job& job);
 
 }  // namespace warpkin::core

@@ -45,14 +45,14 @@ struct SharedCounts {
   size_t negatives;
 };
 
-// The classes of a trial, by node.
+// The classes of a plan, by node.
 class NodeClasses {
  public:
-  NodeClasses(const Graph& graph, const EvaluationPlan& trial)
-      : of_node_(graph.node_limit(), kUnlabelled), labelled_(trial.labelled.size()) {
-    Classes classes(trial);
+  NodeClasses(const Graph& graph, const EvaluationPlan& plan)
+      : of_node_(graph.node_limit(), kUnlabelled), labelled_(plan.labelled.size()) {
+    Classes classes(plan);
     for (size_t i = 0; i < labelled_; ++i) {
-      of_node_[graph.NodeOf(*trial.labelled[i])] = classes.of_labelled[i];
+      of_node_[graph.NodeOf(*plan.labelled[i])] = classes.of_labelled[i];
     }
     sizes_ = std::move(classes.sizes);
   }
@@ -71,16 +71,16 @@ class NodeClasses {
 
 }  // namespace
 
-absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& trial,
+absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& plan,
                                        const Progress& progress, Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), s));
-  const NodeClasses classes(graph, trial);
+  const NodeClasses classes(graph, plan);
   Evaluation evaluation{.histogram = {1 / static_cast<double>(s), std::vector<uint64_t>(s + 1),
                                       std::vector<uint64_t>(s + 1)}};
   MeanAuc auc;
 
   const auto score = [&](size_t query, Record record, Job& worker) -> absl::Status {
-    const Series& series = *trial.queries[query];
+    const Series& series = *plan.queries[query];
     const NodeId self = graph.NodeOf(series);
     WK_ASSIGN_OR_RETURN(auto overlaps, FindOverlaps(graph, graph.neighbors(self), s, worker));
     std::erase_if(overlaps, [&](const Overlap& overlap) {
@@ -107,20 +107,20 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Evalu
     });
     return absl::OkStatus();
   };
-  WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
+  WK_RETURN_IF_ERROR(ForEachQuery(plan, progress, job, score));
   evaluation.mean_roc_auc = auc.Value();
   return evaluation;
 }
 
 absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
-                                            const EvaluationPlan& trial, const Progress& progress,
+                                            const EvaluationPlan& plan, const Progress& progress,
                                             Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), max_s));
-  const NodeClasses classes(graph, trial);
+  const NodeClasses classes(graph, plan);
   std::vector<MeanAuc> aucs(max_s);
 
   const auto score = [&](size_t query, Record record, Job& worker) -> absl::Status {
-    const NodeId self = graph.NodeOf(*trial.queries[query]);
+    const NodeId self = graph.NodeOf(*plan.queries[query]);
     // A neighbour at rank i of the query and rank j of another is shared once s exceeds both.
     std::vector<std::vector<NodeId>> gains_at_rank(max_s);
     SharedCounts counts = classes.StartCounts(self, max_s);
@@ -128,9 +128,10 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
     std::vector<uint64_t> half_wins(max_s);
     for (size_t rank = 0; rank < max_s; ++rank) {
       WK_RETURN_IF_ERROR(worker.Poll());
-      for (const ReverseNeighbor& holder : graph.holders(graph.neighbors(self)[rank].node)) {
-        if (holder.rank >= max_s || !classes.Labelled(holder.node)) continue;
-        gains_at_rank[std::max<size_t>(rank, holder.rank)].push_back(holder.node);
+      for (const ReverseNeighbor& reverse :
+           graph.reverse_neighbors(graph.neighbors(self)[rank].node)) {
+        if (reverse.rank >= max_s || !classes.Labelled(reverse.node)) continue;
+        gains_at_rank[std::max<size_t>(rank, reverse.rank)].push_back(reverse.node);
       }
       for (const NodeId node : std::exchange(gains_at_rank[rank], {})) {
         counts.Move(classes.Same(node, self), shared[node], shared[node] + 1);
@@ -144,7 +145,7 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
     });
     return absl::OkStatus();
   };
-  WK_RETURN_IF_ERROR(ForEachQuery(trial, progress, job, score));
+  WK_RETURN_IF_ERROR(ForEachQuery(plan, progress, job, score));
   Sweep sweep;
   for (size_t i = 0; i < max_s; ++i) sweep.curve.push_back({i + 1, aucs[i].Value()});
   return sweep;

@@ -42,32 +42,32 @@ double CellsPerQuery(const Settings& settings, const Comparison& comparison,
 
 }  // namespace
 
-absl::StatusOr<EvaluationPlan> PlanTrial(const Snapshot& snapshot, const Comparison& comparison,
-                                         const Sample& sample) {
-  EvaluationPlan trial{.labelled = snapshot.All()};
-  std::erase_if(trial.labelled, [](const SeriesPtr& series) { return series->label.empty(); });
-  std::ranges::sort(trial.labelled, IdLess, &Series::id);
+absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
+                                              const Comparison& comparison, const Sample& sample) {
+  EvaluationPlan plan{.labelled = snapshot.All()};
+  std::erase_if(plan.labelled, [](const SeriesPtr& series) { return series->label.empty(); });
+  std::ranges::sort(plan.labelled, IdLess, &Series::id);
   absl::flat_hash_set<std::string_view> classes;
-  for (const SeriesPtr& series : trial.labelled) classes.insert(series->label);
-  trial.class_count = classes.size();
+  for (const SeriesPtr& series : plan.labelled) classes.insert(series->label);
+  plan.class_count = classes.size();
   if (classes.size() < 2) {
     return absl::FailedPreconditionError(absl::StrCat(
         "evaluation needs labelled series of at least two classes, but ",
         classes.empty() ? "no series has a label"
                         : absl::StrCat("the only label is ", Quoted(*classes.begin()))));
   }
-  trial.queries = Draw(trial.labelled, sample);
+  plan.queries = Draw(plan.labelled, sample);
   const double affordable =
-      kMaxTrialCells / CellsPerQuery(snapshot.settings(), comparison, trial.labelled);
-  if (static_cast<double>(trial.queries.size()) > affordable) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("comparing ", trial.queries.size(), " queries with ", trial.labelled.size(),
-                     " labelled series is above the limit of ", kMaxTrialCells, " matrix cells; ",
-                     affordable < 1 ? "use a narrower window or shorter series"
-                                    : absl::StrCat("ask for a sample of at most ",
-                                                   static_cast<size_t>(affordable), " queries")));
+      kMaxEvaluationCells / CellsPerQuery(snapshot.settings(), comparison, plan.labelled);
+  if (static_cast<double>(plan.queries.size()) > affordable) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "comparing ", plan.queries.size(), " queries with ", plan.labelled.size(),
+        " labelled series is above the limit of ", kMaxEvaluationCells, " matrix cells; ",
+        affordable < 1 ? "use a narrower window or shorter series"
+                       : absl::StrCat("ask for a sample of at most ",
+                                      static_cast<size_t>(affordable), " queries")));
   }
-  return trial;
+  return plan;
 }
 
 }  // namespace warpkin::core

@@ -10,7 +10,7 @@
 namespace warpkin::core {
 
 // The most matrix cells that one evaluation may cover: queries x labelled series x band.
-inline constexpr double kMaxTrialCells = 1e13;
+inline constexpr double kMaxEvaluationCells = 1e13;
 
 struct Sample {
   size_t size = 0;  // 0, or more than there are, takes every labelled series.
@@ -28,8 +28,8 @@ struct EvaluationPlan {
 
 // Plans an evaluation, a sweep or a tuning; for the last, pass the comparison with a full window.
 // The sample depends only on the seed and the ids. FAILED_PRECONDITION for fewer than two classes,
-// and RESOURCE_EXHAUSTED, naming a sample size that fits, for work above kMaxTrialCells.
-absl::StatusOr<EvaluationPlan> PlanTrial(const Snapshot& snapshot, const Comparison& comparison,
-                                         const Sample& sample);
+// and RESOURCE_EXHAUSTED, naming a sample size that fits, for work above kMaxEvaluationCells.
+absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
+                                              const Comparison& comparison, const Sample& sample);
 
 }  // namespace warpkin::core

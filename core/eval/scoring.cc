@@ -12,11 +12,11 @@ constexpr double kUnitsPerAuc = 0x1p62;
 
 }  // namespace
 
-Classes::Classes(const EvaluationPlan& trial) : sizes(trial.class_count) {
+Classes::Classes(const EvaluationPlan& plan) : sizes(plan.class_count) {
   absl::flat_hash_map<std::string_view, uint32_t> numbers;
-  for (const SeriesPtr& series : trial.labelled) {
+  for (const SeriesPtr& series : plan.labelled) {
     const size_t queries_met = query_places.size();
-    if (queries_met < trial.queries.size() && trial.queries[queries_met] == series) {
+    if (queries_met < plan.queries.size() && plan.queries[queries_met] == series) {
       query_places.push_back(of_labelled.size());
     }
     of_labelled.push_back(numbers.emplace(series->label, numbers.size()).first->second);
@@ -35,16 +35,16 @@ double MeanAuc::Value() const {
   return static_cast<double>(sum_) / kUnitsPerAuc / static_cast<double>(count_);
 }
 
-absl::Status ForEachQuery(const EvaluationPlan& trial, const Progress& progress, Job& job,
+absl::Status ForEachQuery(const EvaluationPlan& plan, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score) {
   std::mutex mutex;
   size_t done = 0;
   const auto record = [&](absl::FunctionRef<void()> write) {
     const std::lock_guard lock(mutex);
     write();
-    if (progress) progress(++done, trial.queries.size());
+    if (progress) progress(++done, plan.queries.size());
   };
-  return job.ParallelFor(trial.queries.size(),
+  return job.ParallelFor(plan.queries.size(),
                          [&](size_t query, Job& worker) { return score(query, record, worker); });
 }
 

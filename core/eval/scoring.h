@@ -12,12 +12,12 @@
 // What the evaluations under a primary distance and under SNN have in common.
 namespace warpkin::core {
 
-// Numbers the classes of a trial.
+// Numbers the classes of a plan.
 struct Classes {
-  explicit Classes(const EvaluationPlan& trial);
+  explicit Classes(const EvaluationPlan& plan);
 
-  std::vector<uint32_t> of_labelled;  // Indexed like Trial::labelled.
-  std::vector<size_t> query_places;   // Where each query is in Trial::labelled.
+  std::vector<uint32_t> of_labelled;  // Indexed like Plan::labelled.
+  std::vector<size_t> query_places;   // Where each query is in Plan::labelled.
   std::vector<size_t> sizes;
 };
 
@@ -33,10 +33,10 @@ class MeanAuc {
   size_t count_ = 0;
 };
 
-// Runs `score` for each query of a trial on all threads. It hands its results to `record`, which
+// Runs `score` for each query of a plan on all threads. It hands its results to `record`, which
 // runs one function at a time and reports progress.
 using Record = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
-absl::Status ForEachQuery(const EvaluationPlan& trial, const Progress& progress, Job& job,
+absl::Status ForEachQuery(const EvaluationPlan& plan, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score);
 
 }  // namespace warpkin::core

@@ -67,29 +67,29 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
   return control;
 }
 
-EvaluationPlan SnnControl::Renamed(EvaluationPlan trial) const {
-  for (SeriesPtr& series : trial.labelled) series = renamed_.at(series.get());
-  for (SeriesPtr& series : trial.queries) series = renamed_.at(series.get());
-  return trial;
+EvaluationPlan SnnControl::Renamed(EvaluationPlan plan) const {
+  for (SeriesPtr& series : plan.labelled) series = renamed_.at(series.get());
+  for (SeriesPtr& series : plan.queries) series = renamed_.at(series.get());
+  return plan;
 }
 
-absl::Status SnnControl::Check(const Evaluation& evaluation, const EvaluationPlan& trial,
+absl::Status SnnControl::Check(const Evaluation& evaluation, const EvaluationPlan& plan,
                                Job& job) const {
   WK_ASSIGN_OR_RETURN(const Evaluation control,
-                      SnnEvaluate(*graph_, graph_->s(), Renamed(trial), {}, job));
-  const size_t queries = trial.queries.size();
+                      SnnEvaluate(*graph_, graph_->s(), Renamed(plan), {}, job));
+  const size_t queries = plan.queries.size();
   WK_RETURN_IF_ERROR(
       CheckAuc(graph_->comparison(), {evaluation.mean_roc_auc, control.mean_roc_auc, queries}));
   return CheckErrorRate(graph_->comparison(), {evaluation.leave_one_out.error_rate(),
                                                control.leave_one_out.error_rate(), queries});
 }
 
-absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& trial, Job& job) const {
+absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& plan, Job& job) const {
   WK_ASSIGN_OR_RETURN(const Sweep control,
-                      SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(trial), {}, job));
+                      SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(plan), {}, job));
   for (size_t i = 0; i < sweep.curve.size(); ++i) {
     double& auc = sweep.curve[i].mean_roc_auc;
-    const ScorePair aucs{auc, control.curve[i].mean_roc_auc, trial.queries.size()};
+    const ScorePair aucs{auc, control.curve[i].mean_roc_auc, plan.queries.size()};
     if (!CheckAuc(graph_->comparison(), aucs).ok()) auc = std::numeric_limits<double>::quiet_NaN();
   }
   return absl::OkStatus();
@@ -107,10 +107,10 @@ absl::StatusOr<std::vector<Classification>> SnnControl::Classify(const Snn& snn,
   return SnnClassify(*graph_, snn, renamed, options, weights, job);
 }
 
-absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& trial, Job& job) {
+absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& plan, Job& job) {
   std::vector<Query> queries;
   std::vector<std::string_view> labels;
-  for (const SeriesPtr& series : trial.queries) {
+  for (const SeriesPtr& series : plan.queries) {
     queries.push_back(Query::Stored(*series));
     labels.push_back(series->label);
   }

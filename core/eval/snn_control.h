@@ -26,10 +26,10 @@ class SnnControl {
                                           const Progress& progress, Job& job);
 
   // Refuses an evaluation of the original graph, at the same s, that the control does not bear out.
-  absl::Status Check(const Evaluation& evaluation, const EvaluationPlan& trial, Job& job) const;
+  absl::Status Check(const Evaluation& evaluation, const EvaluationPlan& plan, Job& job) const;
 
   // Makes each score of a sweep NaN that the control does not bear out.
-  absl::Status Withhold(Sweep& sweep, const EvaluationPlan& trial, Job& job) const;
+  absl::Status Withhold(Sweep& sweep, const EvaluationPlan& plan, Job& job) const;
 
   // SnnClassify, for queries that are meant for the original graph. Ignores the options' filter.
   absl::StatusOr<std::vector<Classification>> Classify(const Snn& snn,
@@ -38,13 +38,13 @@ class SnnControl {
                                                        Job& job) const;
 
  private:
-  EvaluationPlan Renamed(EvaluationPlan trial) const;
+  EvaluationPlan Renamed(EvaluationPlan plan) const;
 
   GraphPtr graph_;
   absl::flat_hash_map<const Series*, SeriesPtr> renamed_;
 };
 
 // Refuses SNN over a measure whose own leave-one-out error fails ErrorTally::Check.
-absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& trial, Job& job);
+absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& plan, Job& job);
 
 }  // namespace warpkin::core

@@ -85,9 +85,9 @@ class Tuner {
     return std::move(answers[0]);
   }
 
-  absl::StatusOr<Answer> LabelledWithin(const Series& query, double limit, size_t window,
+  absl::StatusOr<Answer> LabelledWithin(const Series& query, double threshold, size_t window,
                                         Job& job) const {
-    return SearchFor(query, {At(window), SearchOptions::kEverything, limit, LabelledExcept("")},
+    return SearchFor(query, {At(window), SearchOptions::kEverything, threshold, LabelledExcept("")},
                      job);
   }
 
@@ -137,9 +137,9 @@ class Tuner {
                    settings.normalize);
   }
 
-  // The narrowest window at which `other` is within `limit`, given that it is at `won`. Each lane
-  // tries another window.
-  absl::StatusOr<size_t> NarrowestWithin(const Series& query, const Series& other, double limit,
+  // The narrowest window at which `other` is within `threshold`, given that it is at `won`. Each
+  // lane tries another window.
+  absl::StatusOr<size_t> NarrowestWithin(const Series& query, const Series& other, double threshold,
                                          size_t won, Job& job) const {
     const Values columns = Prepared(query);
     Values rows = Prepared(other);
@@ -149,7 +149,7 @@ class Tuner {
     runner.Start(comparison_, columns.view());
     for (size_t open = 0; open < won;) {
       std::vector<Lane<double>> lanes(std::min<size_t>(LaneCount<double>(), won - open),
-                                      runner.LaneFor(rows.data.data(), length, limit));
+                                      runner.LaneFor(rows.data.data(), length, threshold));
       const auto window_of = [open, won, count = lanes.size()](size_t lane) {
         return open + lane * (won - open) / count;
       };
@@ -159,7 +159,7 @@ class Tuner {
       uint64_t cells = 0;
       WK_RETURN_IF_ERROR(runner.Run(lanes, cells, job));
       const size_t losses = std::ranges::count_if(
-          lanes, [&](const Lane<double>& lane) { return runner.DistanceOf(lane) > limit; });
+          lanes, [&](const Lane<double>& lane) { return runner.DistanceOf(lane) > threshold; });
       won = window_of(losses);
       open = losses > 0 ? window_of(losses - 1) + 1 : won;
     }
@@ -201,7 +201,7 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
       const size_t window = step - queries.size();
       const Series& query = *queries[(2 * i + 1) * queries.size() / (2 * sample)];
       WK_ASSIGN_OR_RETURN(const Answer answer, tuner.Nearest(query, window, {}, worker));
-      work[window] += answer.report;
+      work[window] += answer.stats;
     }
     const std::lock_guard lock(mutex);
     for (size_t window = 0; window < outcomes.size(); ++window)

@@ -6,35 +6,36 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/index/level_rows.h"
+#include "core/index/features.h"
 #include "core/index/metadata_index.h"
-#include "core/index/profile.h"
-#include "core/index/summaries.h"
+#include "core/index/paa.h"
+#include "core/index/quantized_rows.h"
 
 namespace warpkin::core {
 
-// Series of one family with everything that a search reads: their levels and envelopes, their
+// Series of one family with everything that a search reads: their codes and envelopes, their
 // summaries, and a box around each block of similar rows. Immutable once built.
 class Segment {
  public:
-  // `profiles` must not be empty. Building is quickest if they are in id order.
-  static absl::StatusOr<std::shared_ptr<const Segment>> Build(std::span<const Profile> profiles,
-                                                              const Settings& settings, Job& job);
+  // `features_list` must not be empty. Building is quickest if they are in id order.
+  static absl::StatusOr<std::shared_ptr<const Segment>> Build(
+      std::span<const Features> features_list, const Settings& settings, Job& job);
 
   // For Build's use.
-  Segment(std::span<const Profile> profiles, std::span<const int> order, const Settings& settings);
+  Segment(std::span<const Features> features_list, std::span<const int> order,
+          const Settings& settings);
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
 
   int size() const { return static_cast<int>(series_.size()); }
-  int blocks() const { return (size() + kSummaryBlock - 1) / kSummaryBlock; }
+  int blocks() const { return (size() + kBlockSize - 1) / kBlockSize; }
   const SeriesPtr& series(int row) const { return series_[row]; }
-  Family family() const { return family_; }
+  ScaleClass scale_class() const { return scale_class_; }
   const MetadataIndex& metadata() const { return metadata_; }
-  const LevelRows& rows() const { return rows_; }
-  const Pieces& pieces() const { return pieces_; }
-  const SummaryTable& summaries() const { return summaries_; }
-  const SummaryTable& boxes() const { return boxes_; }
+  const QuantizedRows& rows() const { return rows_; }
+  const PaaLayout& paa_layout() const { return paa_layout_; }
+  const PaaTable& paa_table() const { return paa_table_; }
+  const PaaTable& boxes() const { return boxes_; }
 
   // The series included.
   size_t MemoryBytes() const { return bytes_; }
@@ -42,14 +43,14 @@ class Segment {
  private:
   absl::Status FillBlock(int block, Normalize normalize, Job& job);
 
-  Family family_;
+  ScaleClass scale_class_;
   std::vector<SeriesPtr> series_;
   std::vector<int> lengths_;
-  LevelRows rows_;
-  Pieces pieces_;
-  AlignedArray<Level> levels_;  // The values of `rows_`, then its envelopes.
-  SummaryTable summaries_;
-  SummaryTable boxes_;
+  QuantizedRows rows_;
+  PaaLayout paa_layout_;
+  AlignedArray<Code> codes_;  // The values of `rows_`, then its envelopes.
+  PaaTable paa_table_;
+  PaaTable boxes_;
   MetadataIndex metadata_;
   size_t bytes_ = 0;
 };

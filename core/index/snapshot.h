@@ -24,7 +24,7 @@ class Segment;
 class Snapshot {
  public:
   // A segment, and those of its rows that have not been deleted.
-  struct Part {
+  struct LiveSegment {
     std::shared_ptr<const Segment> segment;
     std::shared_ptr<const RowSet> live;
     int live_count = 0;
@@ -70,11 +70,11 @@ class Snapshot {
   // About how much MemoryBytes grows with a series that is compared at `compared_length`.
   static size_t MemoryBytesToAdd(const Series& series, int compared_length);
 
-  std::span<const Part> parts() const { return parts_; }
+  std::span<const LiveSegment> segments() const { return segments_; }
 
  private:
   Settings settings_;
-  std::vector<Part> parts_;
+  std::vector<LiveSegment> segments_;
 };
 
 }  // namespace warpkin::core

@@ -1,12 +1,12 @@
-// The arithmetic of cells, on vectors of doubles or of levels. Included by lanes.cc for each
+// The arithmetic of cells, on vectors of doubles or of codes. Included by lanes.cc for each
 // target.
 
 template <class V>
-constexpr bool kOnLevels = std::is_same_v<hn::TFromV<V>, Level>;
+constexpr bool kOnCodes = std::is_same_v<hn::TFromV<V>, Code>;
 
 template <class V>
 HWY_INLINE V Plus(V a, V b) {
-  if constexpr (kOnLevels<V>) {
+  if constexpr (kOnCodes<V>) {
     return hn::SaturatedAdd(a, b);
   } else {
     return hn::Add(a, b);
@@ -15,7 +15,7 @@ HWY_INLINE V Plus(V a, V b) {
 
 template <class V>
 HWY_INLINE V Least(V a, V b) {
-  if constexpr (!kOnLevels<V> && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) {
+  if constexpr (!kOnCodes<V> && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) {
     // Costs are never negative, so their bits order as integers do, which leaves the adders free.
     const hn::ScalableTag<int64_t> bits;
     return hn::BitCast(hn::DFromV<V>(), hn::Min(hn::BitCast(bits, a), hn::BitCast(bits, b)));
@@ -83,7 +83,7 @@ class CellCosts {
  private:
   static HWY_INLINE V Size(V difference) {
     constexpr bool kSquares = kTraits.pair == PairCost::kSquared;
-    if constexpr (kOnLevels<V>) {
+    if constexpr (kOnCodes<V>) {
       const auto apart = hn::BitCast(hn::ScalableTag<int16_t>(), difference);
       return hn::BitCast(kTag, kSquares ? hn::MulHigh(apart, apart) : hn::Abs(apart));
     } else {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <tuple>
 
-#include "core/kernel/levels.h"
+#include "core/kernel/quantizer.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernel/envelope.cc"
@@ -51,7 +51,7 @@ void EnvelopeOf(std::span<const T> values, Band band, int length, T* lower, T* u
 }
 
 // Highway dispatches plain functions only, so this one hands out the template's instances.
-auto Envelopes() { return std::tuple(&EnvelopeOf<Level>, &EnvelopeOf<float>, &EnvelopeOf<double>); }
+auto Envelopes() { return std::tuple(&EnvelopeOf<Code>, &EnvelopeOf<float>, &EnvelopeOf<double>); }
 
 }  // namespace warpkin::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -68,7 +68,7 @@ void Envelope(std::span<const T> values, Band band, int length, T* lower, T* upp
                                                                       upper, scratch);
 }
 
-template void Envelope(std::span<const Level>, Band, int, Level*, Level*, AlignedArray<Level>&);
+template void Envelope(std::span<const Code>, Band, int, Code*, Code*, AlignedArray<Code>&);
 template void Envelope(std::span<const float>, Band, int, float*, float*, AlignedArray<float>&);
 template void Envelope(std::span<const double>, Band, int, double*, double*, AlignedArray<double>&);
 

@@ -1,28 +1,28 @@
-// Fetching intervals of levels, and the cost of the gaps between them. Included for each target.
+// Fetching intervals of codes, and the cost of the gaps between them. Included for each target.
 
-constexpr hn::ScalableTag<Level> kLevels;
+constexpr hn::ScalableTag<Code> kCodes;
 constexpr hn::ScalableTag<float> kFloats;
-constexpr size_t kLevelLanes = hn::MaxLanes(kLevels);
+constexpr size_t kCodeLanes = hn::MaxLanes(kCodes);
 constexpr size_t kFloatLanes = hn::MaxLanes(kFloats);
-using Levels = hn::Vec<decltype(kLevels)>;
+using Codes = hn::Vec<decltype(kCodes)>;
 using Floats = hn::Vec<decltype(kFloats)>;
 
 struct Ends {
-  Levels low;
-  Levels high;
+  Codes low;
+  Codes high;
 };
 
 HWY_INLINE Ends LoadEnds(Intervals intervals, size_t at) {
-  return {hn::LoadU(kLevels, intervals.low + at), hn::LoadU(kLevels, intervals.high + at)};
+  return {hn::LoadU(kCodes, intervals.low + at), hn::LoadU(kCodes, intervals.high + at)};
 }
 
-HWY_INLINE Levels Apart(Ends a, Ends b) {
+HWY_INLINE Codes Apart(Ends a, Ends b) {
   return hn::Or(hn::SaturatedSub(a.low, b.high), hn::SaturatedSub(b.low, a.high));
 }
 
 // Each float lane gets the costs of two neighbouring gaps.
 template <PairCost kPair>
-HWY_INLINE Floats Costs(Levels gaps) {
+HWY_INLINE Floats Costs(Codes gaps) {
   const hn::ScalableTag<int16_t> shorts;
   const hn::ScalableTag<int32_t> ints;
   const auto a = hn::BitCast(shorts, gaps);
@@ -32,15 +32,15 @@ HWY_INLINE Floats Costs(Levels gaps) {
   return hn::ConvertTo(kFloats, hn::RearrangeToOddPlusEven(even, odd));
 }
 
-// Starts to fetch a run of levels. The CPU follows a long one by itself.
-HWY_INLINE void Prefetch(const Level* levels, size_t size) {
-  constexpr size_t kLine = 64 / sizeof(Level);
+// Starts to fetch a run of codes. The CPU follows a long one by itself.
+HWY_INLINE void Prefetch(const Code* codes, size_t size) {
+  constexpr size_t kLine = 64 / sizeof(Code);
   size = std::min(size, 16 * kLine);
-  for (size_t at = 0; at < size; at += kLine) __builtin_prefetch(levels + at);
-  if (size > 0) __builtin_prefetch(levels + size - 1);
+  for (size_t at = 0; at < size; at += kLine) __builtin_prefetch(codes + at);
+  if (size > 0) __builtin_prefetch(codes + size - 1);
 }
 
-// How many runs of `size` levels to fetch ahead, so that memory has the time to answer.
+// How many runs of `size` codes to fetch ahead, so that memory has the time to answer.
 HWY_INLINE size_t Ahead(size_t size, size_t least) {
   return std::clamp<size_t>(1536 / std::max<size_t>(size, 1), least, 24);
 }

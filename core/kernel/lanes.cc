@@ -47,7 +47,7 @@ absl::Status Pair(const LaneQuery<double>& query, Lane<double>& lane, AlignedArr
 }
 
 // Highway dispatches plain functions only, so this one hands out the template's instances.
-auto Runs() { return std::tuple(&Run<Level>, &Run<double>); }
+auto Runs() { return std::tuple(&Run<Code>, &Run<double>); }
 
 size_t VectorBytes() { return hn::Lanes(hn::ScalableTag<uint8_t>()); }
 const char* TargetName() { return hwy::TargetName(HWY_TARGET); }
@@ -83,10 +83,10 @@ absl::Status RunPair(const LaneQuery<double>& query, Lane<double>& lane,
 
 const char* VectorTarget() { return HWY_DYNAMIC_DISPATCH(TargetName)(); }
 
-template int LaneCount<Level>();
+template int LaneCount<Code>();
 template int LaneCount<double>();
-template absl::Status RunLanes(const LaneQuery<Level>&, std::span<Lane<Level>>,
-                               AlignedArray<Level>&, uint64_t&, Job&);
+template absl::Status RunLanes(const LaneQuery<Code>&, std::span<Lane<Code>>, AlignedArray<Code>&,
+                               uint64_t&, Job&);
 template absl::Status RunLanes(const LaneQuery<double>&, std::span<Lane<double>>,
                                AlignedArray<double>&, uint64_t&, Job&);
 

@@ -6,14 +6,14 @@
 #include "absl/status/status.h"
 #include "core/base/aligned_array.h"
 #include "core/base/scheduler.h"
-#include "core/kernel/levels.h"
+#include "core/kernel/quantizer.h"
 #include "core/measure/band.h"
 
 // The one banded kernel. It runs a measure's plain recurrence for several candidates at once, one
 // in each vector lane.
 //
-// On doubles it gives exact costs. On levels it has four times the lanes and gives lower bounds:
-// levels are multiplied by a gain, a squared difference is divided by 2¹⁶, everything is rounded
+// On doubles it gives exact costs. On codes it has four times the lanes and gives lower bounds:
+// codes are multiplied by a gain, a squared difference is divided by 2¹⁶, everything is rounded
 // down, and sums saturate. Products wrap around at 16 bits, which can only shrink a difference.
 namespace warpkin::core {
 
@@ -30,14 +30,15 @@ struct Lane {
   int stride;
   int length;
   Band band;
-  T limit;  // Exclusive.
-  T cost;   // The result: the matrix's least cost if below the limit, and otherwise not below it.
+  T threshold;  // Exclusive.
+  T cost;  // The result: the matrix's least cost if below the threshold, and otherwise not below
+           // it.
 };
 
 template <class T>
 struct LaneQuery {
   Measure measure;
-  const T* values;  // [channel][length]; for levels, followed by a vector of padding.
+  const T* values;  // [channel][length]; for codes, followed by a vector of padding.
   int length;
   int channels;
   T epsilon;
@@ -47,7 +48,7 @@ struct LaneQuery {
   const T* lower;
   const T* upper;
   int envelope_length;
-  uint32_t gain;  // For levels.
+  uint32_t gain;  // For codes.
 };
 
 // Sets the cost of 1 to LaneCount lanes, and adds the cells computed for them to `cells`.

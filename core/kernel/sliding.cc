@@ -38,14 +38,14 @@ HWY_INLINE Floats RunMeans(const double* sums, size_t at, int width) {
   return hn::Mul(sum, hn::Set(kFloats, 1.0F / static_cast<float>(width)));
 }
 
-// Returns whether every stretch is trusted.
-bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Grid grid) {
+// Returns whether every subsequence is trusted.
+bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Quantizer quantizer) {
   const bool z = run.normalize == Normalize::kZ && !flat;
   const bool centred = run.normalize != Normalize::kNone;
   const auto splat = [](double value)
                          HWY_ATTR { return hn::Set(kFloats, static_cast<float>(value)); };
-  const double gain = flat ? 1 : (z ? std::sqrt(run.width) : 1 / run.unit) / grid.step;
-  const Floats base = splat(((centred ? 0 : run.first) - grid.origin) / grid.step);
+  const double gain = flat ? 1 : (z ? std::sqrt(run.width) : 1 / run.unit) / quantizer.step;
+  const Floats base = splat(((centred ? 0 : run.first) - quantizer.origin) / quantizer.step);
   const double error = 0x1p-51 * static_cast<double>(size) * run.squares[size];
   const Floats least_spread = splat(std::max(0x1p20 * error, gain * gain * 0x1p-38));
   Floats least_scale = splat(1);
@@ -73,22 +73,23 @@ bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Grid grid) {
 
 // Neighbouring positions are the lanes.
 template <bool kSums>
-HWY_INLINE void BoundsBy(SlidingChannel::Run run, const SummaryQuery& query, ChannelPieces pieces,
-                         float limit, std::span<float> bounds) {
+HWY_INLINE void BoundsBy(SlidingChannel::Run run, const PaaQueryView& query,
+                         ChannelPaaSegments paa_segments, float threshold,
+                         std::span<float> bounds) {
   constexpr float kSlack = 0.5;  // For float32.
-  constexpr int kPiecesBetweenChecks = 8;
-  const auto piece_width = static_cast<int>(query.weight);
+  constexpr int kPaaSegmentsBetweenChecks = 8;
+  const auto paa_width = static_cast<int>(query.weight);
   const bool squares = query.pair == PairCost::kSquared;
-  const int first_mean = pieces.first + (pieces.ends ? kEndPieces : 0);
-  const int end = first_mean + pieces.count;
-  std::array<float, kMostPieces> lows;
-  std::array<float, kMostPieces> highs;
-  for (int i = pieces.first; i < end; ++i) {
-    lows[i] = static_cast<float>(query.summary.envelope.low[i]) - kSlack;
-    highs[i] = static_cast<float>(query.summary.envelope.high[i]) + kSlack;
+  const int first_mean = paa_segments.first + (paa_segments.ends ? kEndPoints : 0);
+  const int end = first_mean + paa_segments.count;
+  std::array<float, kMaxPaaSegments> lows;
+  std::array<float, kMaxPaaSegments> highs;
+  for (int i = paa_segments.first; i < end; ++i) {
+    lows[i] = static_cast<float>(query.paa.envelope.low[i]) - kSlack;
+    highs[i] = static_cast<float>(query.paa.envelope.high[i]) + kSlack;
   }
-  for (size_t at = 0; at < bounds.size() + run.width - piece_width; at += kFloatLanes) {
-    hn::Store(RunMeans(run.sums, at, piece_width), kFloats, run.means + at);
+  for (size_t at = 0; at < bounds.size() + run.width - paa_width; at += kFloatLanes) {
+    hn::Store(RunMeans(run.sums, at, paa_width), kFloats, run.means + at);
   }
   const Floats zero = hn::Zero(kFloats);
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
@@ -97,26 +98,26 @@ HWY_INLINE void BoundsBy(SlidingChannel::Run run, const SummaryQuery& query, Cha
     Floats bound = hn::LoadU(kFloats, &bounds[at]);
     SumBound sum{zero, zero, zero};
     const auto take = [&](const float* values, int i) HWY_ATTR {
-      const Floats level = hn::MulAdd(hn::LoadU(kFloats, values), scale, shift);
-      if constexpr (kSums) return sum.Step(query.steps[i], level, level);
+      const Floats code = hn::MulAdd(hn::LoadU(kFloats, values), scale, shift);
+      if constexpr (kSums) return sum.Step(query.steps[i], code, code);
       const Floats gap =
-          hn::Sub(level, hn::Clamp(level, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
+          hn::Sub(code, hn::Clamp(code, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
       sum.cost = squares ? hn::MulAdd(gap, gap, sum.cost) : hn::Add(sum.cost, hn::Abs(gap));
     };
     const auto add_to_bound = [&](float weight) HWY_ATTR {
       const Floats trusted = hn::IfThenElseZero(hn::Gt(scale, zero), hn::Set(kFloats, weight));
       bound = hn::MulAdd(std::exchange(sum.cost, zero), trusted, bound);
     };
-    if (pieces.ends) {
+    if (paa_segments.ends) {
       take(run.points + at, 0);
       if (run.width > 1) take(run.points + at + run.width - 1, 1);
       add_to_bound(1);
     }
     const float* mean = run.means + at + 1;
     for (int i = first_mean;
-         i < end && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, limit)));) {
-      for (const int stop = std::min(end, i + kPiecesBetweenChecks); i < stop;
-           mean += piece_width) {
+         i < end && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, threshold)));) {
+      for (const int stop = std::min(end, i + kPaaSegmentsBetweenChecks); i < stop;
+           mean += paa_width) {
         take(mean, i++);
       }
       add_to_bound(kSums ? 1 : query.weight);
@@ -125,43 +126,43 @@ HWY_INLINE void BoundsBy(SlidingChannel::Run run, const SummaryQuery& query, Cha
   }
 }
 
-void Bounds(const SlidingChannel::Run& run, const SummaryQuery& query, ChannelPieces pieces,
-            float limit, std::span<float> bounds) {
-  query.steps != nullptr ? BoundsBy<true>(run, query, pieces, limit, bounds)
-                         : BoundsBy<false>(run, query, pieces, limit, bounds);
+void Bounds(const SlidingChannel::Run& run, const PaaQueryView& query,
+            ChannelPaaSegments paa_segments, float threshold, std::span<float> bounds) {
+  query.steps != nullptr ? BoundsBy<true>(run, query, paa_segments, threshold, bounds)
+                         : BoundsBy<false>(run, query, paa_segments, threshold, bounds);
 }
 
-// Rounding keeps order, so the run's envelope stays one around the stretch's levels.
-void RoundStretch(const SlidingChannel::Run& run, int position, Level* levels, Level* lower,
-                  Level* upper) {
+// Rounding keeps order, so the run's envelope stays one around the subsequence's codes.
+void QuantizeSubsequence(const SlidingChannel::Run& run, int position, Code* codes, Code* lower,
+                         Code* upper) {
   const Floats scale = hn::Set(kFloats, run.scales[position]);
   const Floats shift = hn::Set(kFloats, run.shifts[position]);
   const auto width = static_cast<size_t>(run.width);
-  const auto round = [&](const float* from, Level* to, auto clamp) HWY_ATTR {
-    const hn::ScalableTag<Level> narrow;
+  const auto quantize = [&](const float* from, Code* to, auto clamp) HWY_ATTR {
+    const hn::ScalableTag<Code> narrow;
     // Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low half of the word.
     const auto words = [&](size_t at) HWY_ATTR {
-      const Floats level = clamp(hn::MulAdd(hn::LoadU(kFloats, from + at), scale, shift));
-      return hn::BitCast(narrow, hn::Add(level, hn::Set(kFloats, 0x1.8p23F)));
+      const Floats code = clamp(hn::MulAdd(hn::LoadU(kFloats, from + at), scale, shift));
+      return hn::BitCast(narrow, hn::Add(code, hn::Set(kFloats, 0x1.8p23F)));
     };
-    const auto levels_at = [&](size_t at) HWY_ATTR {
+    const auto codes_at = [&](size_t at) HWY_ATTR {
       return hn::ConcatEven(narrow, words(at + kFloatLanes), words(at));
     };
     if (width < 2 * kFloatLanes) {
-      return hn::BlendedStore(levels_at(0), hn::FirstN(narrow, width), narrow, to);
+      return hn::BlendedStore(codes_at(0), hn::FirstN(narrow, width), narrow, to);
     }
     for (size_t i = 0; i < width; i += 2 * kFloatLanes) {
       const size_t at = std::min(i, width - 2 * kFloatLanes);
-      hn::StoreU(levels_at(at), narrow, to + at);
+      hn::StoreU(codes_at(at), narrow, to + at);
     }
   };
-  // Only the envelope, which takes in points beside the stretch, can leave the grid.
-  round(run.points + position, levels, [](Floats level) HWY_ATTR { return level; });
+  // Only the envelope, which takes in points beside the subsequence, can leave the quantiser.
+  quantize(run.points + position, codes, [](Floats code) HWY_ATTR { return code; });
   if (lower == nullptr) return;
-  round(run.lower + position, lower,
-        [](Floats level) HWY_ATTR { return hn::Max(level, hn::Zero(kFloats)); });
-  round(run.upper + position, upper,
-        [](Floats level) HWY_ATTR { return hn::Min(level, hn::Set(kFloats, kTopLevel)); });
+  quantize(run.lower + position, lower,
+           [](Floats code) HWY_ATTR { return hn::Max(code, hn::Zero(kFloats)); });
+  quantize(run.upper + position, upper,
+           [](Floats code) HWY_ATTR { return hn::Min(code, hn::Set(kFloats, kMaxCode)); });
 }
 
 size_t FindNaN(std::span<const double> values) {
@@ -173,12 +174,12 @@ size_t FindNaN(std::span<const double> values) {
   return at;
 }
 
-void Within(std::span<const float> bounds, float limit, std::vector<Candidate>& out) {
+void Within(std::span<const float> bounds, float threshold, std::vector<Candidate>& out) {
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
-    if (hn::AllFalse(kFloats, hn::Le(hn::LoadU(kFloats, &bounds[at]), hn::Set(kFloats, limit))))
+    if (hn::AllFalse(kFloats, hn::Le(hn::LoadU(kFloats, &bounds[at]), hn::Set(kFloats, threshold))))
       continue;
     for (size_t i = at; i < std::min(at + kFloatLanes, bounds.size()); ++i) {
-      if (bounds[i] <= limit) out.push_back({bounds[i], static_cast<int>(i)});
+      if (bounds[i] <= threshold) out.push_back({bounds[i], static_cast<int>(i)});
     }
   }
 }
@@ -193,14 +194,14 @@ constexpr size_t kMostFloatLanes = kVectorBytes / sizeof(float);
 
 HWY_EXPORT(SetScales);
 HWY_EXPORT(Bounds);
-HWY_EXPORT(RoundStretch);
+HWY_EXPORT(QuantizeSubsequence);
 HWY_EXPORT(FindNaN);
 HWY_EXPORT(Within);
 
 size_t FirstNaN(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(FindNaN)(values); }
 
-void AppendWithin(std::span<const float> bounds, float limit, std::vector<Candidate>& out) {
-  HWY_DYNAMIC_DISPATCH(Within)(bounds, limit, out);
+void AppendWithin(std::span<const float> bounds, float threshold, std::vector<Candidate>& out) {
+  HWY_DYNAMIC_DISPATCH(Within)(bounds, threshold, out);
 }
 
 void SlidingChannel::Start(std::span<const double> values, int width, int radius,
@@ -235,26 +236,26 @@ Extent SlidingChannel::PreparedExtent() const {
   return {-reach, reach};
 }
 
-void SlidingChannel::UseGrid(Grid grid) {
-  grid_ = grid;
+void SlidingChannel::UseQuantizer(Quantizer quantizer) {
+  quantizer_ = quantizer;
   trusts_all_ =
-      HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, grid);
+      HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, quantizer);
 }
 
-void SlidingChannel::AddBounds(const SummaryQuery& query, ChannelPieces pieces, float limit,
-                               std::span<float> bounds) {
-  HWY_DYNAMIC_DISPATCH(Bounds)(run_, query, pieces, limit, bounds);
+void SlidingChannel::AddBounds(const PaaQueryView& query, ChannelPaaSegments paa_segments,
+                               float threshold, std::span<float> bounds) {
+  HWY_DYNAMIC_DISPATCH(Bounds)(run_, query, paa_segments, threshold, bounds);
 }
 
-void SlidingChannel::Round(int position, Level* levels, Level* lower, Level* upper) {
+void SlidingChannel::QuantizeAt(int position, Code* codes, Code* lower, Code* upper) {
   const Band band{radius_, radius_};
   const auto width = static_cast<size_t>(run_.width);
   if (!Trusts(position)) {
     prepared_.resize(width);
     Prepare({values_.subspan(position, width)}, run_.width, run_.normalize, prepared_);
-    RoundToLevels(prepared_, grid_, levels);
+    Quantize(prepared_, quantizer_, codes);
     if (lower != nullptr)
-      Envelope<Level>({levels, width}, band, run_.width, lower, upper, level_scratch_);
+      Envelope<Code>({codes, width}, band, run_.width, lower, upper, code_scratch_);
     return;
   }
   if (lower != nullptr && !enveloped_) {
@@ -262,7 +263,7 @@ void SlidingChannel::Round(int position, Level* levels, Level* lower, Level* upp
                     run_.lower, run_.upper, float_scratch_);
     enveloped_ = true;
   }
-  HWY_DYNAMIC_DISPATCH(RoundStretch)(run_, position, levels, lower, upper);
+  HWY_DYNAMIC_DISPATCH(QuantizeSubsequence)(run_, position, codes, lower, upper);
 }
 
 }  // namespace warpkin::core

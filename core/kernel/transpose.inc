@@ -41,8 +41,8 @@ HWY_NOINLINE void Transpose(std::span<const Lane<T>> lanes, int rows, int channe
     T* to = out + channel * kLanes;
     for (ptrdiff_t row = 0; row < rows; row += kLanes) {
       const auto address = [&](size_t i) { return starts[i] + std::min(row, ends[i] - starts[i]); };
-      if constexpr (std::is_same_v<T, Level>) {
-        // A word holds two consecutive levels, the earlier in its low half.
+      if constexpr (std::is_same_v<T, Code>) {
+        // A word holds two consecutive codes, the earlier in its low half.
         const hn::ScalableTag<uint32_t> words;
         const auto even = LoadTransposed(words, [&](size_t i) { return address(2 * i); });
         const auto odd = LoadTransposed(words, [&](size_t i) { return address(2 * i + 1); });

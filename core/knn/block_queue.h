@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/kernel/bounds.h"
+#include "core/kernel/keogh_bounds.h"
 
 namespace warpkin::core {
 

@@ -18,58 +18,59 @@ void QueryContext::Start(const Snapshot& snapshot, const Selection& selection, c
   Prepare(query.values, length, settings.normalize, prepared_.data);
 
   leaves_one_out_ = false;
-  parts_.clear();
+  partitions_.clear();
   queues_.resize(selection.rows.size());
   for (size_t i = 0; i < selection.rows.size(); ++i) {
     if (selection.rows[i] == nullptr) continue;
     queues_[i].Reset();
-    SegmentPart& part =
-        parts_.emplace_back(SegmentPart{.segment = snapshot.parts()[i].segment.get(),
-                                        .first_key = TopKCollector::FirstKeyOf(i),
-                                        .selected = selection.rows[i].get(),
-                                        .blocks = &queues_[i],
-                                        .shared = threads > 1});
+    Partition& partition =
+        partitions_.emplace_back(Partition{.segment = snapshot.segments()[i].segment.get(),
+                                           .first_key = TopKCollector::FirstKeyOf(i),
+                                           .selected = selection.rows[i].get(),
+                                           .blocks = &queues_[i],
+                                           .shared = threads > 1});
     if (query.left_out == nullptr || leaves_one_out_) continue;
-    const std::optional<int> row = part.segment->metadata().Find(query.left_out->id);
-    if (!row || !part.selected->Contains(*row)) continue;
-    part.left_out = *row;
+    const std::optional<int> row = partition.segment->metadata().Find(query.left_out->id);
+    if (!row || !partition.selected->Contains(*row)) continue;
+    partition.left_out = *row;
     leaves_one_out_ = true;
   }
   starts_ = 1;
-  if (parts_.size() > 1) Order();
-  if (starts_ == 1 && threads > 1) Stripe(threads);
+  if (partitions_.size() > 1) Order();
+  if (starts_ == 1 && threads > 1) SplitFirst(threads);
 }
 
 // Makes several parts of a large first one, for threads to start in.
-void QueryContext::Stripe(int threads) {
+void QueryContext::SplitFirst(int threads) {
   constexpr int kLeastBlocks = 512;
-  const int stripes = std::clamp(parts_[0].segment->blocks() / kLeastBlocks, 1, threads);
-  parts_[0].stripes = stripes;
-  for (int stripe = 1; stripe < stripes; ++stripe) {
-    SegmentPart part = parts_[0];
-    part.stripe = stripe;
-    part.blocks = &queues_.emplace_back();
-    parts_.insert(parts_.begin() + stripe, part);
+  const int count = std::clamp(partitions_[0].segment->blocks() / kLeastBlocks, 1, threads);
+  partitions_[0].count = count;
+  for (int index = 1; index < count; ++index) {
+    Partition partition = partitions_[0];
+    partition.index = index;
+    partition.blocks = &queues_.emplace_back();
+    partitions_.insert(partitions_.begin() + index, partition);
   }
-  starts_ = stripes;
+  starts_ = count;
 }
 
-// The first part sets the limit for the rest, so it is the one most like the query in magnitude and
-// length, and of those the largest. Threads start in different parts where they can, so that none
-// waits while another ranks the blocks.
+// The first part sets the threshold for the rest, so it is the one most like the query in magnitude
+// and length, and of those the largest. Threads start in different parts where they can, so that
+// none waits while another ranks the blocks.
 void QueryContext::Order() {
   const int magnitude = MagnitudeClass(ExtentOf(prepared_.data));
   const int length = prepared_.length();
-  const auto misfit = [&](const SegmentPart& part) {
-    const LevelRows& rows = part.segment->rows();
-    return std::pair(std::abs(part.segment->family().magnitude_class - magnitude),
+  const auto misfit = [&](const Partition& partition) {
+    const QuantizedRows& rows = partition.segment->rows();
+    return std::pair(std::abs(partition.segment->scale_class().magnitude_class - magnitude),
                      std::abs(length - std::clamp(length, rows.shortest, rows.longest)));
   };
-  std::ranges::sort(
-      parts_, {}, [&](const SegmentPart& part) { return std::pair(misfit(part), part.first_key); });
-  starts_ = std::ranges::count_if(parts_, [&](const SegmentPart& part) {
-    return misfit(part) == misfit(parts_[0]) &&
-           2 * part.segment->size() > parts_[0].segment->size();
+  std::ranges::sort(partitions_, {}, [&](const Partition& partition) {
+    return std::pair(misfit(partition), partition.first_key);
+  });
+  starts_ = std::ranges::count_if(partitions_, [&](const Partition& partition) {
+    return misfit(partition) == misfit(partitions_[0]) &&
+           2 * partition.segment->size() > partitions_[0].segment->size();
   });
 }
 

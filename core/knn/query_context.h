@@ -4,9 +4,9 @@
 #include <deque>
 #include <vector>
 
+#include "core/index/selection.h"
 #include "core/knn/search.h"
 #include "core/knn/segment_scan.h"
-#include "core/knn/selection.h"
 
 namespace warpkin::core {
 
@@ -21,18 +21,18 @@ class QueryContext {
   bool leaves_one_out() const { return leaves_one_out_; }
 
   // The parts with selected rows, in the order in which a thread searches them.
-  size_t parts() const { return parts_.size(); }
-  const SegmentPart& part(size_t thread, size_t index) const {
-    return parts_[(index + thread % starts_) % parts_.size()];
+  size_t partition_count() const { return partitions_.size(); }
+  const Partition& partition(size_t thread, size_t index) const {
+    return partitions_[(index + thread % starts_) % partitions_.size()];
   }
 
  private:
   void Order();
-  void Stripe(int threads);
+  void SplitFirst(int threads);
 
   Values prepared_;
   bool leaves_one_out_ = false;
-  std::vector<SegmentPart> parts_;
+  std::vector<Partition> partitions_;
   std::deque<BlockQueue> queues_;
   size_t starts_ = 1;  // So many of the first parts are about equally good to start with.
 };

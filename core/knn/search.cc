@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
-#include "core/cascade/workspace_pool.h"
+#include "core/base/workspace_pool.h"
 #include "core/knn/query_context.h"
 #include "core/knn/segment_scan.h"
 #include "core/knn/top_k_collector.h"
@@ -51,28 +51,28 @@ class Request {
     QueryContext& context = workspace->context;
     if (selection_.points * query.values.channels < kValuesWorthSharing) threads = 1;
     context.Start(snapshot_, selection_, query, threads);
-    TopKCollector nearest(snapshot_, options_);
+    TopKCollector collector(snapshot_, options_);
     if (threads > 1) {
       std::mutex mutex;
       WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
-        SearchStats report;
-        WK_RETURN_IF_ERROR(Scan(context, thread, *workspaces_.Borrow(), nearest, report, worker));
+        SearchStats stats;
+        WK_RETURN_IF_ERROR(Scan(context, thread, *workspaces_.Borrow(), collector, stats, worker));
         const std::lock_guard lock(mutex);
-        answer.report += report;
+        answer.stats += stats;
         return absl::OkStatus();
       }));
     } else {
-      WK_RETURN_IF_ERROR(Scan(context, 0, *workspace, nearest, answer.report, job));
+      WK_RETURN_IF_ERROR(Scan(context, 0, *workspace, collector, answer.stats, job));
     }
 
-    SearchStats& report = answer.report;
+    SearchStats& stats = answer.stats;
     const int length = context.prepared().length();
     const size_t left_out = context.leaves_one_out() ? 1 : 0;
     const size_t candidates = selection_.count - left_out;
-    report.PrunedAt(Stage::kBlock) = candidates - report.candidates;
-    report.candidates = candidates;
-    report.cells_full = (selection_.points - left_out * length) * length;
-    std::move(nearest).MoveInto(answer);
+    stats.PrunedAt(Stage::kBlock) = candidates - stats.candidates;
+    stats.candidates = candidates;
+    stats.cells_full = (selection_.points - left_out * length) * length;
+    std::move(collector).MoveInto(answer);
     answer.resampled = length != query.values.length();
     answer.seconds = stopwatch.Seconds();
     return absl::OkStatus();
@@ -81,15 +81,15 @@ class Request {
  private:
   // Counts as the report's candidates only the rows of the blocks that it visits.
   absl::Status Scan(const QueryContext& context, size_t thread, Workspace& workspace,
-                    TopKCollector& nearest, SearchStats& report, Job& job) {
-    const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoLimit;
+                    TopKCollector& collector, SearchStats& stats, Job& job) {
+    const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoThreshold;
     Cascade& cascade = workspace.cascade;
     cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, context.prepared(),
-                  nearest, report);
-    for (size_t i = 0; i < context.parts(); ++i) {
-      WK_ASSIGN_OR_RETURN(const size_t visited, workspace.scan.Run(context.part(thread, i),
-                                                                   options_, cascade, report, job));
-      report.candidates += visited;
+                  collector, stats);
+    for (size_t i = 0; i < context.partition_count(); ++i) {
+      WK_ASSIGN_OR_RETURN(const size_t visited, workspace.scan.Run(context.partition(thread, i),
+                                                                   options_, cascade, stats, job));
+      stats.candidates += visited;
     }
     return cascade.Finish(job);
   }

@@ -37,7 +37,7 @@ using LabelCounts = std::map<std::string_view, size_t>;
 
 struct Answer {
   std::vector<Hit> hits;  // In HitLess order.
-  SearchStats report;
+  SearchStats stats;
   bool resampled = false;  // Whether the query was.
   double seconds = 0;      // Time spent on this query.
   // The series that are as near as the last hit, and that only their ids keep out.

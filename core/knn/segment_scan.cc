@@ -9,7 +9,7 @@
 namespace warpkin::core {
 namespace {
 
-// Blocks are visited in growing rounds, so that the limit is tight before most are read.
+// Blocks are visited in growing rounds, so that the threshold is tight before most are read.
 constexpr size_t kFirstRoundRows = 1022;
 constexpr size_t kRoundGrowth = 2;
 constexpr size_t kSeedRows = 14;
@@ -17,92 +17,97 @@ constexpr size_t kMostRowsAtOnce = 8192;
 
 // Threads that share a segment take small parts, so that they end at about the same time. The first
 // is larger, to hold good seeds.
-size_t RowsAtOnce(const SegmentPart& part, bool first) {
-  if (!part.shared) return kMostRowsAtOnce;
-  return std::clamp<size_t>(part.segment->size() / (first ? 4 : 32), 1, kMostRowsAtOnce / 8);
+size_t RowsAtOnce(const Partition& partition, bool first) {
+  if (!partition.shared) return kMostRowsAtOnce;
+  return std::clamp<size_t>(partition.segment->size() / (first ? 4 : 32), 1, kMostRowsAtOnce / 8);
 }
 
-uint32_t CandidatesIn(const SegmentPart& part, int block) {
-  uint32_t rows = part.selected->block(block);
-  if (part.left_out >= 0 && part.left_out / kSummaryBlock == block) {
-    rows &= ~(1U << (part.left_out % kSummaryBlock));
+uint32_t CandidatesIn(const Partition& partition, int block) {
+  uint32_t rows = partition.selected->block(block);
+  if (partition.left_out >= 0 && partition.left_out / kBlockSize == block) {
+    rows &= ~(1U << (partition.left_out % kBlockSize));
   }
   return rows;
 }
 
 }  // namespace
 
-void SegmentScan::RankBlocks(const SegmentPart& part, float limit, std::vector<Candidate>& blocks) {
-  const int count = part.segment->blocks();
+void SegmentScan::RankBlocks(const Partition& partition, float threshold,
+                             std::vector<Candidate>& blocks) {
+  const int count = partition.segment->blocks();
   masks_.clear();
-  for (int first = part.stripe * kSummaryBlock; first < count;
-       first += part.stripes * kSummaryBlock) {
+  for (int first = partition.index * kBlockSize; first < count;
+       first += partition.count * kBlockSize) {
     uint32_t wanted = 0;
-    for (int i = 0; i < std::min(kSummaryBlock, count - first); ++i) {
-      wanted |= (part.selected->block(first + i) != 0 ? 1U : 0U) << i;
+    for (int i = 0; i < std::min(kBlockSize, count - first); ++i) {
+      wanted |= (partition.selected->block(first + i) != 0 ? 1U : 0U) << i;
     }
-    masks_.push_back({first / kSummaryBlock, wanted});
+    masks_.push_back({first / kBlockSize, wanted});
   }
-  blocks.resize(masks_.size() * kSummaryBlock);
-  blocks.resize(
-      SiftSummaries(summary_.query(), part.segment->boxes().view(), masks_, limit, blocks.data()));
+  blocks.resize(masks_.size() * kBlockSize);
+  blocks.resize(PruneByPaa(paa_query_.query(), partition.segment->boxes().view(), masks_, threshold,
+                           blocks.data()));
   sort_(blocks);
 }
 
-// Sets the masks to the next blocks within the limit that hold about `rows` candidates, and returns
-// how many they hold.
-size_t SegmentScan::TakeBlocks(const SegmentPart& part, size_t rows, float limit) {
+// Sets the masks to the next blocks within the threshold that hold about `rows` candidates, and
+// returns how many they hold.
+size_t SegmentScan::TakeBlocks(const Partition& partition, size_t rows, float threshold) {
   masks_.clear();
   size_t taken = 0;
-  while (taken < rows && !part.blocks->spent()) {
-    for (const Candidate block : part.blocks->Take((rows - taken - 1) / kSummaryBlock + 1)) {
-      if (block.bound > limit) continue;
-      masks_.push_back({block.index, CandidatesIn(part, block.index), block.bound});
+  while (taken < rows && !partition.blocks->spent()) {
+    for (const Candidate block : partition.blocks->Take((rows - taken - 1) / kBlockSize + 1)) {
+      if (block.bound > threshold) continue;
+      masks_.push_back({block.index, CandidatesIn(partition, block.index), block.bound});
       taken += std::popcount(masks_.back().entries);
     }
   }
   return taken;
 }
 
-// Returns how many of the rows reached the cascade. Until there is a limit, the most promising go
-// ahead to set one, which spares most of the others their LB_Keogh.
+// Returns how many of the rows reached the cascade. Until there is a threshold, the most promising
+// go ahead to set one, which spares most of the others their LB_Keogh.
 absl::StatusOr<size_t> SegmentScan::Feed(std::span<Candidate> rows, size_t k, Cascade& cascade,
                                          Job& job) {
   size_t seeds = 0;
-  if (std::isinf(cascade.LevelLimit()) && summary_.bounds() && rows.size() > kSeedRows + 2 * k) {
+  if (std::isinf(cascade.BoundThreshold()) && paa_query_.bounds() &&
+      rows.size() > kSeedRows + 2 * k) {
     seeds = kSeedRows + 2 * k;
     sort_(rows);
     WK_RETURN_IF_ERROR(cascade.Add(rows.first(seeds), job));
     WK_RETURN_IF_ERROR(cascade.Probe(job));
     rows = rows.subspan(seeds);
-    const auto over = [limit = cascade.LevelLimit()](Candidate row) { return row.bound > limit; };
+    const auto over = [threshold = cascade.BoundThreshold()](Candidate row) {
+      return row.bound > threshold;
+    };
     rows = rows.first(rows.size() - std::ranges::remove_if(rows, over).size());
   }
   WK_RETURN_IF_ERROR(cascade.Add(rows, job));
   return seeds + rows.size();
 }
 
-absl::StatusOr<size_t> SegmentScan::Run(const SegmentPart& part, const SearchOptions& options,
-                                        Cascade& cascade, SearchStats& report, Job& job) {
-  if (part.blocks->spent()) return 0;
-  const Segment& segment = *part.segment;
-  cascade.Enter(segment.rows(), part.first_key);
-  summary_.Start(cascade.levels(), segment.pieces(), cascade.pruning() == Pruning::kCascade);
-  const auto limit = [&] { return summary_.Limit(cascade.LevelLimit()); };
-  part.blocks->FillOnce([&](auto& blocks) { RankBlocks(part, limit(), blocks); });
+absl::StatusOr<size_t> SegmentScan::Run(const Partition& partition, const SearchOptions& options,
+                                        Cascade& cascade, SearchStats& stats, Job& job) {
+  if (partition.blocks->spent()) return 0;
+  const Segment& segment = *partition.segment;
+  cascade.Enter(segment.rows(), partition.first_key);
+  paa_query_.Start(cascade.quantized_query(), segment.paa_layout(),
+                   cascade.pruning() == Pruning::kCascade);
+  const auto threshold = [&] { return paa_query_.Threshold(cascade.BoundThreshold()); };
+  partition.blocks->FillOnce([&](auto& blocks) { RankBlocks(partition, threshold(), blocks); });
 
   const size_t k = std::min<size_t>(options.k, segment.size());
   size_t visited = 0;
-  for (size_t round_end = kFirstRoundRows + 2 * k; !part.blocks->spent();) {
-    const size_t wanted = std::min(round_end - visited, RowsAtOnce(part, visited == 0));
-    const size_t taken = TakeBlocks(part, wanted, limit());
+  for (size_t round_end = kFirstRoundRows + 2 * k; !partition.blocks->spent();) {
+    const size_t wanted = std::min(round_end - visited, RowsAtOnce(partition, visited == 0));
+    const size_t taken = TakeBlocks(partition, wanted, threshold());
     visited += taken;
     if (rows_.size() < taken) rows_.resize(taken);
-    const size_t kept =
-        SiftSummaries(summary_.query(), segment.summaries().view(), masks_, limit(), rows_.data());
+    const size_t kept = PruneByPaa(paa_query_.query(), segment.paa_table().view(), masks_,
+                                   threshold(), rows_.data());
     WK_ASSIGN_OR_RETURN(const size_t fed, Feed(std::span(rows_).first(kept), k, cascade, job));
-    report.PrunedAt(Stage::kSummary) += taken - fed;
-    if (visited >= round_end && !part.blocks->spent()) {
+    stats.PrunedAt(Stage::kPaa) += taken - fed;
+    if (visited >= round_end && !partition.blocks->spent()) {
       WK_RETURN_IF_ERROR(cascade.Probe(job));
       round_end = visited * kRoundGrowth;
     }

@@ -3,21 +3,21 @@
 #include <vector>
 
 #include "core/cascade/cascade.h"
+#include "core/cascade/paa_query.h"
 #include "core/index/segment.h"
 #include "core/knn/block_queue.h"
-#include "core/knn/query_summary.h"
 
 namespace warpkin::core {
 
 // What a query searches of one segment.
-struct SegmentPart {
+struct Partition {
   const Segment* segment = nullptr;
   Key first_key = 0;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
-  // It has every `stripes`-th run of 32 blocks, from the `stripe`-th on.
-  int stripe = 0;
-  int stripes = 1;
+  // It has every `count`-th run of 32 blocks, from the `index`-th on.
+  int index = 0;
+  int count = 1;
   BlockQueue* blocks = nullptr;
   bool shared = false;  // Whether other threads take blocks too.
 };
@@ -28,18 +28,18 @@ class SegmentScan {
  public:
   // Counts what it discards by summary, and returns how many rows lay in the blocks that it
   // visited.
-  absl::StatusOr<size_t> Run(const SegmentPart& part, const SearchOptions& options,
-                             Cascade& cascade, SearchStats& report, Job& job);
+  absl::StatusOr<size_t> Run(const Partition& partition, const SearchOptions& options,
+                             Cascade& cascade, SearchStats& stats, Job& job);
 
  private:
-  void RankBlocks(const SegmentPart& part, float limit, std::vector<Candidate>& blocks);
-  size_t TakeBlocks(const SegmentPart& part, size_t rows, float limit);
+  void RankBlocks(const Partition& partition, float threshold, std::vector<Candidate>& blocks);
+  size_t TakeBlocks(const Partition& partition, size_t rows, float threshold);
   absl::StatusOr<size_t> Feed(std::span<Candidate> rows, size_t k, Cascade& cascade, Job& job);
 
-  QuerySummary summary_;
+  PaaQuery paa_query_;
   std::vector<BlockMask> masks_;
   std::vector<Candidate> rows_;
-  RoughSort sort_;
+  ApproximateSort sort_;
 };
 
 }  // namespace warpkin::core

@@ -16,14 +16,14 @@ TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& opti
     : snapshot_(snapshot),
       k_(options.k),
       count_ties_(options.count_ties),
-      limit_(options.max_distance) {}
+      threshold_(options.max_distance) {}
 
 const Series& TopKCollector::SeriesOf(Key key) const {
-  return *snapshot_.parts()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
+  return *snapshot_.segments()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
 }
 
-// The worst hit is at least as recent as the limit that the caller saw. If it is nearer by now, the
-// candidate is out whatever this says.
+// The worst hit is at least as recent as the threshold that the caller saw. If it is nearer by now,
+// the candidate is out whatever this says.
 bool TopKCollector::LosesTie(Key key, double /*distance*/) const {
   const Series* worst = worst_;
   return !count_ties_ && worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
@@ -35,7 +35,7 @@ void TopKCollector::Prepare(Key key, int length, std::span<double> out) const {
 
 void TopKCollector::Accept(Key key, double distance) {
   const std::lock_guard lock(mutex_);
-  if (distance > limit()) return;
+  if (distance > threshold()) return;
   hits_.push_back({&SeriesOf(key), distance});
   std::ranges::push_heap(hits_, kHitLess);
   if (hits_.size() > k_) {
@@ -49,7 +49,7 @@ void TopKCollector::Accept(Key key, double distance) {
   }
   if (hits_.size() < k_) return;
   worst_ = hits_.front().series;
-  limit_ = hits_.front().distance;
+  threshold_ = hits_.front().distance;
 }
 
 void TopKCollector::MoveInto(Answer& answer) && {

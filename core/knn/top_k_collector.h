@@ -12,12 +12,12 @@ namespace warpkin::core {
 // Collects the k nearest series of a snapshot within a distance. Thread-safe.
 class TopKCollector final : public ResultCollector {
  public:
-  static Key FirstKeyOf(size_t part) { return Key{part} << 32U; }
+  static Key FirstKeyOf(size_t segment) { return Key{segment} << 32U; }
 
   // Borrows the snapshot.
   TopKCollector(const Snapshot& snapshot, const SearchOptions& options);
 
-  double limit() const override { return limit_; }
+  double threshold() const override { return threshold_; }
   bool LosesTie(Key key, double distance) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;
   void Accept(Key key, double distance) override;
@@ -31,7 +31,7 @@ class TopKCollector final : public ResultCollector {
   const Snapshot& snapshot_;
   const size_t k_;
   const bool count_ties_;
-  std::atomic<double> limit_;
+  std::atomic<double> threshold_;
   std::atomic<const Series*> worst_ = nullptr;  // Of k hits.
   std::mutex mutex_;
   std::vector<Hit> hits_;  // A heap with the worst on top.

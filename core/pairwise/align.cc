@@ -24,7 +24,7 @@ struct Row {
   }
 };
 
-// Walks a cheapest path back from the last cell. It keeps only a few rows of a stretch of the
+// Walks a cheapest path back from the last cell. It keeps only a few rows of a subsequence of the
 // matrix, and computes the rows between two of them again when the path gets there.
 template <class Rule>
 class Tracer {
@@ -43,18 +43,19 @@ class Tracer {
     for (int column = 1; column <= std::min(columns_, band_.after); ++column) {
       top.cells.push_back(top.cells.back() + Skip(kTraits.column_skip, b_, columns_, column));
     }
-    WK_RETURN_IF_ERROR(TraceStretch(top, 0, rows_, job));
+    WK_RETURN_IF_ERROR(TraceRows(top, 0, rows_, job));
     std::ranges::reverse(path_);
     return std::move(path_);
   }
 
  private:
   static constexpr MeasureTraits kTraits = Rule::kTraits;
-  static constexpr int kFewestKeptRows = 48;  // Three levels of stretches cover the longest series.
+  static constexpr int kFewestKeptRows =
+      48;  // Three codes of subsequences cover the longest series.
   static constexpr int kKeptCells = 1 << 17;
 
   // Moves the path from row `to` up to row `from`, whose cells are `top`.
-  absl::Status TraceStretch(const Row& top, int from, int to, Job& job) {
+  absl::Status TraceRows(const Row& top, int from, int to, Job& job) {
     const int most_kept = std::max(kFewestKeptRows, kKeptCells / band_.width());
     const int step = (to - from + most_kept - 1) / most_kept;
     std::vector<Row> kept = {top};
@@ -69,7 +70,7 @@ class Tracer {
       if (step == 1) {
         Climb(kept[i], kept[i + 1], start + 1);
       } else {
-        WK_RETURN_IF_ERROR(TraceStretch(kept[i], start, std::min(to, start + step), job));
+        WK_RETURN_IF_ERROR(TraceRows(kept[i], start, std::min(to, start + step), job));
       }
     }
     return absl::OkStatus();

@@ -62,7 +62,7 @@ absl::Status DistanceColumns::Measure(ValuesView row, size_t first, std::span<do
   lanes.reserve(order.size());
   for (const size_t column : order) {
     WK_RETURN_IF_ERROR(ValidateLengths(comparison.measure, query.length(), lengths[column]));
-    lanes.push_back(runner.LaneFor(values.data() + starts[column], lengths[column], kNoLimit));
+    lanes.push_back(runner.LaneFor(values.data() + starts[column], lengths[column], kNoThreshold));
   }
   uint64_t cells = 0;
   WK_RETURN_IF_ERROR(runner.Run(lanes, cells, job));

@@ -20,8 +20,8 @@ constexpr size_t kListsPerAddedSeries = 6;
 std::vector<SeriesPtr> InIndexOrder(const Snapshot& snapshot) {
   std::vector<SeriesPtr> series;
   series.reserve(snapshot.size());
-  for (const Snapshot::Part& part : snapshot.parts()) {
-    part.live->ForEach([&](int row) { series.push_back(part.segment->series(row)); });
+  for (const Snapshot::LiveSegment& entry : snapshot.segments()) {
+    entry.live->ForEach([&](int row) { series.push_back(entry.segment->series(row)); });
   }
   return series;
 }
@@ -30,24 +30,24 @@ std::vector<SeriesPtr> InIndexOrder(const Snapshot& snapshot) {
 
 Graph::Graph(Snapshot snapshot, const Comparison& comparison, size_t s)
     : snapshot_(std::move(snapshot)), comparison_(comparison), s_(s) {
-  for (size_t i = 0; i < kShards; ++i) ids_.Append();
+  for (size_t i = 0; i < kIdBuckets; ++i) ids_.Append();
 }
 
 absl::StatusOr<GraphPtr> Graph::Build(const Snapshot& snapshot, const Comparison& comparison,
-                                      size_t s, const Progress& progress, SearchStats& report,
+                                      size_t s, const Progress& progress, SearchStats& stats,
                                       Job& job) {
-  GraphEditor editor(Graph(snapshot, comparison, s), snapshot, report, job);
+  GraphEditor editor(Graph(snapshot, comparison, s), snapshot, stats, job);
   WK_RETURN_IF_ERROR(editor.SearchLists(editor.Add(InIndexOrder(snapshot)), progress));
   return std::move(editor).Finish();
 }
 
 absl::StatusOr<GraphPtr> Graph::CatchUp(const Snapshot& next, const Progress& progress,
-                                        SearchStats& report, Job& job) const {
+                                        SearchStats& stats, Job& job) const {
   const Snapshot::Changes changes = next.ChangesSince(snapshot_);
-  GraphEditor editor(*this, next, report, job);
+  GraphEditor editor(*this, next, stats, job);
   std::vector<NodeId> to_search = editor.Remove(changes.removed);
   if (to_search.size() + kListsPerAddedSeries * changes.added.size() > next.size()) {
-    return Build(next, comparison_, s_, progress, report, job);
+    return Build(next, comparison_, s_, progress, stats, job);
   }
   const std::vector<NodeId> added = editor.Add(changes.added);
   WK_RETURN_IF_ERROR(editor.OfferToOthers(added));
@@ -67,14 +67,14 @@ absl::Status Graph::CheckServes(const Comparison& comparison, size_t s) const {
 
 size_t Graph::MemoryBytes(size_t series_count, size_t s) {
   constexpr size_t kBytesPerNode = 200;  // Two counted vectors, their pointers and a map entry.
-  constexpr size_t kBytesPerShard = 80;
-  return kShards * kBytesPerShard +
+  constexpr size_t kBytesPerBucket = 80;
+  return kIdBuckets * kBytesPerBucket +
          series_count * (kBytesPerNode + s * (sizeof(Neighbor) + sizeof(ReverseNeighbor)));
 }
 
-size_t Graph::ShardOf(const Series& series) {
+size_t Graph::BucketOf(const Series& series) {
   // Another hash than the shard's own, whose bits must stay evenly spread within a shard.
-  return absl::HashOf(&series, kShards) % kShards;
+  return absl::HashOf(&series, kIdBuckets) % kIdBuckets;
 }
 
 }  // namespace warpkin::core

@@ -35,15 +35,15 @@ struct ReverseNeighbor {
 // The exact neighbourhoods of every series of one snapshot. Immutable and thread-safe.
 class Graph {
  public:
-  // Both add the searches that they run to `report`.
+  // Both add the searches that they run to `stats`.
   static absl::StatusOr<GraphPtr> Build(const Snapshot& snapshot, const Comparison& comparison,
-                                        size_t s, const Progress& progress, SearchStats& report,
+                                        size_t s, const Progress& progress, SearchStats& stats,
                                         Job& job);
 
   // What Build gives for another snapshot of the same collection, at a cost that follows their
   // difference. The result shares the lists that did not change.
   absl::StatusOr<GraphPtr> CatchUp(const Snapshot& next, const Progress& progress,
-                                   SearchStats& report, Job& job) const;
+                                   SearchStats& stats, Job& job) const;
 
   const Snapshot& snapshot() const { return snapshot_; }
   const Comparison& comparison() const { return comparison_; }
@@ -55,13 +55,15 @@ class Graph {
   // Node ids are below this; those of removed series are unused.
   size_t node_limit() const { return nodes_.size(); }
   // `series` must be in the snapshot.
-  NodeId NodeOf(const Series& series) const { return ids_[ShardOf(series)].at(&series); }
+  NodeId NodeOf(const Series& series) const { return ids_[BucketOf(series)].at(&series); }
   const Series& series(NodeId node) const { return *nodes_[node].series; }
 
   // The node itself and then its nearest others. The first s make its neighbourhood of size s.
   std::span<const Neighbor> neighbors(NodeId node) const { return nodes_[node].neighbors; }
   // The reverse list, in no particular order.
-  std::span<const ReverseNeighbor> holders(NodeId node) const { return holders_[node]; }
+  std::span<const ReverseNeighbor> reverse_neighbors(NodeId node) const {
+    return reverse_neighbors_[node];
+  }
 
   // About how much memory a graph takes.
   static size_t MemoryBytes(size_t series_count, size_t s);
@@ -74,8 +76,8 @@ class Graph {
     std::vector<Neighbor> neighbors;
   };
 
-  static constexpr size_t kShards = 256;
-  static size_t ShardOf(const Series& series);
+  static constexpr size_t kIdBuckets = 256;
+  static size_t BucketOf(const Series& series);
 
   Graph(Snapshot snapshot, const Comparison& comparison, size_t s);
 
@@ -83,7 +85,7 @@ class Graph {
   Comparison comparison_;
   size_t s_;
   CowTable<Node> nodes_;
-  CowTable<std::vector<ReverseNeighbor>> holders_;
+  CowTable<std::vector<ReverseNeighbor>> reverse_neighbors_;
   CowTable<absl::flat_hash_map<const Series*, NodeId>> ids_;  // In shards: an edit copies one.
   std::vector<NodeId> unused_;
 };

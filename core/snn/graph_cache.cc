@@ -21,7 +21,7 @@ absl::Status Evicted() {
 }
 
 bool SameVersion(const Snapshot& a, const Snapshot& b) {
-  return std::ranges::equal(a.parts(), b.parts(), [](const auto& x, const auto& y) {
+  return std::ranges::equal(a.segments(), b.segments(), [](const auto& x, const auto& y) {
     return x.segment == y.segment && x.live == y.live;
   });
 }
@@ -33,9 +33,10 @@ bool Serves(const GraphPtr& graph, const Snapshot& snapshot, size_t s) {
 // The memory of the segments that `old` has and `current` has not.
 size_t BytesOnlyIn(const Snapshot& old, const Snapshot& current) {
   size_t bytes = 0;
-  for (const Snapshot::Part& part : old.parts()) {
-    if (std::ranges::count(current.parts(), part.segment, &Snapshot::Part::segment) == 0) {
-      bytes += part.segment->MemoryBytes();
+  for (const Snapshot::LiveSegment& entry : old.segments()) {
+    if (std::ranges::count(current.segments(), entry.segment, &Snapshot::LiveSegment::segment) ==
+        0) {
+      bytes += entry.segment->MemoryBytes();
     }
   }
   return bytes;
@@ -77,8 +78,8 @@ struct Task {
     WK_RETURN_IF_ERROR(scheduler.Run(interruption, [&](Job& job) -> absl::Status {
       WK_ASSIGN_OR_RETURN(made.graph,
                           base == nullptr
-                              ? Graph::Build(snapshot, comparison, s, progress, made.report, job)
-                              : base->CatchUp(snapshot, progress, made.report, job));
+                              ? Graph::Build(snapshot, comparison, s, progress, made.stats, job)
+                              : base->CatchUp(snapshot, progress, made.stats, job));
       return absl::OkStatus();
     }));
     return made;

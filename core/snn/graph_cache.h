@@ -29,7 +29,7 @@ struct GraphInfo {
 struct ObtainedGraph {
   GraphPtr graph;
   SearchStats
-      report;  // Of the building or catching up that the call started; empty if there was none.
+      stats;  // Of the building or catching up that the call started; empty if there was none.
 };
 
 // The neighbour graphs of one collection, one for each comparison. Writers need not tell it

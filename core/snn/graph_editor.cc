@@ -28,9 +28,9 @@ std::vector<Query> QueriesOf(const Graph& graph, std::span<const NodeId> nodes) 
 
 }  // namespace
 
-GraphEditor::GraphEditor(Graph graph, const Snapshot& next, SearchStats& report, Job& job)
+GraphEditor::GraphEditor(Graph graph, const Snapshot& next, SearchStats& stats, Job& job)
     : graph_(std::move(graph)),
-      report_(report),
+      stats_(stats),
       job_(job),
       is_edited_(graph_.node_limit()),
       is_unlinked_(graph_.node_limit()) {
@@ -54,15 +54,15 @@ std::vector<NodeId> GraphEditor::Remove(std::span<const SeriesPtr> removed) {
     const NodeId node = graph_.NodeOf(*series);
     EditList(node);
     graph_.nodes_.Edit(node) = {};
-    graph_.ids_.Edit(Graph::ShardOf(*series)).erase(series.get());
+    graph_.ids_.Edit(Graph::BucketOf(*series)).erase(series.get());
     removed_.push_back(node);
   }
   std::vector<NodeId> bereft;
   for (const NodeId node : removed_) {
-    for (const ReverseNeighbor& holder : graph_.holders(node)) {
-      if (is_edited_[holder.node]) continue;
-      EditList(holder.node).clear();
-      bereft.push_back(holder.node);
+    for (const ReverseNeighbor& reverse : graph_.reverse_neighbors(node)) {
+      if (is_edited_[reverse.node]) continue;
+      EditList(reverse.node).clear();
+      bereft.push_back(reverse.node);
     }
   }
   return bereft;
@@ -75,12 +75,12 @@ std::vector<NodeId> GraphEditor::Add(std::span<const SeriesPtr> added) {
     if (graph_.unused_.empty()) {
       graph_.unused_.push_back(static_cast<NodeId>(graph_.node_limit()));
       graph_.nodes_.Append();
-      graph_.holders_.Append();
+      graph_.reverse_neighbors_.Append();
     }
     const NodeId node = nodes.emplace_back(graph_.unused_.back());
     graph_.unused_.pop_back();
     graph_.nodes_.Edit(node).series = series.get();
-    graph_.ids_.Edit(Graph::ShardOf(*series)).emplace(series.get(), node);
+    graph_.ids_.Edit(Graph::BucketOf(*series)).emplace(series.get(), node);
   }
   is_edited_.resize(graph_.node_limit());
   is_unlinked_.resize(graph_.node_limit());
@@ -130,7 +130,7 @@ absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
     WK_ASSIGN_OR_RETURN(const auto answers, Search(graph_.snapshot(), queries, options, job_));
     for (size_t i = 0; i < batch.size(); ++i) {
       WK_RETURN_IF_ERROR(job_.Poll());
-      report_ += answers[i].report;
+      stats_ += answers[i].stats;
       for (const Hit& hit : answers[i].hits) {
         const NodeId owner = graph_.NodeOf(*hit.series);
         if (std::ranges::binary_search(reach.outliers, owner)) continue;
@@ -144,7 +144,7 @@ absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
 absl::Status GraphEditor::OfferDirectly(std::span<const NodeId> owners,
                                         std::span<const NodeId> added) {
   WK_ASSIGN_OR_RETURN(const std::vector<double> distances,
-                      PrimaryDistances(graph_, QueriesOf(graph_, added), owners, report_, job_));
+                      PrimaryDistances(graph_, QueriesOf(graph_, added), owners, stats_, job_));
   for (size_t row = 0; row < added.size(); ++row) {
     for (size_t column = 0; column < owners.size(); ++column) {
       Offer(owners[column], {added[row], distances[row * owners.size() + column]});
@@ -163,7 +163,7 @@ absl::Status GraphEditor::SearchLists(std::span<const NodeId> nodes, const Progr
                                       QueriesOf(graph_, batch), job_));
     for (size_t i = 0; i < batch.size(); ++i) {
       WK_RETURN_IF_ERROR(job_.Poll());
-      report_ += answers[i].report;
+      stats_ += answers[i].stats;
       std::vector<Neighbor>& list = EditList(batch[i]);
       list.reserve(answers[i].hits.size());
       for (const Hit& hit : answers[i].hits) {
@@ -188,9 +188,11 @@ absl::StatusOr<GraphPtr> GraphEditor::Finish() && {
   std::vector<std::vector<ReverseNeighbor>*> lists(graph_.node_limit());
   for (const NodeId node : unlinked_) {
     WK_RETURN_IF_ERROR(job_.Poll());
-    std::vector<ReverseNeighbor>& holders = *(lists[node] = &graph_.holders_.Edit(node));
-    std::erase_if(holders, [&](const ReverseNeighbor& holder) { return is_edited_[holder.node]; });
-    holders.reserve(holders.size() + gains[node]);
+    std::vector<ReverseNeighbor>& reverse_neighbors =
+        *(lists[node] = &graph_.reverse_neighbors_.Edit(node));
+    std::erase_if(reverse_neighbors,
+                  [&](const ReverseNeighbor& reverse) { return is_edited_[reverse.node]; });
+    reverse_neighbors.reserve(reverse_neighbors.size() + gains[node]);
   }
   for (const NodeId owner : edited_) {
     WK_RETURN_IF_ERROR(job_.Poll());

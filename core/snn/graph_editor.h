@@ -12,7 +12,7 @@ namespace warpkin::core {
 // Turns a copy of a graph into the graph of another snapshot. Call the steps in the order given.
 class GraphEditor {
  public:
-  GraphEditor(Graph graph, const Snapshot& next, SearchStats& report, Job& job);
+  GraphEditor(Graph graph, const Snapshot& next, SearchStats& stats, Job& job);
 
   // Returns the remaining nodes that lost a neighbour; their lists must be searched again.
   std::vector<NodeId> Remove(std::span<const SeriesPtr> removed);
@@ -42,7 +42,7 @@ class GraphEditor {
   absl::Status OfferDirectly(std::span<const NodeId> owners, std::span<const NodeId> added);
 
   Graph graph_;
-  SearchStats& report_;
+  SearchStats& stats_;
   Job& job_;
   std::vector<NodeId> edited_;
   std::vector<bool> is_edited_;

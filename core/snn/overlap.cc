@@ -8,7 +8,7 @@ namespace {
 
 // Clearing this many counters costs about as much as one look-up in a hash table.
 constexpr size_t kCountersPerLookup = 64;
-constexpr size_t kHoldersPerPoll = 1 << 16;
+constexpr size_t kEntriesPerPoll = 1 << 16;
 
 template <class Counts>
 absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const Neighbor> members,
@@ -16,14 +16,14 @@ absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const N
   std::vector<Overlap> overlaps;
   size_t unpolled = 0;
   for (const Neighbor& member : members) {
-    const std::span<const ReverseNeighbor> holders = graph.holders(member.node);
-    for (const ReverseNeighbor& holder : holders) {
-      if (holder.rank < members.size() && counts[holder.node]++ == 0) {
-        overlaps.push_back({holder.node});
+    const std::span<const ReverseNeighbor> reverse_neighbors = graph.reverse_neighbors(member.node);
+    for (const ReverseNeighbor& reverse : reverse_neighbors) {
+      if (reverse.rank < members.size() && counts[reverse.node]++ == 0) {
+        overlaps.push_back({reverse.node});
       }
     }
-    unpolled += holders.size();
-    if (unpolled > kHoldersPerPoll) {
+    unpolled += reverse_neighbors.size();
+    if (unpolled > kEntriesPerPoll) {
       unpolled = 0;
       WK_RETURN_IF_ERROR(job.Poll());
     }

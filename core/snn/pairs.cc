@@ -18,7 +18,7 @@ using Members = std::vector<const Series*>;
 absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
                                                const Comparison& comparison, size_t s,
                                                std::span<const Query> queries, const Graph* graph,
-                                               SearchStats& report, Job& job) {
+                                               SearchStats& stats, Job& job) {
   std::vector<Members> members(queries.size());
   std::vector<Query> to_search;
   std::vector<std::pair<size_t, size_t>> answered_by;
@@ -37,7 +37,7 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
     answered_by.emplace_back(i, place);
   }
   WK_ASSIGN_OR_RETURN(const auto answers, Neighborhoods(snapshot, comparison, s, to_search, job));
-  for (const Answer& answer : answers) report += answer.report;
+  for (const Answer& answer : answers) stats += answer.stats;
   for (const auto& [query, place] : answered_by) {
     for (const Hit& hit : answers[place].hits) members[query].push_back(hit.series);
   }
@@ -57,7 +57,7 @@ absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& 
   for (size_t i = 0; i < sides.size(); ++i) {
     for (const Hit& hit : answers[i].hits) sides[i].push_back(hit.series);
     std::ranges::sort(sides[i], by_id);
-    pair.report += answers[i].report;
+    pair.stats += answers[i].stats;
     pair.resampled |= answers[i].resampled;
   }
   std::ranges::set_intersection(sides[0], sides[1], std::back_inserter(pair.shared), by_id);
@@ -74,7 +74,7 @@ absl::StatusOr<SnnBlock> SnnMatrix(const Snapshot& snapshot, const Comparison& c
   queries.insert(queries.end(), columns.begin(), columns.end());
   SnnBlock block;
   WK_ASSIGN_OR_RETURN(const std::vector<Members> members,
-                      MembersOf(snapshot, comparison, snn.s, queries, graph, block.report, job));
+                      MembersOf(snapshot, comparison, snn.s, queries, graph, block.stats, job));
 
   absl::flat_hash_map<const Series*, std::vector<uint32_t>> columns_holding;
   for (uint32_t column = 0; column < columns.size(); ++column) {

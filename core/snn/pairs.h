@@ -16,7 +16,7 @@ namespace warpkin::core {
 struct SnnPair {
   double distance = 0;
   std::vector<const Series*> shared;  // In id order. Owned by the snapshot.
-  SearchStats report;
+  SearchStats stats;
   bool resampled = false;  // Whether either side was.
 };
 
@@ -25,7 +25,7 @@ absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& 
 
 struct SnnBlock {
   std::vector<double> distances;  // [row][column]
-  SearchStats report;
+  SearchStats stats;
 };
 
 // `graph` may be null. One from GraphCache::FindReady saves the searches for stored series.

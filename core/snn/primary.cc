@@ -38,7 +38,7 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
 absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
                                                      std::span<const Query> rows,
                                                      std::span<const NodeId> columns,
-                                                     SearchStats& report, Job& job) {
+                                                     SearchStats& stats, Job& job) {
   const Settings& settings = graph.snapshot().settings();
   std::vector<double> distances(rows.size() * columns.size());
   size_t first = 0;
@@ -54,16 +54,16 @@ absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
       const int n = settings.ComparedLength(rows[row].values.length());
       for (const ValuesView column : values) {
         const int m = settings.ComparedLength(column.length());
-        report.cells_computed += BandFor(graph.comparison(), n, m).Cells(n, m);
-        report.cells_full += static_cast<uint64_t>(n) * static_cast<uint64_t>(m);
+        stats.cells_computed += BandFor(graph.comparison(), n, m).Cells(n, m);
+        stats.cells_full += static_cast<uint64_t>(n) * static_cast<uint64_t>(m);
       }
     }
     first += batch.size();
     return absl::OkStatus();
   };
   WK_RETURN_IF_ERROR(ForEachSlice(columns, kColumnBatch, measure));
-  report.candidates += distances.size();
-  report.completed += distances.size();
+  stats.candidates += distances.size();
+  stats.completed += distances.size();
   return distances;
 }
 

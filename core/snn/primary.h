@@ -18,10 +18,10 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
                                                   std::span<const Query> queries, Job& job,
                                                   Pruning pruning = Pruning::kCascade);
 
-// The distances from `rows` to nodes, as [row][column]. `report` counts them as completed.
+// The distances from `rows` to nodes, as [row][column]. `stats` counts them as completed.
 absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
                                                      std::span<const Query> rows,
                                                      std::span<const NodeId> columns,
-                                                     SearchStats& report, Job& job);
+                                                     SearchStats& stats, Job& job);
 
 }  // namespace warpkin::core

@@ -39,7 +39,7 @@ absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
            (filtered && !options.filter.Matches(graph.series(overlap.node)));
   });
   WK_ASSIGN_OR_RETURN(answer.hits, RankOverlaps(graph, query, neighbors, std::move(overlaps),
-                                                options.k, answer.report, job));
+                                                options.k, answer.stats, job));
   for (SnnHit& hit : answer.hits) hit.distance = snn.DistanceFor(hit.shared);
   return absl::OkStatus();
 }
@@ -49,7 +49,7 @@ absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
 absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query& query,
                                                  std::span<const Neighbor> neighbors,
                                                  std::vector<Overlap> overlaps, size_t k,
-                                                 SearchStats& report, Job& job) {
+                                                 SearchStats& stats, Job& job) {
   KeepContenders(k, overlaps);
   std::vector<SnnHit> hits;
   if (overlaps.empty()) return hits;
@@ -70,7 +70,7 @@ absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query
     if (!known.contains(overlap.node)) unknown.push_back(overlap.node);
   }
   WK_ASSIGN_OR_RETURN(const std::vector<double> measured,
-                      PrimaryDistances(graph, {&query, 1}, unknown, report, job));
+                      PrimaryDistances(graph, {&query, 1}, unknown, stats, job));
   auto next_measured = measured.begin();
   hits.reserve(overlaps.size());
   for (const Overlap& overlap : overlaps) {
@@ -110,8 +110,7 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
       neighbors = graph.neighbors(graph.NodeOf(*stored));
     } else {
       const Answer& primary = searched[outside_place[i]];
-      answer = {
-          .report = primary.report, .resampled = primary.resampled, .seconds = primary.seconds};
+      answer = {.stats = primary.stats, .resampled = primary.resampled, .seconds = primary.seconds};
       for (const Hit& hit : primary.hits)
         found.push_back({graph.NodeOf(*hit.series), hit.distance});
       neighbors = found;

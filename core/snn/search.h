@@ -20,7 +20,7 @@ struct SnnHit : Hit {
 
 struct SnnAnswer {
   std::vector<SnnHit> hits;  // By SNN distance, primary distance and id. Each shares a neighbour.
-  SearchStats report;        // Of the search for an outside query's neighbours, and of tie-breaks.
+  SearchStats stats;         // Of the search for an outside query's neighbours, and of tie-breaks.
   bool resampled = false;
   double seconds = 0;
 };
@@ -37,6 +37,6 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
 absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query& query,
                                                  std::span<const Neighbor> neighbors,
                                                  std::vector<Overlap> overlaps, size_t k,
-                                                 SearchStats& report, Job& job);
+                                                 SearchStats& stats, Job& job);
 
 }  // namespace warpkin::core

@@ -44,14 +44,15 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
   return ranges;
 }
 
-// The stretches that lie in the ranges and do not overlap the pattern's own points.
-std::vector<Starts> Candidates(const RecordingSet& set, std::span<const Range> ranges,
-                               const Pattern& pattern) {
+// The subsequences that lie in the ranges and do not overlap the pattern's own points.
+std::vector<KeyRange> Candidates(const RecordingSet& set, std::span<const Range> ranges,
+                                 const Pattern& pattern) {
   const int64_t width = pattern.values.length();
-  std::vector<Starts> candidates;
+  std::vector<KeyRange> candidates;
   const auto add = [&](size_t recording, int64_t start, int64_t end) {
     if (start + width > end) return;
-    candidates.push_back({StretchKey(recording, start), StretchKey(recording, end - width + 1)});
+    candidates.push_back(
+        {SubsequenceKey(recording, start), SubsequenceKey(recording, end - width + 1)});
   };
   for (const auto [recording, start, end] : ranges) {
     if (set.recordings()[recording].get() == pattern.source) {
@@ -75,12 +76,12 @@ absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, con
   const Stopwatch stopwatch;
   const int width = pattern.values.length();
   const Values prepared = Prepare(pattern.values, width, set.settings().normalize);
-  const std::vector<Starts> candidates = Candidates(set, ranges, pattern);
+  const std::vector<KeyRange> candidates = Candidates(set, ranges, pattern);
   WK_ASSIGN_OR_RETURN(
       result.matches,
-      Matcher(set, prepared.view(), candidates, options).Run(threads, result.report, job));
-  result.report.cells_full = result.report.candidates * width * width;
-  if (result.report.candidates == 0) result.note = WhyNoCandidate(set, ranges, width);
+      Matcher(set, prepared.view(), candidates, options).Run(threads, result.stats, job));
+  result.stats.cells_full = result.stats.candidates * width * width;
+  if (result.stats.candidates == 0) result.note = WhyNoCandidate(set, ranges, width);
   result.seconds = stopwatch.Seconds();
   return absl::OkStatus();
 }

@@ -16,12 +16,12 @@ namespace warpkin::core {
 
 struct Pattern {
   ValuesView values;  // Must have passed ValidateValues.
-  // Where the values were cut from, if from the set. Stretches that overlap them are left out.
+  // Where the values were cut from, if from the set. Subsequences that overlap them are left out.
   const Recording* source = nullptr;
   int64_t source_start = 0;
 };
 
-// Only stretches that lie wholly within these times are candidates. Both ends are inclusive.
+// Only subsequences that lie wholly within these times are candidates. Both ends are inclusive.
 struct TimeRange {
   double from = -std::numeric_limits<double>::infinity();
   double to = std::numeric_limits<double>::infinity();
@@ -39,12 +39,12 @@ struct Match {
 
 struct Matches {
   std::vector<Match> matches;  // By distance, id and start.
-  SearchStats report;
+  SearchStats stats;
   std::string note;  // Why there was no candidate, if there was none.
   double seconds = 0;
 };
 
-// The best stretches for each pattern that do not overlap a better one. Refuses a pattern with
+// The best subsequences for each pattern that do not overlap a better one. Refuses a pattern with
 // other channels than the set, and a bounded time range over a recording without times.
 absl::StatusOr<std::vector<Matches>> Find(const RecordingSet& recordings,
                                           std::span<const Pattern> patterns,

@@ -16,17 +16,17 @@ namespace warpkin::core {
 namespace {
 
 // The running sums start afresh in each piece. The pieces are shuffled: in order, a recording that
-// drifts towards the pattern would keep the limit loose until its end.
-std::vector<Starts> CutIntoPieces(std::span<const Starts> candidates, Key width) {
+// drifts towards the pattern would keep the threshold loose until its end.
+std::vector<KeyRange> CutIntoShortRanges(std::span<const KeyRange> candidates, Key width) {
   const Key size = std::max<Key>(2048, 2 * width);
-  std::vector<Starts> pieces;
+  std::vector<KeyRange> ranges;
   for (const auto [first, end] : candidates) {
     for (Key from = first; from < end; from += size) {
-      pieces.push_back({from, std::min(end, from + size)});
+      ranges.push_back({from, std::min(end, from + size)});
     }
   }
-  std::ranges::shuffle(pieces, std::minstd_rand(pieces.size()));
-  return pieces;
+  std::ranges::shuffle(ranges, std::minstd_rand(ranges.size()));
+  return ranges;
 }
 
 }  // namespace
@@ -36,75 +36,76 @@ class Matcher::Scanner {
  public:
   explicit Scanner(Matcher& matcher)
       : recordings_(matcher.recordings_),
-        bests_(recordings_, matcher.pattern_.length(), matcher.anchors_),
-        scan_(matcher.options_, recordings_.settings().normalize, matcher.pattern_, bests_,
-              report_) {}
+        collector_(recordings_, matcher.pattern_.length(), matcher.threshold_),
+        scan_(matcher.options_, recordings_.settings().normalize, matcher.pattern_, collector_,
+              stats_) {}
 
-  absl::Status Scan(Starts starts, Job& job) {
-    if (bests_.size() > kMostSlots) {
+  absl::Status Scan(KeyRange range, Job& job) {
+    if (collector_.size() > kMaxOverlapGroups) {
       return absl::ResourceExhaustedError(absl::StrCat(
-          "more than ", kMostSlots,
+          "more than ", kMaxOverlapGroups,
           " separate stretches are within reach; lower k or max_distance, or narrow the search"));
     }
-    return scan_.Scan(RecordingOf(recordings_, starts.first), StartOf(starts.first),
-                      static_cast<int>(starts.end - starts.first), starts.first, job);
+    return scan_.Scan(RecordingOf(recordings_, range.first), StartOf(range.first),
+                      static_cast<int>(range.end - range.first), range.first, job);
   }
 
-  absl::StatusOr<std::vector<Rank>> TakeBests(Job& job) {
+  absl::StatusOr<std::vector<ScoredKey>> TakeBests(Job& job) {
     WK_RETURN_IF_ERROR(scan_.Finish(job));
-    return bests_.Take();
+    return collector_.Take();
   }
 
-  const SearchStats& report() const { return report_; }
+  const SearchStats& stats() const { return stats_; }
 
  private:
   const RecordingSet& recordings_;
-  SearchStats report_;
-  SlotBests bests_;
+  SearchStats stats_;
+  OverlapGroupCollector collector_;
   SubsequenceScan scan_;
 };
 
 Matcher::Matcher(const RecordingSet& recordings, ValuesView pattern,
-                 std::span<const Starts> candidates, const SearchOptions& options)
+                 std::span<const KeyRange> candidates, const SearchOptions& options)
     : recordings_(recordings),
       pattern_(pattern),
       width_(pattern.length()),
       candidates_(candidates),
       options_(options),
-      anchors_(pattern.length(), options) {}
+      threshold_(pattern.length(), options) {}
 
-absl::StatusOr<std::vector<Rank>> Matcher::ScanAll(size_t threads, SearchStats& report, Job& job) {
-  const std::vector<Starts> pieces = CutIntoPieces(candidates_, width_);
+absl::StatusOr<std::vector<ScoredKey>> Matcher::ScanAll(size_t threads, SearchStats& stats,
+                                                        Job& job) {
+  const std::vector<KeyRange> ranges = CutIntoShortRanges(candidates_, width_);
   std::atomic<size_t> next = 0;
   std::mutex mutex;
-  std::vector<Rank> all;
-  WK_RETURN_IF_ERROR(job.ParallelFor(std::min(threads, pieces.size()), [&](size_t, Job& worker) {
+  std::vector<ScoredKey> all;
+  WK_RETURN_IF_ERROR(job.ParallelFor(std::min(threads, ranges.size()), [&](size_t, Job& worker) {
     Scanner scanner(*this);
-    for (size_t i = next++; i < pieces.size(); i = next++) {
-      WK_RETURN_IF_ERROR(scanner.Scan(pieces[i], worker));
+    for (size_t i = next++; i < ranges.size(); i = next++) {
+      WK_RETURN_IF_ERROR(scanner.Scan(ranges[i], worker));
     }
-    WK_ASSIGN_OR_RETURN(const std::vector<Rank> bests, scanner.TakeBests(worker));
+    WK_ASSIGN_OR_RETURN(const std::vector<ScoredKey> bests, scanner.TakeBests(worker));
     const std::lock_guard lock(mutex);
     all.insert(all.end(), bests.begin(), bests.end());
-    report += scanner.report();
+    stats += scanner.stats();
     return absl::OkStatus();
   }));
   return all;
 }
 
 // The candidates in the slot of `key` that overlap no match so far. It may end before it starts.
-Starts Matcher::StillFree(Key key) const {
-  const Starts& around = *std::ranges::upper_bound(candidates_, key, {}, &Starts::end);
-  const Key slot = key / width_ * width_;
-  Starts free{std::max(slot, around.first), std::min(slot + width_, around.end)};
-  auto match = taken_.lower_bound(slot + width_);
+KeyRange Matcher::StillFree(Key key) const {
+  const KeyRange& around = *std::ranges::upper_bound(candidates_, key, {}, &KeyRange::end);
+  const Key group = key / width_ * width_;
+  KeyRange free{std::max(group, around.first), std::min(group + width_, around.end)};
+  auto match = taken_.lower_bound(group + width_);
   if (match != taken_.end()) free.end = std::min(free.end, *match - width_ + 1);
   if (match != taken_.begin()) free.first = std::max(free.first, *--match + width_);
   return free;
 }
 
-absl::StatusOr<std::vector<Match>> Matcher::Run(size_t threads, SearchStats& report, Job& job) && {
-  WK_ASSIGN_OR_RETURN(std::vector<Rank> bests, ScanAll(threads, report, job));
+absl::StatusOr<std::vector<Match>> Matcher::Run(size_t threads, SearchStats& stats, Job& job) && {
+  WK_ASSIGN_OR_RETURN(std::vector<ScoredKey> bests, ScanAll(threads, stats, job));
   std::priority_queue queue(std::greater<>(), std::move(bests));
   std::optional<Scanner> scanner;
   std::vector<Match> matches;
@@ -112,7 +113,7 @@ absl::StatusOr<std::vector<Match>> Matcher::Run(size_t threads, SearchStats& rep
     WK_RETURN_IF_ERROR(job.Poll());
     const auto [distance, key] = queue.top();
     queue.pop();
-    const Starts free = StillFree(key);
+    const KeyRange free = StillFree(key);
     if (free.first <= key && key < free.end) {
       taken_.insert(key);
       matches.push_back({&RecordingOf(recordings_, key), StartOf(key), distance});
@@ -120,11 +121,11 @@ absl::StatusOr<std::vector<Match>> Matcher::Run(size_t threads, SearchStats& rep
       if (!scanner) scanner.emplace(*this);
       WK_RETURN_IF_ERROR(scanner->Scan(free, job));
       WK_ASSIGN_OR_RETURN(bests, scanner->TakeBests(job));
-      for (const Rank best : bests) queue.push(best);
+      for (const ScoredKey best : bests) queue.push(best);
     }
   }
   // These candidates were counted when they were first met.
-  if (scanner) report.cells_computed += scanner->report().cells_computed;
+  if (scanner) stats.cells_computed += scanner->stats().cells_computed;
   return matches;
 }
 

@@ -5,42 +5,42 @@
 
 #include "absl/status/statusor.h"
 #include "core/subsequence/find.h"
-#include "core/subsequence/slot_bests.h"
+#include "core/subsequence/overlap_group_collector.h"
 
 namespace warpkin::core {
 
-// The stretches whose keys are from `first` up to `end`, all of one recording.
-struct Starts {
+// The subsequences whose keys are from `first` up to `end`, all of one recording.
+struct KeyRange {
   Key first;
   Key end;
 };
 
-// Finds one pattern's matches in two steps. A scan finds the best stretch of each slot. Then the
-// bests become matches in order of rank; where a match has overlapped a slot's best, the rest of
-// that slot is searched again, which happens to a slot twice at most.
+// Finds one pattern's matches in two steps. A scan finds the best subsequence of each slot. Then
+// the bests become matches in order of rank; where a match has overlapped a slot's best, the rest
+// of that slot is searched again, which happens to a slot twice at most.
 class Matcher {
  public:
-  // The most slots with a stretch within the limit that a thread holds.
-  static constexpr size_t kMostSlots = size_t{1} << 22U;
+  // The most slots with a subsequence within the threshold that a thread holds.
+  static constexpr size_t kMaxOverlapGroups = size_t{1} << 22U;
 
   // Borrows everything. `pattern` is prepared. `candidates` ascend, and share no slot.
-  Matcher(const RecordingSet& recordings, ValuesView pattern, std::span<const Starts> candidates,
+  Matcher(const RecordingSet& recordings, ValuesView pattern, std::span<const KeyRange> candidates,
           const SearchOptions& options);
 
-  absl::StatusOr<std::vector<Match>> Run(size_t threads, SearchStats& report, Job& job) &&;
+  absl::StatusOr<std::vector<Match>> Run(size_t threads, SearchStats& stats, Job& job) &&;
 
  private:
   class Scanner;
 
-  absl::StatusOr<std::vector<Rank>> ScanAll(size_t threads, SearchStats& report, Job& job);
-  Starts StillFree(Key key) const;
+  absl::StatusOr<std::vector<ScoredKey>> ScanAll(size_t threads, SearchStats& stats, Job& job);
+  KeyRange StillFree(Key key) const;
 
   const RecordingSet& recordings_;
   ValuesView pattern_;
   Key width_;
-  std::span<const Starts> candidates_;
+  std::span<const KeyRange> candidates_;
   const SearchOptions& options_;
-  NonOverlapThreshold anchors_;
+  NonOverlapThreshold threshold_;
   std::set<Key> taken_;
 };
 

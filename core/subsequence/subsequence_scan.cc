@@ -8,11 +8,11 @@
 namespace warpkin::core {
 namespace {
 
-constexpr size_t kTableLevels = size_t{1} << 16U;  // Stays in a core's own cache.
+constexpr size_t kTableCodes = size_t{1} << 16U;  // Stays in a core's own cache.
 constexpr size_t kMostRows = 512;
 constexpr size_t kRowsAFeed = 32;
 constexpr int kMostRestarts = 4;
-constexpr int kStretchesWorthARestart = 4;
+constexpr int kSubsequencesWorthARestart = 4;
 
 // The first position from `from` on at which any channel has a gap, or the length.
 int NextGap(ValuesView values, int from) {
@@ -26,22 +26,22 @@ int NextGap(ValuesView values, int from) {
 }  // namespace
 
 SubsequenceScan::SubsequenceScan(const SearchOptions& options, Normalize normalize,
-                                 ValuesView pattern, ResultCollector& target, SearchStats& report)
+                                 ValuesView pattern, ResultCollector& collector, SearchStats& stats)
     : normalize_(normalize),
-      report_(report),
-      pieces_(pattern.length(), pattern.channels),
+      stats_(stats),
+      paa_layout_(pattern.length(), pattern.channels),
       channels_(pattern.channels),
-      keys_(std::clamp<size_t>(kTableLevels / pattern.data.size(), kMaxLanes, kMostRows)) {
+      keys_(std::clamp<size_t>(kTableCodes / pattern.data.size(), kMaxLanes, kMostRows)) {
   for (int channel = 0; channel < pattern.channels; ++channel) {
     pattern_extents_.push_back(ExtentOf(pattern.channel(channel)));
   }
-  cascade_.Start(options, options.pruning, pattern, target, report);
+  cascade_.Start(options, options.pruning, pattern, collector, stats);
   rows_ = {
       .error = SlidingChannel::kError,
       .channels = pattern.channels,
       .shortest = pattern.length(),
       .longest = pattern.length(),
-      .values = levels_.Reserve(3 * keys_.size() * pattern.data.size()),
+      .values = codes_.Reserve(3 * keys_.size() * pattern.data.size()),
       .envelope_radius = BandFor(options.comparison, pattern.length(), pattern.length()).before};
   rows_.envelopes = rows_.values + keys_.size() * rows_.row_size();
 }
@@ -75,15 +75,15 @@ absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key firs
         rows_.envelope_radius, normalize_);
     extents[channel] = extents[channel].Union(channels_[channel].PreparedExtent());
   }
-  WK_RETURN_IF_ERROR(UseGrids(Grids::Over(extents), job));
+  WK_RETURN_IF_ERROR(UseQuantizers(ChannelQuantizers::Over(extents), job));
   for (size_t channel = 0; SlidingChannel & sliding : channels_)
-    sliding.UseGrid(rows_.grids[channel++]);
+    sliding.UseQuantizer(rows_.quantizers[channel++]);
   const auto deferred = restarts > 0 ? Untrusted(positions) : std::vector<Positions>();
   Shortlist(positions, deferred);
 
   for (const auto [first, end] : deferred) positions -= end - first;
-  report_.candidates += positions;
-  report_.PrunedAt(Stage::kSummary) += positions - shortlist_.size();
+  stats_.candidates += positions;
+  stats_.PrunedAt(Stage::kPaa) += positions - shortlist_.size();
   WK_RETURN_IF_ERROR(FeedShortlist(first_key + run.first, job));
   for (const auto [first, end] : deferred) {
     WK_RETURN_IF_ERROR(
@@ -92,31 +92,31 @@ absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key firs
   return absl::OkStatus();
 }
 
-// The series of neighbouring stretches that the run's sums cannot serve.
+// The series of neighbouring subsequences that the run's sums cannot serve.
 std::vector<SubsequenceScan::Positions> SubsequenceScan::Untrusted(int positions) const {
   std::vector<Positions> untrusted;
   if (std::ranges::all_of(channels_, &SlidingChannel::trusts_all)) return untrusted;
   for (int first = 0, end = 0; first < positions; first = ++end) {
     const auto trusts = [&](const SlidingChannel& sliding) { return sliding.Trusts(end); };
     while (end < positions && !std::ranges::all_of(channels_, trusts)) ++end;
-    if (end - first >= kStretchesWorthARestart) untrusted.push_back({first, end});
+    if (end - first >= kSubsequencesWorthARestart) untrusted.push_back({first, end});
   }
   return untrusted;
 }
 
 absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
   const bool enveloped = cascade_.reverses();
-  float limit = cascade_.LevelLimit();
+  float threshold = cascade_.BoundThreshold();
   for (const Candidate candidate : shortlist_) {
-    if (candidate.bound > limit) {
-      ++report_.PrunedAt(Stage::kSummary);
+    if (candidate.bound > threshold) {
+      ++stats_.PrunedAt(Stage::kPaa);
       continue;
     }
     const size_t size = rows_.row_size();
-    Level* row = levels_.data() + used_rows_ * size;
-    Level* lower = row + (keys_.size() + used_rows_) * size;
+    Code* row = codes_.data() + used_rows_ * size;
+    Code* lower = row + (keys_.size() + used_rows_) * size;
     for (SlidingChannel& sliding : channels_) {
-      sliding.Round(candidate.index, row, enveloped ? lower : nullptr, lower + size);
+      sliding.QuantizeAt(candidate.index, row, enveloped ? lower : nullptr, lower + size);
       row += rows_.longest;
       lower += rows_.longest;
     }
@@ -127,20 +127,21 @@ absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
     if (full) {
       WK_RETURN_IF_ERROR(cascade_.Drain(job));
       used_rows_ = 0;
-      limit = cascade_.LevelLimit();
+      threshold = cascade_.BoundThreshold();
     }
   }
   return Feed(job);
 }
 
-absl::Status SubsequenceScan::UseGrids(const Grids& grids, Job& job) {
-  if (entered_ && rows_.grids == grids) return absl::OkStatus();
+absl::Status SubsequenceScan::UseQuantizers(const ChannelQuantizers& quantizers, Job& job) {
+  if (entered_ && rows_.quantizers == quantizers) return absl::OkStatus();
   WK_RETURN_IF_ERROR(cascade_.Drain(job));
   used_rows_ = 0;
   entered_ = true;
-  rows_.grids = grids;
+  rows_.quantizers = quantizers;
   cascade_.Enter(rows_, 0, keys_.data());
-  summary_.Start(cascade_.levels(), pieces_, cascade_.pruning() == Pruning::kCascade);
+  paa_query_.Start(cascade_.quantized_query(), paa_layout_,
+                   cascade_.pruning() == Pruning::kCascade);
   return absl::OkStatus();
 }
 
@@ -148,18 +149,18 @@ void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferr
   const std::span<float> bounds(bounds_.Reserve(positions), positions);
   std::ranges::fill(bounds, 0);
   for (const auto [first, end] : deferred) {
-    std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no limit.
+    std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no threshold.
   }
-  const float limit = summary_.Limit(cascade_.LevelLimit());
-  for (int channel = 0; summary_.bounds() && channel < pieces_.channels(); ++channel) {
-    const int first = channel == 0 ? 0 : kEndPieces + channel * pieces_.per_channel();
-    channels_[channel].AddBounds(summary_.query(), {first, channel == 0, pieces_.per_channel()},
-                                 limit, bounds);
+  const float threshold = paa_query_.Threshold(cascade_.BoundThreshold());
+  for (int channel = 0; paa_query_.bounds() && channel < paa_layout_.channels(); ++channel) {
+    const int first = channel == 0 ? 0 : kEndPoints + channel * paa_layout_.per_channel();
+    channels_[channel].AddBounds(
+        paa_query_.query(), {first, channel == 0, paa_layout_.per_channel()}, threshold, bounds);
   }
   shortlist_.clear();
-  AppendWithin(bounds, limit, shortlist_);
+  AppendWithin(bounds, threshold, shortlist_);
   // Neighbours read the same memory and live as long in lanes, so only a first guess is sorted.
-  if (std::isinf(cascade_.LevelLimit())) sort_(shortlist_);
+  if (std::isinf(cascade_.BoundThreshold())) sort_(shortlist_);
 }
 
 absl::Status SubsequenceScan::Feed(Job& job) {

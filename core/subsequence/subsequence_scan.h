@@ -4,23 +4,23 @@
 #include <vector>
 
 #include "core/cascade/cascade.h"
-#include "core/index/summaries.h"
+#include "core/cascade/paa_query.h"
+#include "core/index/paa.h"
 #include "core/kernel/sliding.h"
-#include "core/knn/query_summary.h"
 #include "core/series/recording.h"
 
 namespace warpkin::core {
 
-// The cascade's first stage, for recordings: it bounds every stretch by its piecewise means, rounds
-// those that pass to rows of levels, and feeds the rows to the cascade. One thread uses it.
+// The cascade's first stage, for recordings: it bounds every subsequence by its piecewise means,
+// rounds those that pass to rows of codes, and feeds the rows to the cascade. One thread uses it.
 class SubsequenceScan {
  public:
   // Borrows everything. `pattern` is prepared.
   SubsequenceScan(const SearchOptions& options, Normalize normalize, ValuesView pattern,
-                  ResultCollector& target, SearchStats& report);
+                  ResultCollector& collector, SearchStats& stats);
 
-  // Searches the gap-free stretches that begin at the `count` positions from `start` on, and counts
-  // them as candidates. Their keys ascend from `first_key`.
+  // Searches the gap-free subsequences that begin at the `count` positions from `start` on, and
+  // counts them as candidates. Their keys ascend from `first_key`.
   absl::Status Scan(const Recording& recording, int64_t start, int count, Key first_key, Job& job);
 
   absl::Status Finish(Job& job);
@@ -32,30 +32,30 @@ class SubsequenceScan {
   };
 
   absl::Status ScanRun(ValuesView values, Positions run, Key first_key, int restarts, Job& job);
-  absl::Status UseGrids(const Grids& grids, Job& job);
+  absl::Status UseQuantizers(const ChannelQuantizers& quantizers, Job& job);
   std::vector<Positions> Untrusted(int positions) const;
   void Shortlist(int positions, std::span<const Positions> deferred);
   absl::Status FeedShortlist(Key first_key, Job& job);
   absl::Status Feed(Job& job);
 
   Normalize normalize_;
-  // For each channel. The grids hold them, so that a far stretch gets a high bound.
+  // For each channel. The quantisers hold them, so that a far subsequence gets a high bound.
   std::vector<Extent> pattern_extents_;
-  SearchStats& report_;
-  Pieces pieces_;
+  SearchStats& stats_;
+  PaaLayout paa_layout_;
   Cascade cascade_;
-  QuerySummary summary_;
+  PaaQuery paa_query_;
 
   std::vector<double> values_;
   std::vector<SlidingChannel> channels_;
   AlignedArray<float> bounds_;
   std::vector<Candidate> shortlist_;  // Indexed by position in the run.
-  RoughSort sort_;
+  ApproximateSort sort_;
 
   // The rows that the cascade reads. They are reused once it has drained.
   bool entered_ = false;
-  LevelRows rows_;
-  AlignedArray<Level> levels_;
+  QuantizedRows rows_;
+  AlignedArray<Code> codes_;
   std::vector<Key> keys_;
   int used_rows_ = 0;
   std::vector<Candidate> unfed_;

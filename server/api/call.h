@@ -70,7 +70,7 @@ class Call {
   void Count(Collection& searched, const Answers& answers) {
     Totals totals{answers.size()};
     for (const auto& answer : answers) {
-      totals.report += answer.report;
+      totals.report += answer.stats;
       totals.seconds += answer.seconds;
     }
     searched.Count(totals);

@@ -11,4 +11,4 @@ warpkin_test(core_test
 warpkin_test(analysis_test
   SOURCES eval/evaluation_test.cc eval/ties_test.cc eval/tune_test.cc eval/vote_test.cc
           snn/graph_cache_test.cc snn/snn_test.cc
-  LIBRARIES warpkin_analysis warpkin_reference)
+  LIBRARIES warpkin_reference)

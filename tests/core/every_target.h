@@ -27,8 +27,8 @@ void ForEveryTarget(int seeds, Property property) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
-inline uint64_t Accounted(const SearchStats& report) {
-  return std::accumulate(report.pruned.begin(), report.pruned.end(), report.completed);
+inline uint64_t Accounted(const SearchStats& stats) {
+  return std::accumulate(stats.pruned.begin(), stats.pruned.end(), stats.completed);
 }
 
 }  // namespace warpkin::core

@@ -16,7 +16,7 @@ enum class Shape : uint8_t {
   kSeasonal,
   kSpiky,
   kSmallIntegers,    // Many ties.
-  kNearDuplicates,   // One shape, with noise far below a level.
+  kNearDuplicates,   // One shape, with noise far below a code.
   kMixedMagnitudes,  // From 1e-3 to 1e12.
   kOffset,           // Small moves around 1e9.
   kTiny,             // So small that squares underflow.

@@ -26,7 +26,7 @@ absl::Status AddSnnDistance(const ReadContext& inquiry, const core::Query& a, co
   WK_ASSIGN_OR_RETURN(const core::SnnPair pair, inquiry.call().Compute([&](core::Job& job) {
     return core::SnnDistance(inquiry.snapshot(), inquiry.comparison, *inquiry.snn, a, b, job);
   }));
-  const Totals searches{2, pair.report, stopwatch.Seconds()};
+  const Totals searches{2, pair.stats, stopwatch.Seconds()};
   inquiry.collection().Count(searches);
   Encode(searches.report, searches.seconds, *response.mutable_report());
   response.set_distance(pair.distance);

@@ -25,8 +25,8 @@ absl::StatusOr<Plan> PlanFor(const ReadContext& inquiry, const core::Comparison&
   WK_RETURN_IF_ERROR(RequireAtLeast("the sample size", sample.size(), 0));
   Call& call = inquiry.call();
   WK_ASSIGN_OR_RETURN(core::EvaluationPlan trial, call.Compute([&](core::Job&) {
-    return core::PlanTrial(inquiry.snapshot(), comparison,
-                           {static_cast<size_t>(sample.size()), sample.seed()});
+    return core::PlanEvaluation(inquiry.snapshot(), comparison,
+                                {static_cast<size_t>(sample.size()), sample.seed()});
   }));
   wire.set_labelled_count(std::ssize(trial.labelled));
   wire.set_class_count(static_cast<int64_t>(trial.class_count));

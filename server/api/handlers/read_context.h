@@ -65,7 +65,7 @@ class ReadContext {
       WK_ASSIGN_OR_RETURN(const auto scratch, call_.Scratch(slice.size() * answer_bytes));
       WK_ASSIGN_OR_RETURN(auto answers,
                           call_.Compute([&](core::Job& job) { return compute(slice, job); }));
-      answers.front().report += std::exchange(graph.report, {});
+      answers.front().stats += std::exchange(graph.stats, {});
       call_.Count(collection(), answers);
       for (size_t i = 0; i < slice.size(); ++i) WK_RETURN_IF_ERROR(take(slice[i], answers[i]));
       return absl::OkStatus();

@@ -163,7 +163,7 @@ class Finder {
       EncodeMatch(match, length, *wire.add_matches());
     }
     wire.set_more(false);
-    Encode(found.report, found.seconds, *wire.mutable_report());
+    Encode(found.stats, found.seconds, *wire.mutable_report());
     wire.set_note(found.note);
     Encode(*view_.version, options_.comparison, *wire.mutable_settings());
     return outbox_.Send();

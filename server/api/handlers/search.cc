@@ -44,7 +44,7 @@ absl::StatusOr<std::vector<core::SnnAnswer>> Rank(const ReadContext& inquiry, Qu
   std::vector<core::SnnAnswer> answers;
   answers.reserve(plain.size());
   for (const core::Answer& answer : plain) {
-    answers.push_back({{}, answer.report, answer.resampled, answer.seconds});
+    answers.push_back({{}, answer.stats, answer.resampled, answer.seconds});
     answers.back().hits.reserve(answer.hits.size());
     for (const core::Hit& hit : answer.hits) answers.back().hits.push_back({hit});
   }
@@ -77,7 +77,7 @@ absl::Status EncodeAnswer(const ReadContext& inquiry, bool paths, const core::Qu
     bytes += neighbor.ByteSizeLong();
     if (bytes > transport::kMaxReplyBytes) return ReplyTooLarge();
   }
-  Encode(answer.report, answer.seconds, *wire.mutable_report());
+  Encode(answer.stats, answer.seconds, *wire.mutable_report());
   wire.set_resampled(answer.resampled);
   return absl::OkStatus();
 }
@@ -104,7 +104,7 @@ absl::Status AddAnswer(const ReadContext& inquiry, bool paths, const core::Query
   WK_RETURN_IF_ERROR(outbox.MakeRoom(0));
   wire.add_neighbor_counts(std::ssize(answer.hits));
   wire.add_resampled(answer.resampled);
-  AddRow(answer.report, answer.seconds, *wire.mutable_reports());
+  AddRow(answer.stats, answer.seconds, *wire.mutable_reports());
   return absl::OkStatus();
 }
 
@@ -135,7 +135,7 @@ absl::Status AddVotes(const core::Classification& result,
   v1::ClassifyResponse& wire = outbox.message();
   wire.add_labels(std::string(result.label()));
   wire.add_resampled(result.resampled);
-  AddRow(result.report, result.seconds, *wire.mutable_reports());
+  AddRow(result.stats, result.seconds, *wire.mutable_reports());
   wire.add_label_counts(static_cast<int>(result.votes.size()));
   for (const core::Vote& vote : result.votes) {
     wire.add_vote_labels(vote.label);

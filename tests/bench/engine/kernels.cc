@@ -3,7 +3,7 @@
 
 #include "benchmark/benchmark.h"
 #include "core/cascade/exact_runner.h"
-#include "core/cascade/level_query.h"
+#include "core/cascade/quantized_query.h"
 #include "core/index/segment.h"
 #include "tests/bench/engine/plain_dtw.h"
 #include "tests/core/samples.h"
@@ -26,8 +26,8 @@ struct Inputs {
     for (int i = 0; SeriesPtr & one : series)
       one = samples::MakeSeries(std::to_string(i++), draw());
     snapshot = samples::Add(snapshot, series);
-    levels.Start(comparison, query.view(), snapshot.parts()[0].segment->rows());
-    for (int i = 0; i < LaneCount<Level>(); ++i) candidates.push_back({0, i});
+    quantized.Start(comparison, query.view(), snapshot.segments()[0].segment->rows());
+    for (int i = 0; i < LaneCount<Code>(); ++i) candidates.push_back({0, i});
     std::ranges::copy(series[0]->values.data, padded.Reserve(length));
   }
 
@@ -35,7 +35,7 @@ struct Inputs {
   Comparison comparison;
   Snapshot snapshot;
   Values query;
-  LevelQuery levels;
+  QuantizedQuery quantized;
   std::vector<Candidate> candidates;
   AlignedArray<double> padded;
 };
@@ -64,15 +64,15 @@ void Float64Cells(benchmark::State& state, bool alone) {
   ExactRunner runner;
   runner.Start(in.comparison, in.query.view());
   std::vector lanes(alone ? 1 : LaneCount<double>(),
-                    runner.LaneFor(in.padded.data(), in.length, kNoLimit));
+                    runner.LaneFor(in.padded.data(), in.length, kNoThreshold));
   TimeCells(state, [&](uint64_t& cells, Job& job) { return runner.Run(lanes, cells, job); });
 }
 
-void LevelCells(benchmark::State& state) {
+void CodeCells(benchmark::State& state) {
   Inputs in(state);
   const double beyond_all = 2 * std::sqrt(in.length);
   TimeCells(state, [&](uint64_t& cells, Job& job) {
-    return in.levels.SiftLanes(in.candidates, beyond_all, cells, job);
+    return in.quantized.PruneByLanes(in.candidates, beyond_all, cells, job);
   });
 }
 
@@ -80,8 +80,8 @@ void KeoghPoints(benchmark::State& state) {
   Inputs in(state);
   TimeCells(state, [&](uint64_t& points, Job&) {
     points += in.candidates.size() * in.length;
-    return in.levels.SiftForward(in.candidates, INFINITY) +
-           in.levels.SiftReverse(in.candidates, INFINITY);
+    return in.quantized.PruneByKeogh(in.candidates, INFINITY) +
+           in.quantized.PruneByReverseKeogh(in.candidates, INFINITY);
   });
 }
 
@@ -92,7 +92,7 @@ void Sizes(benchmark::internal::Benchmark* benchmark) {
 BENCHMARK(PlainCells)->Apply(Sizes);
 BENCHMARK_CAPTURE(Float64Cells, pair, true)->Apply(Sizes);
 BENCHMARK_CAPTURE(Float64Cells, lanes, false)->Apply(Sizes);
-BENCHMARK(LevelCells)->Apply(Sizes);
+BENCHMARK(CodeCells)->Apply(Sizes);
 BENCHMARK(KeoghPoints)->Apply(Sizes);
 
 }  // namespace

@@ -13,11 +13,11 @@ using ::testing::HasSubstr;
 class EvaluationTest : public ModelTest {
  protected:
   absl::StatusOr<EvaluationPlan> Plan(const Sample& sample = {}) {
-    return PlanTrial(snapshot_, comparison(), sample);
+    return PlanEvaluation(snapshot_, comparison(), sample);
   }
   GraphPtr Build(size_t s) {
-    SearchStats report;
-    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, report, job); });
+    SearchStats stats;
+    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, stats, job); });
   }
   absl::StatusOr<std::vector<Classification>> ClassifyZero(size_t k, const Filter& filter = {}) {
     const Values zero{{0}};
@@ -29,10 +29,10 @@ class EvaluationTest : public ModelTest {
   }
 
   // The definitions, pair by pair: under SNN of size `s`, or under the primary distance if it is 0.
-  Evaluation Expected(const EvaluationPlan& trial, size_t s, double bin_width) {
+  Evaluation Expected(const EvaluationPlan& plan, size_t s, double bin_width) {
     const auto lists = Neighborhoods(std::max<size_t>(s, 1));
     Evaluation expected;
-    for (const SeriesPtr& query : trial.queries) {
+    for (const SeriesPtr& query : plan.queries) {
       std::vector<Hit> hits = Ranking(Query::Stored(*query));
       std::erase_if(hits, [](const Hit& hit) { return hit.series->label.empty(); });
       if (s > 0) {
@@ -46,7 +46,7 @@ class EvaluationTest : public ModelTest {
       expected.leave_one_out.Add(Outcome::Decided(alone || hits[0].series->label != query->label));
       for (const Hit& hit : hits) Count(hit, *query, bin_width, expected.histogram);
       hits.push_back({query.get(), 0});
-      expected.mean_roc_auc += Auc(hits, query->label) / static_cast<double>(trial.queries.size());
+      expected.mean_roc_auc += Auc(hits, query->label) / static_cast<double>(plan.queries.size());
     }
     return expected;
   }
@@ -132,21 +132,21 @@ TEST_F(EvaluationTest, ScoresEqualTheDefinitionsAmongTiesAndUnlabelledSeries) {
     AddRandom(45);
     const GraphPtr graph = Build(12);
     for (const Sample& sample : {Sample{}, Sample{9, 3}}) {
-      const EvaluationPlan trial = Plan(sample).value();
+      const EvaluationPlan plan = Plan(sample).value();
       size_t done = 0;
       const Progress progress = [&](size_t now, size_t) { done = now; };
       const Evaluation plain =
-          Do([&](Job& job) { return Evaluate(snapshot_, comparison(), trial, progress, job); });
-      ExpectSame(plain, Expected(trial, 0, plain.histogram.bin_width));
+          Do([&](Job& job) { return Evaluate(snapshot_, comparison(), plan, progress, job); });
+      ExpectSame(plain, Expected(plan, 0, plain.histogram.bin_width));
       EXPECT_GT(plain.histogram.within.size(), HistogramBuilder::kMaxBins / 2);
-      EXPECT_EQ(done, trial.queries.size());
+      EXPECT_EQ(done, plan.queries.size());
 
       const Sweep sweep =
-          Do([&](Job& job) { return SweepNeighborhoodSize(*graph, 10, trial, {}, job); });
+          Do([&](Job& job) { return SweepNeighborhoodSize(*graph, 10, plan, {}, job); });
       ASSERT_EQ(sweep.curve.size(), 10);
       for (const size_t s : {1, 2, 5, 10}) {
-        const Evaluation snn = Do([&](Job& job) { return SnnEvaluate(*graph, s, trial, {}, job); });
-        ExpectSame(snn, Expected(trial, s, 1));
+        const Evaluation snn = Do([&](Job& job) { return SnnEvaluate(*graph, s, plan, {}, job); });
+        ExpectSame(snn, Expected(plan, s, 1));
         EXPECT_THAT(sweep.curve[s - 1], testing::FieldsAre(s, snn.mean_roc_auc));
         EXPECT_GE(sweep.curve[sweep.BestS() - 1].mean_roc_auc, snn.mean_roc_auc);
       }
@@ -157,17 +157,17 @@ TEST_F(EvaluationTest, ScoresEqualTheDefinitionsAmongTiesAndUnlabelledSeries) {
 TEST_F(EvaluationTest, SnnClassificationMakesTheErrorsOfItsEvaluation) {
   AddRandom(80);
   const GraphPtr graph = Build(8);
-  const EvaluationPlan trial = Plan().value();
+  const EvaluationPlan plan = Plan().value();
   std::vector<Query> queries;
-  for (const SeriesPtr& series : trial.queries) queries.push_back(Query::Stored(*series));
+  for (const SeriesPtr& series : plan.queries) queries.push_back(Query::Stored(*series));
   const std::vector<Classification> results = Do([&](Job& job) {
     return SnnClassify(*graph, {8}, queries, {.comparison = comparison()}, Weights::kUniform, job);
   });
   size_t errors = 0;
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i].votes.empty() || results[i].votes[0].label != trial.queries[i]->label) ++errors;
+    if (results[i].votes.empty() || results[i].votes[0].label != plan.queries[i]->label) ++errors;
   }
-  EXPECT_EQ(errors, Expected(trial, 8, 1).leave_one_out.errors());
+  EXPECT_EQ(errors, Expected(plan, 8, 1).leave_one_out.errors());
 }
 
 TEST(HistogramTest, DoesNotDependOnTheOrderOfDistances) {

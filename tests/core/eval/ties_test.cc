@@ -34,8 +34,8 @@ TEST(ErrorTallyTest, RefusesWhenIdsMoveTheRateEitherWay) {
 class TiesTest : public ModelTest {
  protected:
   GraphPtr Build(size_t s) {
-    SearchStats report;
-    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, report, job); });
+    SearchStats stats;
+    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, stats, job); });
   }
 };
 

@@ -49,7 +49,7 @@ TEST(Snapshot, SingleWritesLeaveFewSegmentsAndDeletesFreeMemory) {
     ids.push_back(std::to_string(i));
     snapshot =
         Add(snapshot, {MakeSeries(ids.back(), {{0, 1, 1.0 * i}}, i % 2 == 0 ? "even" : "odd")});
-    ASSERT_LE(snapshot.parts().size(), 9);
+    ASSERT_LE(snapshot.segments().size(), 9);
   }
   EXPECT_THAT(snapshot.List({Filter::LabelIn{{"odd"}}}, "97", 2),
               ElementsAre(snapshot.Find("99"), snapshot.Find("101")));

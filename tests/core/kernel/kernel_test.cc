@@ -2,9 +2,9 @@
 #include <array>
 #include <cmath>
 
+#include "core/cascade/paa_query.h"
 #include "core/index/segment.h"
 #include "core/kernel/envelope.h"
-#include "core/knn/query_summary.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
@@ -17,15 +17,15 @@ constexpr float kAnyBound = std::numeric_limits<float>::infinity();
 TEST(Envelope, HoldsTheExtremesOfEachWindow) {
   ForEveryTarget(60, [](uint64_t seed) {
     samples::Random random(seed);
-    std::vector<Level> values(random.Between(1, 150));
-    for (Level& value : values) value = static_cast<Level>(random.Between(0, kTopLevel));
+    std::vector<Code> values(random.Between(1, 150));
+    for (Code& value : values) value = static_cast<Code>(random.Between(0, kMaxCode));
     const Band band{random.Between(0, random.OneIn(3) ? 200 : 9),
                     random.Between(0, random.OneIn(3) ? 200 : 9)};
     const int length = random.Between(1, 150);
-    std::vector<Level> lower(length);
-    std::vector<Level> upper(length);
-    AlignedArray<Level> scratch;
-    Envelope<Level>(values, band, length, lower.data(), upper.data(), scratch);
+    std::vector<Code> lower(length);
+    std::vector<Code> upper(length);
+    AlignedArray<Code> scratch;
+    Envelope<Code>(values, band, length, lower.data(), upper.data(), scratch);
     const auto at = [&](int i) {
       return values.begin() + std::clamp(i, 0, static_cast<int>(values.size()) - 1);
     };
@@ -37,34 +37,34 @@ TEST(Envelope, HoldsTheExtremesOfEachWindow) {
 }
 
 TEST(Bounds, KeoghIsTightOnNegativeValues) {
-  AlignedArray<Level> levels(3);
-  const Grids grids{{-8}, 1};
-  RoundToLevels(std::vector(3, -1.0), grids[0], levels.data());
-  LevelQuery query;
+  AlignedArray<Code> codes(3);
+  const ChannelQuantizers quantizers{{-8}, 1};
+  Quantize(std::vector(3, -1.0), quantizers[0], codes.data());
+  QuantizedQuery query;
   query.Start(samples::MakeComparison("dtw", "1"), Values{{-5, -5, -5}}.view(),
-              {.grids = grids, .shortest = 3, .longest = 3, .values = levels.data()});
+              {.quantizers = quantizers, .shortest = 3, .longest = 3, .values = codes.data()});
   Candidate candidate{};
-  ASSERT_EQ(query.SiftForward({&candidate, 1}, kAnyBound), 1);
+  ASSERT_EQ(query.PruneByKeogh({&candidate, 1}, kAnyBound), 1);
   EXPECT_EQ(candidate.bound, 48);
 }
 
 TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
-  AlignedArray<Level> levels(4);
-  std::fill_n(levels.data(), 4, 3);
+  AlignedArray<Code> codes(4);
+  std::fill_n(codes.data(), 4, 3);
   for (const bool tight : {false, true}) {
-    LevelQuery query;
+    QuantizedQuery query;
     query.Start(samples::MakeComparison("dtw", "1"), Values{{0, 3, 3, 5}}.view(),
-                {.grids = {{0}}, .shortest = 4, .longest = 4, .values = levels.data()}, tight);
+                {.quantizers = {{0}}, .shortest = 4, .longest = 4, .values = codes.data()}, tight);
     Candidate candidate{};
-    ASSERT_EQ(query.SiftForward({&candidate, 1}, kAnyBound), 1);
+    ASSERT_EQ(query.PruneByKeogh({&candidate, 1}, kAnyBound), 1);
     EXPECT_EQ(candidate.bound, tight ? 9 + 4 : 0);
   }
 }
 
-float SummaryBound(const QuerySummary& summary, const SummaryTable& table, int entry) {
+float PaaBound(const PaaQuery& paa_query, const PaaTable& table, int entry) {
   const BlockMask whole{0, ~0U};
-  std::array<Candidate, kSummaryBlock> all = {};
-  SiftSummaries(summary.query(), table.view(), {&whole, 1}, kAnyBound, all.data());
+  std::array<Candidate, kBlockSize> all = {};
+  PruneByPaa(paa_query.query(), table.view(), {&whole, 1}, kAnyBound, all.data());
   return all[entry].bound;
 }
 
@@ -75,48 +75,48 @@ TEST(Bounds, RunningSumsSeeWhatKeoghCannotUnderErp) {
   for (size_t i = 0; i < fours.data.size(); i += 3) fours.data[i] = 1;
   const Snapshot snapshot = samples::Add(
       Snapshot(settings), {samples::MakeSeries("1", ones), samples::MakeSeries("4", fours)});
-  const Segment& segment = *snapshot.parts()[0].segment;
+  const Segment& segment = *snapshot.segments()[0].segment;
   const int row = segment.metadata().Find("1").value();
-  LevelQuery query;
+  QuantizedQuery query;
   query.Start(settings.comparison, fours.view(), segment.rows());
   Candidate keogh{0, row};
-  query.SiftForward({&keogh, 1}, kAnyBound);
+  query.PruneByKeogh({&keogh, 1}, kAnyBound);
   EXPECT_EQ(keogh.bound, 0);
-  QuerySummary summary;
-  summary.Start(query, segment.pieces(), /*wanted=*/true);
-  EXPECT_GT(query.scale().Floor(SummaryBound(summary, segment.summaries(), row), 98),
+  PaaQuery paa_query;
+  paa_query.Start(query, segment.paa_layout(), /*wanted=*/true);
+  EXPECT_GT(query.scale().LowerBound(PaaBound(paa_query, segment.paa_table(), row), 98),
             0.9 * reference::Distance(settings.comparison, ones.view(), fours.view()));
 }
 
-// Checks each stage on levels against the plain recurrence, for every row of a segment.
+// Checks each stage on codes against the plain recurrence, for every row of a segment.
 void CheckStages(const Settings& settings, const Segment& segment, const Comparison& comparison,
                  const Values& values, Job& job) {
   const Values prepared =
       Prepare(values.view(), settings.ComparedLength(values.length()), settings.normalize);
-  LevelQuery query;
+  QuantizedQuery query;
   query.Start(comparison, prepared.view(), segment.rows());
-  QuerySummary summary;
-  summary.Start(query, segment.pieces(), /*wanted=*/true);
+  PaaQuery paa_query;
+  paa_query.Start(query, segment.paa_layout(), /*wanted=*/true);
   for (int row = 0; row < segment.size(); ++row) {
     const double distance = reference::Distance(settings, comparison, values.view(),
                                                 segment.series(row)->values.view());
     const int length = segment.rows().Length(row);
-    const float limit = query.scale().Limit(distance, length);
-    ASSERT_LE(SummaryBound(summary, segment.boxes(), 0), summary.Limit(limit));
-    Candidate candidate{SummaryBound(summary, segment.summaries(), row), row};
-    ASSERT_LE(candidate.bound, summary.Limit(limit));
-    ASSERT_EQ(query.SiftForward({&candidate, 1}, limit), 1);
-    ASSERT_TRUE(!query.reversible() || query.SiftReverse({&candidate, 1}, limit) == 1);
-    for (const double lane_limit : {distance, 3 * distance}) {
-      if (!query.LanesHelp(lane_limit)) continue;
+    const float threshold = query.scale().Threshold(distance, length);
+    ASSERT_LE(PaaBound(paa_query, segment.boxes(), 0), paa_query.Threshold(threshold));
+    Candidate candidate{PaaBound(paa_query, segment.paa_table(), row), row};
+    ASSERT_LE(candidate.bound, paa_query.Threshold(threshold));
+    ASSERT_EQ(query.PruneByKeogh({&candidate, 1}, threshold), 1);
+    ASSERT_TRUE(!query.reversible() || query.PruneByReverseKeogh({&candidate, 1}, threshold) == 1);
+    for (const double lane_threshold : {distance, 3 * distance}) {
+      if (!query.LanesHelp(lane_threshold)) continue;
       uint64_t cells = 0;
-      ASSERT_EQ(query.SiftLanes({&candidate, 1}, lane_limit, cells, job).value(), 1);
+      ASSERT_EQ(query.PruneByLanes({&candidate, 1}, lane_threshold, cells, job).value(), 1);
     }
-    ASSERT_LE(query.scale().Floor(candidate.bound, length), distance);
+    ASSERT_LE(query.scale().LowerBound(candidate.bound, length), distance);
   }
 }
 
-TEST(Bounds, NoStageOnLevelsPassesTheDistance) {
+TEST(Bounds, NoStageOnCodesPassesTheDistance) {
   ForEveryTarget(60, [](uint64_t seed) {
     samples::Random random(seed);
     const samples::Shape shape = random.AnyShape();
@@ -135,8 +135,8 @@ TEST(Bounds, NoStageOnLevelsPassesTheDistance) {
       one = samples::MakeSeries(std::to_string(i++), draw());
     const Snapshot snapshot = samples::Add(Snapshot(settings), series);
     samples::WithJob([&](Job& job) {
-      for (const Snapshot::Part& part : snapshot.parts()) {
-        CheckStages(snapshot.settings(), *part.segment, comparison, draw(), job);
+      for (const Snapshot::LiveSegment& entry : snapshot.segments()) {
+        CheckStages(snapshot.settings(), *entry.segment, comparison, draw(), job);
       }
       return true;
     });

@@ -110,7 +110,7 @@ TEST(SearchProperty, EqualsBruteForceBitForBit) {
       std::vector<Hit> expected = reference::Search(snapshot.settings(), series, query, options);
       const Answer answer = samples::SearchOne(snapshot, query, options);
       ASSERT_EQ(Spelled(answer.hits), Spelled(expected)) << options.comparison.measure.name();
-      ASSERT_EQ(Accounted(answer.report), answer.report.candidates);
+      ASSERT_EQ(Accounted(answer.stats), answer.stats.candidates);
       if (expected.empty()) continue;
 
       // A limit right on a distance leaves no margin for any bound.

@@ -172,10 +172,10 @@ TEST(Search, FiltersInsideTheScan) {
   const Answer answer = SearchOne(snapshot, {Values{{0}}.view()},
                                   {.k = 2, .filter = {Filter::TagIn{"env", {"prod"}}}});
   EXPECT_THAT(Spelled(answer.hits), ElementsAre("p=5", "q=6"));
-  EXPECT_EQ(answer.report.candidates, 2);
+  EXPECT_EQ(answer.stats.candidates, 2);
 }
 
-TEST(Search, EqualsBruteForceWhereLevelsAreTooCoarse) {
+TEST(Search, EqualsBruteForceWhereCodesAreTooCoarse) {
   for (const Shape shape : {Shape::kMixedMagnitudes, Shape::kNearDuplicates}) {
     const std::vector<SeriesPtr> series = Drawn(shape, 2000, 24);
     const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
@@ -193,15 +193,15 @@ TEST(Search, PrunesMostAndAnswersAlikeOnAnyThreads) {
   const Snapshot snapshot = samples::Add(Snapshot({}), series);
   const Query query = Query::Stored(*series[0]);
   const Answer whole = SearchOne(snapshot, query, {.k = 10, .pruning = Pruning::kNone});
-  EXPECT_EQ(whole.report.completed, 8999);
-  EXPECT_EQ(whole.report.cells_computed, 8999 * (64 * 9 - 4 * 5));
-  EXPECT_EQ(whole.report.cells_full, 8999 * 64 * 64);
+  EXPECT_EQ(whole.stats.completed, 8999);
+  EXPECT_EQ(whole.stats.cells_computed, 8999 * (64 * 9 - 4 * 5));
+  EXPECT_EQ(whole.stats.cells_full, 8999 * 64 * 64);
   for (const int threads : {1, 2, 3}) {
     const Answer answer = SearchOne(snapshot, query, {.k = 10}, threads);
     EXPECT_EQ(Spelled(answer.hits), Spelled(whole.hits));
-    EXPECT_EQ(Accounted(answer.report), 8999);
-    EXPECT_LT(answer.report.cells_computed, whole.report.cells_computed / 10);
-    for (const uint64_t pruned : answer.report.pruned) EXPECT_GT(pruned, 0);
+    EXPECT_EQ(Accounted(answer.stats), 8999);
+    EXPECT_LT(answer.stats.cells_computed, whole.stats.cells_computed / 10);
+    for (const uint64_t pruned : answer.stats.pruned) EXPECT_GT(pruned, 0);
   }
 }
 
@@ -213,14 +213,14 @@ TEST(Search, SharesOneLargeSegmentOrSeveralOfUnevenSeriesAmongThreads) {
       one = MakeSeries(std::to_string(i++), random.Draw(Shape::kWalk, random.Between(16, longest)));
     }
     const Snapshot snapshot = samples::Add(Snapshot({.lengths = Lengths::kNative}), series);
-    ASSERT_EQ(snapshot.parts().size(), longest == 16 ? 1 : 8);
+    ASSERT_EQ(snapshot.segments().size(), longest == 16 ? 1 : 8);
     const Query query = Query::Stored(*series[0]);
     const Answer whole = SearchOne(snapshot, query, {.k = 50, .pruning = Pruning::kNone}, 2);
-    EXPECT_EQ(whole.report.completed, 39'999);
+    EXPECT_EQ(whole.stats.completed, 39'999);
     for (const int threads : {1, 2, 5}) {
       const Answer answer = SearchOne(snapshot, query, {.k = 50}, threads);
       EXPECT_EQ(Spelled(answer.hits), Spelled(whole.hits));
-      EXPECT_EQ(Accounted(answer.report), 39'999);
+      EXPECT_EQ(Accounted(answer.stats), 39'999);
     }
   }
 }
@@ -235,7 +235,7 @@ TEST(Search, PassesOverSeriesOfAnotherMagnitude) {
   for (const char* measure : {"dtw", "manhattan", "erp"}) {
     Answer answer = SearchOne(snapshot, {high.view()}, {MakeComparison(measure, "2")});
     EXPECT_EQ(answer.hits[0].series->id, "high");
-    EXPECT_EQ(answer.report.PrunedAt(Stage::kBlock), 1000);
+    EXPECT_EQ(answer.stats.PrunedAt(Stage::kBlock), 1000);
   }
 }
 
@@ -250,7 +250,7 @@ TEST(Search, PrunesRawTracksWhoseChannelsLieFarApartOrDropOut) {
   }
   const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
   const Answer answer = SearchOne(snapshot, Query::Stored(*series[0]), {Raw("2").comparison});
-  EXPECT_LT(answer.report.pruned.back() + answer.report.completed, 100);
+  EXPECT_LT(answer.stats.pruned.back() + answer.stats.completed, 100);
 }
 
 TEST(Search, SettlesTiesAtZeroWithoutMeasuringThem) {
@@ -259,14 +259,14 @@ TEST(Search, SettlesTiesAtZeroWithoutMeasuringThem) {
   const Answer answer =
       SearchOne(samples::Add(Snapshot({}), series), {Spike(40, 0, 0).view()}, {.k = 2});
   EXPECT_THAT(Spelled(answer.hits), ElementsAre("0=0", "1=0"));
-  EXPECT_LT(answer.report.completed, series.size() / 4);
+  EXPECT_LT(answer.stats.completed, series.size() / 4);
 }
 
 TEST(Search, WorkFollowsTheBand) {
   const std::vector<SeriesPtr> series = Drawn(Shape::kWalk, 2, 10'000);
   const Snapshot snapshot = samples::Add(Snapshot(Raw("2")), series);
   EXPECT_EQ(
-      SearchOne(snapshot, Query::Stored(*series[0]), {Raw("2").comparison}).report.cells_computed,
+      SearchOne(snapshot, Query::Stored(*series[0]), {Raw("2").comparison}).stats.cells_computed,
       10'000 * 5 - 6);
 }
 

@@ -52,9 +52,9 @@ class GraphCacheTest : public ModelTest {
 
 TEST_F(GraphCacheTest, OneGraphServesEverySmallerSize) {
   const ObtainedGraph first = Obtain(10).value();
-  EXPECT_EQ(first.report.candidates, 200 * 199);
+  EXPECT_EQ(first.stats.candidates, 200 * 199);
   EXPECT_EQ(Obtain(4)->graph, first.graph);
-  EXPECT_EQ(Obtain(4)->report.candidates, 0);
+  EXPECT_EQ(Obtain(4)->stats.candidates, 0);
   EXPECT_EQ(cache_->FindReady(snapshot_, comparison(), 10), first.graph);
   EXPECT_EQ(cache_->FindReady(snapshot_, comparison(), 11), nullptr);
   EXPECT_EQ(Obtain(11)->graph->s(), 11);
@@ -72,7 +72,7 @@ TEST_F(GraphCacheTest, EachCallerGetsTheGraphOfItsOwnSnapshot) {
   const ObtainedGraph caught_up = Obtain(3).value();
   EXPECT_EQ(caught_up.graph->snapshot().size(), 201);
   EXPECT_EQ(caught_up.graph->s(), 5);
-  EXPECT_LT(caught_up.report.candidates, 3 * 200);
+  EXPECT_LT(caught_up.stats.candidates, 3 * 200);
   snapshot_ = earlier;
   EXPECT_EQ(Obtain(5)->graph->snapshot().size(), 200);
 }

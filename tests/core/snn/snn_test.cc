@@ -20,12 +20,12 @@ class SnnTest : public ModelTest {
   using Row = std::tuple<std::string, size_t, double>;  // Id, shared, primary distance.
 
   GraphPtr Build(size_t s) {
-    SearchStats report;
-    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, report, job); });
+    SearchStats stats;
+    return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, stats, job); });
   }
   GraphPtr CatchUp(const GraphPtr& graph) {
-    report_ = {};
-    return Do([&](Job& job) { return graph->CatchUp(snapshot_, {}, report_, job); });
+    stats_ = {};
+    return Do([&](Job& job) { return graph->CatchUp(snapshot_, {}, stats_, job); });
   }
   absl::StatusOr<SnnPair> Pair(size_t s, const Query& a, const Query& b) {
     return Try([&](Job& job) { return SnnDistance(snapshot_, comparison(), {s}, a, b, job); });
@@ -67,15 +67,15 @@ class SnnTest : public ModelTest {
       for (const Neighbor& next : graph.neighbors(node)) {
         entries.emplace(series->id, rank++, graph.series(next.node).id, next.distance);
       }
-      for (const ReverseNeighbor& holder : graph.holders(node)) {
+      for (const ReverseNeighbor& reverse : graph.reverse_neighbors(node)) {
         EXPECT_TRUE(
-            entries.emplace(series->id, holder.rank, graph.series(holder.node).id, -1).second);
+            entries.emplace(series->id, reverse.rank, graph.series(reverse.node).id, -1).second);
       }
     }
     return entries;
   }
 
-  SearchStats report_;
+  SearchStats stats_;
 };
 
 TEST(SnnKindTest, FollowsItsFormula) {
@@ -139,10 +139,10 @@ TEST_F(SnnTest, SearchesEqualTheDefinitionUnderEveryMeasure) {
     const GraphPtr graph = Build(15);
     for (const size_t s : {1, 6, 15}) {
       const auto lists = Neighborhoods(s);
-      for (size_t trial = 0; trial < 24; ++trial) {
+      for (size_t plan = 0; plan < 24; ++plan) {
         const Values outside{RandomValues()};
-        const Query query = trial % 2 == 0 ? Stored(std::to_string(trial)) : Query{outside.view()};
-        SearchOptions options{.k = trial % 3 == 0 ? SearchOptions::kEverything : 1 + Below(20)};
+        const Query query = plan % 2 == 0 ? Stored(std::to_string(plan)) : Query{outside.view()};
+        SearchOptions options{.k = plan % 3 == 0 ? SearchOptions::kEverything : 1 + Below(20)};
         if (Below(3) == 0) options.filter = {Filter::LabelIn{{"x", "xx"}}};
         if (Below(3) == 0) options.max_distance = 0.5;
         ASSERT_EQ(Found(*graph, s, query, options), Expected(lists, s, query, options));
@@ -204,8 +204,8 @@ TEST_F(SnnTest, SeventyThousandSeriesTakeLinearMemoryAndCatchUpCheaply) {
 
   Add({MakeSeries("new", series[5]->values.data)});
   graph = CatchUp(graph);
-  EXPECT_LT(report_.candidates, 3 * kCount);
-  EXPECT_LT(report_.completed, kCount / 10);
+  EXPECT_LT(stats_.candidates, 3 * kCount);
+  EXPECT_LT(stats_.completed, kCount / 10);
   EXPECT_EQ(graph->series(graph->neighbors(graph->NodeOf(*series[5]))[1].node).id, "new");
   EXPECT_THAT(Found(*graph, 2, Stored("5"), {.k = 1}), testing::ElementsAre(Row{"new", 2, 0}));
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/subsequence/slot_bests.h"
+#include "core/subsequence/overlap_group_collector.h"
 #include "gmock/gmock.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
@@ -38,7 +38,7 @@ absl::StatusOr<std::vector<Matches>> TryFind(const RecordingSet& set, const Patt
 std::vector<Found> FindAll(const RecordingSet& set, const Pattern& pattern,
                            const SearchOptions& options, TimeRange times = {}) {
   const Matches result = TryFind(set, pattern, options, times).value()[0];
-  EXPECT_EQ(Accounted(result.report), result.report.candidates);
+  EXPECT_EQ(Accounted(result.stats), result.stats.candidates);
   std::vector<Found> found;
   for (const Match& match : result.matches) {
     found.emplace_back(match.distance, match.recording->metadata().id, match.start);
@@ -52,13 +52,13 @@ std::vector<Found> BruteForce(const RecordingSet& set, const Pattern& pattern,
   std::vector<Found> all;
   for (const RecordingPtr& recording : set.recordings()) {
     for (int64_t start = 0; start + width <= recording->length(); ++start) {
-      const Values stretch = recording->Read(start, width);
-      if (std::ranges::any_of(stretch.data, [](double v) { return std::isnan(v); })) continue;
+      const Values subsequence = recording->Read(start, width);
+      if (std::ranges::any_of(subsequence.data, [](double v) { return std::isnan(v); })) continue;
       if (recording.get() == pattern.source && std::abs(start - pattern.source_start) < width)
         continue;
-      all.emplace_back(
-          reference::Distance(set.settings(), options.comparison, pattern.values, stretch.view()),
-          recording->metadata().id, start);
+      all.emplace_back(reference::Distance(set.settings(), options.comparison, pattern.values,
+                                           subsequence.view()),
+                       recording->metadata().id, start);
     }
   }
   std::ranges::sort(all);
@@ -74,7 +74,7 @@ std::vector<Found> BruteForce(const RecordingSet& set, const Pattern& pattern,
   return taken;
 }
 
-// Appended in parts, with gaps, flat stretches and spikes.
+// Appended in parts, with gaps, flat subsequences and spikes.
 RecordingPtr AnyRecording(samples::Random& random, const std::string& id, samples::Shape shape,
                           int channels) {
   Recording recording({id}, channels, Clock::kNone);
@@ -161,7 +161,7 @@ TEST(Find, StatisticsDoNotDriftAfterASpike) {
               ElementsAre(Found(0, "r", 4900)));
 }
 
-TEST(Find, PrunesBesideGlitchesAndInFlatStretches) {
+TEST(Find, PrunesBesideGlitchesAndInFlatSubsequences) {
   samples::Random random(4);
   Values values = random.Draw(samples::Shape::kWalk, 12'000);
   for (size_t i = 500; i < values.data.size(); i += 1000) values.data[i] = 1e9;
@@ -169,19 +169,19 @@ TEST(Find, PrunesBesideGlitchesAndInFlatStretches) {
   const RecordingSet set = SetOf(Normalize::kZ, {Record("r", values)});
   const Pattern pattern{{std::span(values.data).subspan(100, 48)}};
   EXPECT_EQ(FindAll(set, pattern, Best(3, "2")), BruteForce(set, pattern, Best(3, "2")));
-  SearchStats report = TryFind(set, pattern, Best(1, "2"), {}, 1).value()[0].report;
-  EXPECT_GT(report.PrunedAt(Stage::kSummary), report.candidates * 9 / 10);
+  SearchStats stats = TryFind(set, pattern, Best(1, "2"), {}, 1).value()[0].stats;
+  EXPECT_GT(stats.PrunedAt(Stage::kPaa), stats.candidates * 9 / 10);
 }
 
-TEST(Find, MeasuresFewStretchesForAsManyMatchesAsFit) {
+TEST(Find, MeasuresFewSubsequencesForAsManyMatchesAsFit) {
   samples::Random random(5);
   const RecordingSet set =
       SetOf(Normalize::kZ, {Record("r", random.Draw(samples::Shape::kWalk, 10'000))});
   const Values pattern = random.Draw(samples::Shape::kWalk, 128);
   const SearchOptions all = Best(1000, "3");
   EXPECT_EQ(FindAll(set, {pattern.view()}, all), BruteForce(set, {pattern.view()}, all));
-  const SearchStats report = TryFind(set, {pattern.view()}, all).value()[0].report;
-  EXPECT_LT(report.completed, report.candidates / 5);
+  const SearchStats stats = TryFind(set, {pattern.view()}, all).value()[0].stats;
+  EXPECT_LT(stats.completed, stats.candidates / 5);
 }
 
 TEST(Find, PrunesARecordingThatDriftsTowardsThePattern) {
@@ -190,17 +190,17 @@ TEST(Find, PrunesARecordingThatDriftsTowardsThePattern) {
   const RecordingSet set = SetOf(Normalize::kNone, {Record("r", ramp)});
   Matches result = TryFind(set, {{std::span(ramp.data).last(32)}}, Best(1, "2"), {}, 1).value()[0];
   EXPECT_EQ(result.matches[0].start, 399'968);
-  EXPECT_GT(result.report.PrunedAt(Stage::kSummary), 350'000);
+  EXPECT_GT(result.stats.PrunedAt(Stage::kPaa), 350'000);
 }
 
 TEST(Find, HoldsFewSlotsWhileEachIsBetterThanTheLast) {
   const RecordingSet set({});
-  NonOverlapThreshold anchors(4, {.k = 3});
-  SlotBests bests(set, 4, anchors);
+  NonOverlapThreshold threshold(4, {.k = 3});
+  OverlapGroupCollector bests(set, 4, threshold);
   for (Key key = 0; key < 100'000; key += 8) bests.Accept(key, 1e5 - static_cast<double>(key));
   EXPECT_LE(bests.size(), 1024);
-  EXPECT_THAT(bests.Take(), testing::Contains(Rank{24, 99'976}));
-  EXPECT_EQ(anchors.limit(), 24);
+  EXPECT_THAT(bests.Take(), testing::Contains(ScoredKey{24, 99'976}));
+  EXPECT_EQ(threshold.threshold(), 24);
 }
 
 TEST(Find, KeepsToATimeRange) {

@@ -1,4 +1,4 @@
-#include "core/knn/selection.h"
+#include "core/index/selection.h"
 
 #include <algorithm>
 #include <utility>
@@ -15,20 +15,20 @@ Selection Selection::Of(const Snapshot& snapshot, const Filter& filter) {
     all.count += series;
     all.points += series * length;
   };
-  for (const Snapshot::Part& part : snapshot.parts()) {
-    std::shared_ptr<const RowSet> chosen = part.live;
-    int size = part.live_count;
+  for (const Snapshot::LiveSegment& entry : snapshot.segments()) {
+    std::shared_ptr<const RowSet> chosen = entry.live;
+    int size = entry.live_count;
     if (!filter.MatchesEverything()) {
-      RowSet matching = part.segment->metadata().Select(filter);
-      matching.Intersect(*part.live);
+      RowSet matching = entry.segment->metadata().Select(filter);
+      matching.Intersect(*entry.live);
       size = matching.Count();
       chosen = std::make_shared<const RowSet>(std::move(matching));
     }
-    const LevelRows& levels = part.segment->rows();
-    if (levels.lengths != nullptr) {
-      chosen->ForEach([&](int row) { note(levels.Length(row), 1); });
+    const QuantizedRows& quantized = entry.segment->rows();
+    if (quantized.lengths != nullptr) {
+      chosen->ForEach([&](int row) { note(quantized.Length(row), 1); });
     } else if (size > 0) {
-      note(levels.longest, size);
+      note(quantized.longest, size);
     }
     all.rows.push_back(size > 0 ? std::move(chosen) : nullptr);
   }

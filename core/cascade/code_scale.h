@@ -5,29 +5,30 @@
 #include <cstdint>
 #include <limits>
 
-#include "core/index/level_rows.h"
+#include "core/index/quantized_rows.h"
 #include "core/kernel/lanes.h"
 
 namespace warpkin::core {
 
-// Converts between distances and the costs that bounds and lanes compute on levels.
+// Converts between distances and the costs that bounds and lanes compute on codes.
 //
-// A difference of two levels is off from the true one by at most `slack` steps: the rows' error,
+// A difference of two codes is off from the true one by at most `slack` steps: the rows' error,
 // half a step for the query, and a thousandth for float64's rounding. Clamping the query to the
-// grid only shrinks differences, and takes at least `excess` off every path's cost. A path adds up
-// at most `terms` differences, so by the triangle inequality its cost is off by at most slack ×
-// terms if it sums absolute values, and its root by slack × √terms if it sums squares. Mismatches
-// are counted with an epsilon wider by the slack.
+// quantiser only shrinks differences, and takes at least `excess` off every path's cost. A path
+// adds up at most `terms` differences, so by the triangle inequality its cost is off by at most
+// slack × terms if it sums absolute values, and its root by slack × √terms if it sums squares.
+// Mismatches are counted with an epsilon wider by the slack.
 //
 // Bounds are summed in float32, with a relative error of 2⁻²⁴ in each of fewer than `terms`
-// additions. Lanes round each gained level down, which puts a difference off by under one unit
+// additions. Lanes round each gained code down, which puts a difference off by under one unit
 // more.
-class LevelScale {
+class CodeScale {
  public:
-  LevelScale() = default;
-  LevelScale(const Comparison& comparison, const LevelRows& rows, int query_length, double excess)
+  CodeScale() = default;
+  CodeScale(const Comparison& comparison, const QuantizedRows& rows, int query_length,
+            double excess)
       : traits_(&comparison.measure.traits()),
-        step_(rows.grids.step),
+        step_(rows.quantizers.step),
         slack_(rows.error + 0.501),
         excess_(excess),
         columns_(query_length) {
@@ -36,17 +37,18 @@ class LevelScale {
     const double terms =
         static_cast<double>(columns_ + (diagonal ? 0 : rows.longest)) * rows.channels;
     spread_ = Root(terms);
-    // A higher limit loses less to rounding, and a lower one less to differences that wrap around.
-    lane_limit_ =
-        static_cast<Level>(std::clamp((squares() ? 16 : 128) * terms, 12'000.0, 60'000.0));
+    // A higher threshold loses less to rounding, and a lower one less to differences that wrap
+    // around.
+    lane_threshold_ =
+        static_cast<Code>(std::clamp((squares() ? 16 : 128) * terms, 12'000.0, 60'000.0));
     rounding_ = 1 + (terms + 16) * 0x1p-22;
   }
 
-  // The greatest difference of levels that can stand for one within `epsilon`.
+  // The greatest difference of codes that can stand for one within `epsilon`.
   double Epsilon(double epsilon) const { return std::floor(epsilon / step_ + slack_); }
 
   // No candidate of up to `rows` points within `distance` has a bound above this.
-  float Limit(double distance, int rows) const {
+  float Threshold(double distance, int rows) const {
     const double cost = traits_->cost(distance, rows, columns_);
     if (counts()) return static_cast<float>(std::floor(cost));
     if (cost < excess_) return -1;
@@ -54,29 +56,29 @@ class LevelScale {
   }
 
   // The least distance of a candidate with this bound.
-  double Floor(double bound, int rows) const {
+  double LowerBound(double bound, int rows) const {
     if (counts()) return traits_->distance(bound, rows, columns_);
     const double steps = std::max(Root(bound / rounding_) - slack_ * spread_, 0.0);
     return traits_->distance(Power(steps * step_) + excess_, rows, columns_);
   }
 
-  // The greatest gain under which a bound of `limit` stays below the lanes' limit. 0 if lanes
-  // could tell nothing apart.
-  uint32_t Gain(float limit) const {
-    if (limit == std::numeric_limits<float>::infinity() || Power(spread_) > kMostLaneTerms)
+  // The greatest gain under which a bound of `threshold` stays below the lanes' threshold. 0 if
+  // lanes could tell nothing apart.
+  uint32_t Gain(float threshold) const {
+    if (threshold == std::numeric_limits<float>::infinity() || Power(spread_) > kMostLaneTerms)
       return 0;
-    if (counts()) return limit < lane_limit_ ? 1U << kGainBits : 0;
-    const double gain = (Root((lane_limit_ - 1) * LaneUnit()) - spread_) / Root(limit);
+    if (counts()) return threshold < lane_threshold_ ? 1U << kGainBits : 0;
+    const double gain = (Root((lane_threshold_ - 1) * LaneUnit()) - spread_) / Root(threshold);
     return static_cast<uint32_t>(std::min(gain, 65535.0) * (1U << kGainBits));
   }
 
-  // The exclusive limit of a lane whose bound may be up to `limit`.
-  Level LaneLimit(float limit) const {
-    return counts() ? static_cast<Level>(limit + 1) : lane_limit_;
+  // The exclusive threshold of a lane whose bound may be up to `threshold`.
+  Code LaneThreshold(float threshold) const {
+    return counts() ? static_cast<Code>(threshold + 1) : lane_threshold_;
   }
 
   // The bound that a lane's cost amounts to.
-  double LaneBound(Level cost, uint32_t gain) const {
+  double LaneBound(Code cost, uint32_t gain) const {
     if (counts()) return cost;
     return Power(std::max(Root(cost * LaneUnit()) - spread_, 0.0) * (1U << kGainBits) / gain);
   }
@@ -98,7 +100,7 @@ class LevelScale {
   int columns_ = 0;
   double spread_ = 0;  // What an error of one in each term adds to the root of a cost.
   double rounding_ = 0;
-  Level lane_limit_ = 0;
+  Code lane_threshold_ = 0;
 };
 
 }  // namespace warpkin::core

@@ -3,13 +3,13 @@
 #include <span>
 #include <vector>
 
-#include "core/kernel/bounds.h"
+#include "core/kernel/keogh_bounds.h"
 
 namespace warpkin::core {
 
 // Orders candidates by bound in linear time, though not those whose bounds are close. The order
 // decides only how soon a search finds good candidates.
-class RoughSort {
+class ApproximateSort {
  public:
   void operator()(std::span<Candidate> candidates);
 

@@ -4,20 +4,20 @@
 #include <cstdint>
 #include <span>
 
-#include "core/kernel/bounds.h"
+#include "core/kernel/keogh_bounds.h"
 
 // Lower bounds from a few means of each series, or from boxes around those of many.
 namespace warpkin::core {
 
 // Means of a series' points, and of its envelope, over each of a few pieces.
-struct Summary {
+struct Paa {
   Intervals points;
   Intervals envelope;
 };
 
-inline constexpr int kEndPieces = 2;  // The first pieces are single points.
-inline constexpr int kMostPieces = 64;
-inline constexpr int kSummaryBlock = 32;
+inline constexpr int kEndPoints = 2;  // The first pieces are single points.
+inline constexpr int kMaxPaaSegments = 64;
+inline constexpr int kBlockSize = 32;
 
 // The entries of one block of a summary table that are to be looked at.
 struct BlockMask {
@@ -40,18 +40,18 @@ struct SumStep {
   float most = 0;
 };
 
-struct SummaryQuery {
-  PairCost pair;   // kSquared or kAbsolute.
-  int pieces;      // Even.
-  float weight;    // Points in a piece that is no end.
-  bool both_ways;  // Whether the table's envelopes cover the band.
-  Summary summary;
+struct PaaQueryView {
+  PairCost pair;     // kSquared or kAbsolute.
+  int paa_segments;  // Even.
+  float weight;      // Points in a piece that is no end.
+  bool both_ways;    // Whether the table's envelopes cover the band.
+  Paa paa;
   const SumStep* steps;  // One for each piece, to use in place of the means. May be null.
 };
 
-// Appends to `out` the entries whose bound is within `limit`, and returns how many. The table's
+// Appends to `out` the entries whose bound is within `threshold`, and returns how many. The table's
 // arrays are [block][piece / 2][entry][piece % 2].
-size_t SiftSummaries(const SummaryQuery& query, const Summary& table,
-                     std::span<const BlockMask> blocks, float limit, Candidate* out);
+size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
+                  float threshold, Candidate* out);
 
 }  // namespace warpkin::core

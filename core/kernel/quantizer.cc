@@ -1,9 +1,9 @@
-#include "core/kernel/levels.h"
+#include "core/kernel/quantizer.h"
 
 #include <cstddef>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernel/levels.cc"
+#define HWY_TARGET_INCLUDE "core/kernel/quantizer.cc"
 #include "hwy/foreach_target.h"  // Must precede highway.h.
 #include "hwy/highway.h"
 
@@ -38,15 +38,15 @@ Extent FindExtent(std::span<const double> values) {
   return extent;
 }
 
-void Round(std::span<const double> values, Grid grid, Level* out) {
-  const double scale = 1 / grid.step;
+void Round(std::span<const double> values, Quantizer quantizer, Code* out) {
+  const double scale = 1 / quantizer.step;
   Cover(values.size(), [&](auto d, size_t i) HWY_ATTR {
     const hn::Rebind<int32_t, decltype(d)> wholes;
-    const hn::Rebind<Level, decltype(d)> levels;
-    const auto offset = hn::Sub(hn::LoadU(d, &values[i]), hn::Set(d, grid.origin));
+    const hn::Rebind<Code, decltype(d)> codes;
+    const auto offset = hn::Sub(hn::LoadU(d, &values[i]), hn::Set(d, quantizer.origin));
     const auto raised = hn::MulAdd(offset, hn::Set(d, scale), hn::Set(d, 0.5));
-    const auto clamped = hn::Clamp(raised, hn::Zero(d), hn::Set(d, kTopLevel));
-    hn::StoreU(hn::DemoteTo(levels, hn::DemoteTo(wholes, clamped)), levels, out + i);
+    const auto clamped = hn::Clamp(raised, hn::Zero(d), hn::Set(d, kMaxCode));
+    hn::StoreU(hn::DemoteTo(codes, hn::DemoteTo(wholes, clamped)), codes, out + i);
   });
 }
 
@@ -59,28 +59,28 @@ namespace warpkin::core {
 HWY_EXPORT(FindExtent);
 HWY_EXPORT(Round);
 
-Grids Grids::Over(std::span<const Extent> extents) {
+ChannelQuantizers ChannelQuantizers::Over(std::span<const Extent> extents) {
   // The least step keeps float64's underflow, which treats tiny squares as zero, far below one
   // squared step.
-  Grids grids{.step = 1e-140};
+  ChannelQuantizers quantizers{.step = 1e-140};
   for (const auto [low, high] : extents) {
-    grids.origins.push_back(low);
-    grids.step = std::max(grids.step, (high - low) / kTopLevel);
+    quantizers.origins.push_back(low);
+    quantizers.step = std::max(quantizers.step, (high - low) / kMaxCode);
   }
-  return grids;
+  return quantizers;
 }
 
 Extent ExtentOf(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(FindExtent)(values); }
 
-void RoundToLevels(std::span<const double> values, Grid grid, Level* out) {
-  HWY_DYNAMIC_DISPATCH(Round)(values, grid, out);
+void Quantize(std::span<const double> values, Quantizer quantizer, Code* out) {
+  HWY_DYNAMIC_DISPATCH(Round)(values, quantizer, out);
 }
 
-void MeanLevels(const Level* levels, int width, int count, Level* out) {
-  for (int run = 0; run < count; ++run, levels += width) {
+void MeanCodes(const Code* codes, int width, int count, Code* out) {
+  for (int run = 0; run < count; ++run, codes += width) {
     uint32_t sum = 0;
-    for (int i = 0; i < width; ++i) sum += levels[i];
-    out[run] = static_cast<Level>(sum / static_cast<uint32_t>(width));
+    for (int i = 0; i < width; ++i) sum += codes[i];
+    out[run] = static_cast<Code>(sum / static_cast<uint32_t>(width));
   }
 }
 

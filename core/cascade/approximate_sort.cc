@@ -1,4 +1,4 @@
-#include "core/knn/rough_sort.h"
+#include "core/cascade/approximate_sort.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 namespace warpkin::core {
 
-void RoughSort::operator()(std::span<Candidate> candidates) {
+void ApproximateSort::operator()(std::span<Candidate> candidates) {
   if (candidates.size() < 2) return;
   float low = candidates[0].bound;
   float high = low;

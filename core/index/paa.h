@@ -4,25 +4,25 @@
 #include <cstddef>
 
 #include "core/base/aligned_array.h"
-#include "core/kernel/summary_bounds.h"
+#include "core/kernel/paa_bounds.h"
 
 namespace warpkin::core {
 
 // How series are cut into pieces, whose means summarise them: the first channel's two end points,
 // which warping cannot move, and then equal pieces of each channel from its second point on. Points
 // left over, and channels that do not fit, take no part.
-class Pieces {
+class PaaLayout {
  public:
-  Pieces(int length, int channels);
+  PaaLayout(int length, int channels);
 
   int width() const { return width_; }
   int per_channel() const { return per_channel_; }
   int channels() const { return channels_; }
   // Rounded up to an even number; the extra piece is always zero.
-  int count() const { return kEndPieces + (per_channel_ * channels_ + 1) / 2 * 2; }
+  int count() const { return kEndPoints + (per_channel_ * channels_ + 1) / 2 * 2; }
 
-  // Writes count() means of `levels`, which is [channel][stride].
-  void Summarize(const Level* levels, int stride, Level* out) const;
+  // Writes count() means of `codes`, which is [channel][stride].
+  void Means(const Code* codes, int stride, Code* out) const;
 
  private:
   int length_;
@@ -31,24 +31,24 @@ class Pieces {
   int channels_;
 };
 
-// Summaries of rows, or boxes around blocks of them, laid out for SiftSummaries.
-class SummaryTable {
+// Summaries of rows, or boxes around blocks of them, laid out for PruneByPaa.
+class PaaTable {
  public:
-  SummaryTable() = default;
+  PaaTable() = default;
   // A table of rows has no use for intervals of points, and holds their one end once.
-  SummaryTable(int entries, int pieces, bool boxes);
+  PaaTable(int entries, int paa_segments, bool boxes);
 
   // Different entries may be set at once.
-  void Set(int entry, const Summary& summary);
+  void Set(int entry, const Paa& paa);
 
-  Summary view() const;
-  size_t bytes() const { return levels_.bytes(); }
+  Paa view() const;
+  size_t bytes() const { return codes_.bytes(); }
 
  private:
-  int pieces_ = 0;
+  int paa_segments_ = 0;
   size_t plane_size_ = 0;
   bool boxes_ = false;
-  AlignedArray<Level> levels_;
+  AlignedArray<Code> codes_;
 };
 
 }  // namespace warpkin::core

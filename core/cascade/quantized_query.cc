@@ -1,4 +1,4 @@
-#include "core/cascade/level_query.h"
+#include "core/cascade/quantized_query.h"
 
 #include <algorithm>
 #include <array>
@@ -10,24 +10,24 @@
 namespace warpkin::core {
 namespace {
 
-constexpr size_t kPadding = kVectorBytes / sizeof(Level);
+constexpr size_t kPadding = kVectorBytes / sizeof(Code);
 // A smaller matrix takes no longer in lanes than its candidate's envelope does to compute.
 constexpr int64_t kCellsWorthAnEnvelope = 8192;
 
 // Makes intervals that are at no distance from anything.
-void Open(Level* low, Level* high, size_t count) {
-  std::fill_n(low, count, Level{0});
-  std::fill_n(high, count, kTopLevel);
+void SetUnbounded(Code* low, Code* high, size_t count) {
+  std::fill_n(low, count, Code{0});
+  std::fill_n(high, count, kMaxCode);
 }
 
-// What one channel of the query costs at least for lying beyond its grid, whatever they are
+// What one channel of the query costs at least for lying beyond its quantiser, whatever they are
 // compared with. It rules out whole tables of rows that are of another magnitude.
-double Excess(const Comparison& comparison, std::span<const double> values, Grid grid) {
+double Excess(const Comparison& comparison, std::span<const double> values, Quantizer quantizer) {
   const MeasureTraits& traits = comparison.measure.traits();
-  const double span = (kTopLevel + 1) * grid.step;  // A step wider, for rounding.
+  const double span = (kMaxCode + 1) * quantizer.step;  // A step wider, for rounding.
   const auto beyond = [&](double value) {
-    const double offset = value - grid.origin;
-    return std::max({offset - span, -offset - grid.step, 0.0});
+    const double offset = value - quantizer.origin;
+    return std::max({offset - span, -offset - quantizer.step, 0.0});
   };
   const auto [low, high] = ExtentOf(values);
   if (traits.pair == PairCost::kMismatch || beyond(low) + beyond(high) == 0) return 0;
@@ -42,8 +42,8 @@ double Excess(const Comparison& comparison, std::span<const double> values, Grid
 
 }  // namespace
 
-void LevelQuery::Start(const Comparison& comparison, ValuesView query, const LevelRows& rows,
-                       bool tight) {
+void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
+                           const QuantizedRows& rows, bool tight) {
   comparison_ = comparison;
   rows_ = rows;
   length_ = query.length();
@@ -56,151 +56,153 @@ void LevelQuery::Start(const Comparison& comparison, ValuesView query, const Lev
   }
   double excess = 0;
   for (int channel = 0; tight && channel < query.channels; ++channel) {
-    excess += Excess(comparison, query.channel(channel), rows.grids[channel]);
+    excess += Excess(comparison, query.channel(channel), rows.quantizers[channel]);
   }
-  scale_ = LevelScale(comparison, rows, length_, excess);
+  scale_ = CodeScale(comparison, rows, length_, excess);
   envelopes_fit_ = rows.envelopes != nullptr && rows.shortest == length_ &&
                    rows.longest == length_ && band_.before <= rows.envelope_radius;
   reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
                 (envelopes_fit_ || int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope);
-  SetLevels(query, tight);
-  epsilon_ = static_cast<Level>(
-      std::min<double>(scale_.Epsilon(comparison.epsilon.value_or(0)), kTopLevel));
+  SetCodes(query, tight);
+  epsilon_ =
+      static_cast<Code>(std::min<double>(scale_.Epsilon(comparison.epsilon.value_or(0)), kMaxCode));
   SetGaps();
 }
 
-void LevelQuery::SetGaps() {
-  Level* const gaps =
+void QuantizedQuery::SetGaps() {
+  Code* const gaps =
       gaps_.Reserve(static_cast<size_t>(1 + rows_.longest + length_) * rows_.channels);
   if (!comparison_.measure.takes_gap()) return;
-  Level* in_row = gaps + rows_.channels;
-  Level* in_query = in_row + rows_.row_size();
+  Code* in_row = gaps + rows_.channels;
+  Code* in_query = in_row + rows_.row_size();
   for (int channel = 0; channel < rows_.channels; ++channel) {
-    RoundToLevels({&comparison_.gap, 1}, rows_.grids[channel], &gaps[channel]);
+    Quantize({&comparison_.gap, 1}, rows_.quantizers[channel], &gaps[channel]);
     in_row = std::fill_n(in_row, rows_.longest, gaps[channel]);
     in_query = std::fill_n(in_query, length_, gaps[channel]);
   }
 }
 
-void LevelQuery::SetLevels(ValuesView query, bool tight) {
+void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
   const size_t size = query.data.size();
   const auto length = static_cast<size_t>(length_);
   const auto longest = static_cast<size_t>(rows_.longest);
   const size_t stride = (std::max(size, rows_.row_size()) / kPadding + 2) * kPadding;
-  Level* const low = levels_.Reserve(7 * stride);
-  Level* const high = low + stride;
-  Level* const lower = high + stride;
-  Level* const upper = lower + stride;
-  Level* const core_low = upper + stride;
-  Level* const core_high = core_low + stride;
-  Level* const unused = core_high + stride;
+  Code* const low = codes_.Reserve(7 * stride);
+  Code* const high = low + stride;
+  Code* const lower = high + stride;
+  Code* const upper = lower + stride;
+  Code* const inner_low = upper + stride;
+  Code* const inner_high = inner_low + stride;
+  Code* const unused = inner_high + stride;
 
   for (size_t channel = 0; channel < static_cast<size_t>(query.channels); ++channel) {
     const size_t at = channel * length;
     const size_t row_at = channel * longest;
-    RoundToLevels(query.data.subspan(at, length), rows_.grids[channel], low + at);
-    Envelope<Level>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
-                    scratch_);
+    Quantize(query.data.subspan(at, length), rows_.quantizers[channel], low + at);
+    Envelope<Code>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
+                   scratch_);
     if (reversible_ && !traits().skips()) {
       const Band back = band_.Transposed();
-      Envelope<Level>({lower + row_at, longest}, back, length_, unused, core_low + at, scratch_);
-      Envelope<Level>({upper + row_at, longest}, back, length_, core_high + at, unused, scratch_);
+      Envelope<Code>({lower + row_at, longest}, back, length_, unused, inner_low + at, scratch_);
+      Envelope<Code>({upper + row_at, longest}, back, length_, inner_high + at, unused, scratch_);
     }
     if (tight && !traits().skips()) {
       // Every path has the first and the last cell. Their rows pay for all of them, as in LB_Kim,
       // and leave their columns nothing to pay.
       const auto pin = [&](size_t row, size_t column) {
         lower[row_at + row] = upper[row_at + row] = low[at + column];
-        core_low[at + column] = core_high[at + column] = low[at + column];
+        inner_low[at + column] = inner_high[at + column] = low[at + column];
       };
       pin(0, 0);
       if (rows_.shortest == rows_.longest) pin(longest - 1, length - 1);
     }
     // Not every row has these points.
-    Open(lower + row_at + rows_.shortest, upper + row_at + rows_.shortest,
-         longest - rows_.shortest);
+    SetUnbounded(lower + row_at + rows_.shortest, upper + row_at + rows_.shortest,
+                 longest - rows_.shortest);
   }
   std::copy_n(low, size, high);
-  Open(low + size, high + size, kPadding);
-  Open(core_low + size, core_high + size, kPadding);
-  Open(lower + rows_.row_size(), upper + rows_.row_size(), kPadding);
+  SetUnbounded(low + size, high + size, kPadding);
+  SetUnbounded(inner_low + size, inner_high + size, kPadding);
+  SetUnbounded(lower + rows_.row_size(), upper + rows_.row_size(), kPadding);
   points_ = {low, high};
-  core_ = {core_low, core_high};
+  inner_envelope_ = {inner_low, inner_high};
   envelope_ = {lower, upper};
 }
 
-TermCost LevelQuery::ForwardTerms() const {
-  const Level* gaps = gaps_.data() + rows_.channels;
+TermCost QuantizedQuery::ForwardTerms() const {
+  const Code* gaps = gaps_.data() + rows_.channels;
   return {traits().pair, traits().row_skip, epsilon_, gaps, rows_.channels, rows_.longest};
 }
 
-TermCost LevelQuery::ReverseTerms() const {
-  const Level* gaps = gaps_.data() + rows_.channels + rows_.row_size();
+TermCost QuantizedQuery::ReverseTerms() const {
+  const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
   return {traits().pair, traits().column_skip, epsilon_, gaps, rows_.channels, length_};
 }
 
-size_t LevelQuery::SiftForward(std::span<Candidate> candidates, float limit) const {
-  return core::SiftForward(ForwardTerms(), envelope_, rows_.values, candidates, limit);
+size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
+  return core::PruneByKeogh(ForwardTerms(), envelope_, rows_.values, candidates, threshold);
 }
 
-size_t LevelQuery::SiftReverse(std::span<Candidate> candidates, float limit) {
+size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, float threshold) {
   const TermCost terms = ReverseTerms();
   if (envelopes_fit_) {
-    return core::SiftReverse(terms, points_, core_, rows_.envelopes, candidates, limit);
+    return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
+                                     threshold);
   }
   const size_t size = static_cast<size_t>(length_) * rows_.channels;
-  Level* const envelope = row_envelope_.Reserve(2 * size);
+  Code* const envelope = row_envelope_.Reserve(2 * size);
   size_t count = 0;
   for (const Candidate candidate : candidates) {
-    const Level* row = rows_.values + candidate.index * rows_.row_size();
+    const Code* row = rows_.values + candidate.index * rows_.row_size();
     const auto length = static_cast<size_t>(rows_.Length(candidate.index));
     for (size_t at = 0; at < size; at += length_, row += rows_.longest) {
-      Envelope<Level>({row, length}, band_.Transposed(), length_, envelope + at,
-                      envelope + size + at, scratch_);
+      Envelope<Code>({row, length}, band_.Transposed(), length_, envelope + at,
+                     envelope + size + at, scratch_);
     }
     Candidate alone{candidate.bound, 0};
-    if (core::SiftReverse(terms, points_, core_, envelope, {&alone, 1}, limit) == 1) {
+    if (core::PruneByReverseKeogh(terms, points_, inner_envelope_, envelope, {&alone, 1},
+                                  threshold) == 1) {
       candidates[count++] = {alone.bound, candidate.index};
     }
   }
   return count;
 }
 
-absl::StatusOr<size_t> LevelQuery::SiftLanes(std::span<Candidate> candidates, double limit,
-                                             uint64_t& cells, Job& job) {
-  std::array<Lane<Level>, kMaxLanes> lanes;
+absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candidates,
+                                                    double threshold, uint64_t& cells, Job& job) {
+  std::array<Lane<Code>, kMaxLanes> lanes;
   int length = 0;
   Band band;
-  Level lane_limit = 0;
+  Code lane_threshold = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const int row = candidates[i].index;
     if (rows_.Length(row) != length) {
       length = rows_.Length(row);
       band = BandFor(comparison_, length, length_);
-      lane_limit = scale_.LaneLimit(scale_.Limit(limit, length));
+      lane_threshold = scale_.LaneThreshold(scale_.Threshold(threshold, length));
     }
-    Lane<Level>& lane = lanes[i];
+    Lane<Code>& lane = lanes[i];
     lane.values = rows_.values + row * rows_.row_size();
     lane.stride = rows_.longest;
     lane.length = length;
     lane.band = band;
-    lane.limit = lane_limit;
+    lane.threshold = lane_threshold;
   }
-  const LaneQuery<Level> query{.measure = comparison_.measure,
-                               .values = points_.low,
-                               .length = length_,
-                               .channels = rows_.channels,
-                               .epsilon = epsilon_,
-                               .gaps = gaps_.data(),
-                               .lower = envelope_.low,
-                               .upper = envelope_.high,
-                               .envelope_length = rows_.longest,
-                               .gain = scale_.Gain(scale_.Limit(limit, rows_.longest))};
+  const LaneQuery<Code> query{.measure = comparison_.measure,
+                              .values = points_.low,
+                              .length = length_,
+                              .channels = rows_.channels,
+                              .epsilon = epsilon_,
+                              .gaps = gaps_.data(),
+                              .lower = envelope_.low,
+                              .upper = envelope_.high,
+                              .envelope_length = rows_.longest,
+                              .gain = scale_.Gain(scale_.Threshold(threshold, rows_.longest))};
   WK_RETURN_IF_ERROR(
       RunLanes(query, std::span(lanes).first(candidates.size()), scratch_, cells, job));
   size_t count = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    if (lanes[i].cost >= lanes[i].limit) continue;
+    if (lanes[i].cost >= lanes[i].threshold) continue;
     const auto bound = static_cast<float>(scale_.LaneBound(lanes[i].cost, query.gain));
     candidates[count++] = {std::max(bound, candidates[i].bound), candidates[i].index};
   }

@@ -1,0 +1,59 @@
+#include "core/index/paa.h"
+
+namespace warpkin::core {
+namespace {
+
+constexpr int kWantedPaaSegments = 32;
+constexpr int kLeastWidth = 3;
+
+int PaaSegmentWidth(int points, int channels) {
+  const int wanted = std::max(1, kWantedPaaSegments / channels);
+  return std::min(points, std::max(kLeastWidth, (points + wanted / 2) / wanted));
+}
+
+}  // namespace
+
+PaaLayout::PaaLayout(int length, int channels)
+    : length_(length),
+      width_(PaaSegmentWidth(std::max(length - 2, 1), channels)),
+      per_channel_(std::max(length - 2, 0) / width_),
+      channels_(std::min(channels, (kMaxPaaSegments - kEndPoints) / std::max(per_channel_, 1))) {}
+
+void PaaLayout::Means(const Code* codes, int stride, Code* out) const {
+  out[count() - 1] = 0;
+  out[0] = codes[0];
+  out[1] = length_ > 1 ? codes[length_ - 1] : 0;
+  out += kEndPoints;
+  for (int channel = 0; channel < channels_; ++channel, codes += stride, out += per_channel_) {
+    MeanCodes(codes + 1, width_, per_channel_, out);
+  }
+}
+
+PaaTable::PaaTable(int entries, int paa_segments, bool boxes)
+    : paa_segments_(paa_segments),
+      plane_size_(static_cast<size_t>((entries + kBlockSize - 1) / kBlockSize) * kBlockSize *
+                  paa_segments),
+      boxes_(boxes),
+      codes_(plane_size_ * (boxes ? 4 : 3)) {}
+
+void PaaTable::Set(int entry, const Paa& paa) {
+  const auto place = static_cast<size_t>(entry % kBlockSize);
+  Code* to = codes_.data() + (entry - place) * paa_segments_ + 2 * place;
+  const auto scatter = [&](const Code* from) {
+    for (ptrdiff_t paa_segment = 0; paa_segment < paa_segments_; paa_segment += 2) {
+      std::copy_n(from + paa_segment, 2, to + paa_segment * kBlockSize);
+    }
+    to += plane_size_;
+  };
+  scatter(paa.envelope.low);
+  scatter(paa.envelope.high);
+  scatter(paa.points.low);
+  if (boxes_) scatter(paa.points.high);
+}
+
+Paa PaaTable::view() const {
+  const auto plane = [&](size_t index) { return codes_.data() + index * plane_size_; };
+  return {.points = {plane(2), plane(boxes_ ? 3 : 2)}, .envelope = {plane(0), plane(1)}};
+}
+
+}  // namespace warpkin::core

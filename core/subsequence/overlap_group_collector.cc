@@ -1,0 +1,40 @@
+#include "core/subsequence/overlap_group_collector.h"
+
+#include <algorithm>
+
+namespace warpkin::core {
+
+double OverlapGroupCollector::ThresholdFor(Key key) const {
+  const auto best = bests_.find(key / width_);
+  return best == bests_.end() ? threshold() : std::min(threshold(), best->second.distance);
+}
+
+bool OverlapGroupCollector::LosesTie(Key key, double distance) const {
+  const ScoredKey scored{distance, key};
+  const auto best = bests_.find(key / width_);
+  return (best != bests_.end() && scored > best->second) || scored > threshold_.Worst();
+}
+
+void OverlapGroupCollector::Prepare(Key key, int length, std::span<double> out) const {
+  core::Prepare(RecordingOf(recordings_, key).Read(StartOf(key), length).view(), length,
+                recordings_.settings().normalize, out);
+}
+
+void OverlapGroupCollector::Accept(Key key, double distance) {
+  if (LosesTie(key, distance)) return;
+  threshold_.Offer(bests_[key / width_] = {distance, key});
+  if (bests_.size() < purge_at_) return;
+  absl::erase_if(bests_,
+                 [worst = threshold_.Worst()](const auto& group) { return group.second > worst; });
+  purge_at_ = std::max(purge_at_, 2 * bests_.size());
+}
+
+std::vector<ScoredKey> OverlapGroupCollector::Take() {
+  std::vector<ScoredKey> bests;
+  bests.reserve(bests_.size());
+  for (const auto& group : bests_) bests.push_back(group.second);
+  bests_.clear();
+  return bests;
+}
+
+}  // namespace warpkin::core
