@@ -1,24 +1,18 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
 
 # Flags, the terminal and text: everything that needs no server.
 add_library(warpkin_cli_base STATIC
   console.cc
   flags.cc
-  output_file.cc
   render/chart.cc
   render/confusion.cc
-  render/json.cc
   render/path.cc
   render/replies.cc
   render/table.cc
-  render/text.cc
   render/totals.cc
-  render/values.cc
   shared_flags.cc
   where.cc)
-target_include_directories(warpkin_cli_base PUBLIC ${PROJECT_SOURCE_DIR} ../cpp/include)
-target_link_libraries(warpkin_cli_base PUBLIC absl::statusor absl::strings fmt::fmt)
+target_link_libraries(warpkin_cli_base PUBLIC warpkin_client_base)
 
 add_executable(warpkin
   appender.cc
@@ -56,4 +50,5 @@ add_executable(warpkin
   time_flags.cc)
 set_source_files_properties(arguments.cc PROPERTIES
   COMPILE_DEFINITIONS WARPKIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpkin PRIVATE warpkin_client warpkin_proto warpkin_formats warpkin_report CLI11::CLI11)
+target_link_libraries(warpkin
+  PRIVATE warpkin_cli_base warpkin_client warpkin_proto warpkin_formats warpkin_report CLI11::CLI11)

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "client/cli/errors.h"
-#include "client/cli/render/text.h"
+#include "client/base/errors.h"
+#include "client/base/text.h"
 #include "common/status_macros.h"
 
 namespace warpkin::cli {

@@ -9,7 +9,7 @@
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/str_join.h"
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

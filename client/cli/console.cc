@@ -10,8 +10,8 @@
 #include <cstdio>
 #include <tuple>
 
+#include "client/base/text.h"
 #include "client/cli/render/chart.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 #include "proto/transport.h"
 
 namespace warpkin::cli {

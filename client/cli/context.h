@@ -4,9 +4,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/base/json.h"
 #include "client/cli/console.h"
 #include "client/cli/flags.h"
-#include "client/cli/render/json.h"
 #include "warpkin/client.h"
 
 namespace warpkin::cli {

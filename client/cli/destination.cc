@@ -1,8 +1,8 @@
 #include "client/cli/destination.h"
 
-#include "client/cli/render/json.h"
-#include "client/cli/render/text.h"
-#include "client/formats/series_writer.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
+#include "client/formats/writers/series_writer.h"
 
 namespace warpkin::cli {
 
@@ -10,7 +10,7 @@ void Destination::Declare(Flags& flags) {
   flags.Add("-o,--output", &path, "A .jsonl, .npy, .csv or .tsv file (default: standard output)")
       .Value("FILE");
   flags.Add("--format", &format, "The format, if the file's name does not give it (default: jsonl)")
-      .Choices(WriteFormatNames());
+      .Choices(formats::WriteFormatNames());
 }
 
 void Destination::Report(Context& context, int64_t count, const char* noun) const {

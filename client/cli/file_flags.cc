@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 
 namespace warpkin::cli {
 namespace {
@@ -30,7 +30,7 @@ absl::Status ReadSeparator(const std::string& text, std::optional<char>& separat
   return absl::OkStatus();
 }
 
-absl::Status ReadStep(const std::string& text, std::optional<TimeStep>& step) {
+absl::Status ReadStep(const std::string& text, std::optional<formats::TimeStep>& step) {
   const std::map<std::string, double> seconds = {{"", 1},     {"ms", 1e-3}, {"s", 1},
                                                  {"min", 60}, {"h", 3'600}, {"d", 86'400}};
   const size_t digits = text.find_last_of("0123456789.") + 1;
@@ -40,11 +40,11 @@ absl::Status ReadStep(const std::string& text, std::optional<TimeStep>& step) {
     return Invalid("expected a step above 0 such as 0.5, 20ms, 30s, 5min, 1h or 1d, found {}",
                    Quoted(text));
   }
-  step = TimeStep{number * unit->second, /*in_seconds=*/!unit->first.empty()};
+  step = formats::TimeStep{number * unit->second, /*in_seconds=*/!unit->first.empty()};
   return absl::OkStatus();
 }
 
-void AddTableFlags(Flags& flags, FileOptions& options) {
+void AddTableFlags(Flags& flags, formats::FileOptions& options) {
   flags.AddChoice(
       "--layout", {"rows", "columns", "channels", "long"}, &options.layout,
       "A series a row, a series a column, a channel a column, or a point a row with its id");
@@ -77,7 +77,7 @@ absl::Status ReadZone(const std::string& text, std::optional<absl::TimeZone>& zo
                  Quoted(text));
 }
 
-void AddTimeReadingFlags(Flags& flags, FileOptions& options) {
+void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
   flags.AddChoice("--date-order", {"dmy", "mdy", "ymd"}, &options.date_order,
                   "How to read 01/02/24");
   flags
@@ -102,7 +102,7 @@ void AddTimeReadingFlags(Flags& flags, FileOptions& options) {
 
 }  // namespace
 
-void AddFileFlags(Flags& flags, FileOptions& options) {
+void AddFileFlags(Flags& flags, formats::FileOptions& options) {
   flags.Group("Reading files");
   flags.AddChoice("--format", {"npy", "ucr", "ts", "jsonl", "csv", "tsf", "arff"}, &options.format,
                   "The file's format, if its name and content do not show it");
@@ -118,6 +118,10 @@ void AddFileFlags(Flags& flags, FileOptions& options) {
   flags.Add("--encoding", &options.encoding, "The text's encoding, if it is not UTF-8")
       .Value("NAME");
   flags.Add("--id-prefix", &options.id_prefix, "Text to put before every id").Value("TEXT");
+}
+
+void NoteWarnings(Console& console, const formats::FileSummary& summary) {
+  for (const std::string& line : Warnings(summary)) console.Note(summary.name + ": " + line);
 }
 
 }  // namespace warpkin::cli

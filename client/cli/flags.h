@@ -13,13 +13,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/base/numbers.h"
 #include "common/status_macros.h"
 
 namespace warpkin::cli {
-
-// Decimal numbers, read whole and correctly rounded. NaN is refused.
-absl::StatusOr<double> ParseReal(std::string_view text);
-absl::StatusOr<int64_t> ParseInteger(std::string_view text, int64_t min, int64_t max);
 
 // One option, switch or positional argument. The setters chain.
 struct Flag {

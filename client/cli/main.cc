@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "client/base/output_file.h"
 #include "client/cli/arguments.h"
 #include "client/cli/context.h"
-#include "client/cli/output_file.h"
 #include "fmt/core.h"
 #include "proto/transport.h"
 

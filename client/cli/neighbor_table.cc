@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <map>
 
+#include "client/base/text.h"
+#include "client/cli/render/chart.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
-#include "client/cli/render/values.h"
 
 namespace warpkin::cli {
 namespace {

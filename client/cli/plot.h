@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "client/base/errors.h"
+#include "client/base/output_file.h"
 #include "client/cli/console.h"
-#include "client/cli/errors.h"
 #include "client/cli/flags.h"
-#include "client/cli/output_file.h"
 #include "client/cli/queries.h"
 
 namespace warpkin::cli {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 #include "client/cli/file_flags.h"
 #include "fmt/core.h"
 
@@ -114,7 +114,7 @@ absl::StatusOr<std::vector<Asked>> Queries::ReadAll(Console& console, size_t lim
 }
 
 void Queries::Warn(Console& console) const {
-  for (const FileSummary& file : files_.finished()) NoteWarnings(console, file);
+  for (const formats::FileSummary& file : files_.finished()) NoteWarnings(console, file);
 }
 
 }  // namespace warpkin::cli

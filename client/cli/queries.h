@@ -66,14 +66,14 @@ class Queries {
   std::vector<std::string> ids_;
   std::vector<Values> values_;
   std::vector<std::string> paths_;
-  FileOptions file_options_;
+  formats::FileOptions file_options_;
   bool keep_values_ = false;
   bool send_labels_ = false;
 
   size_t ids_taken_ = 0;
   size_t values_taken_ = 0;
   bool all_taken_ = false;
-  Files<Series> files_{paths_, file_options_};
+  formats::Files<Series> files_{paths_, file_options_};
 
   std::mutex mutex_;  // For the three below.
   std::deque<Asked> unanswered_;

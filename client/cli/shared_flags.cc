@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "client/base/text.h"
 #include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
 #include "client/cli/where.h"
 
 namespace warpkin::cli {

@@ -1,17 +1,17 @@
 #include "client/cli/time_flags.h"
 
-#include "client/cli/errors.h"
-#include "client/formats/cells.h"
-#include "client/formats/times.h"
+#include "client/base/errors.h"
+#include "client/formats/cells/cells.h"
+#include "client/formats/cells/times.h"
 
 namespace warpkin::cli {
 namespace {
 
 Flag::Reader TimeInto(std::optional<double>& end, Clock& clock) {
   return [&end, &clock](const std::string& text) {
-    end = ParseNumber(text, DecimalMark::kPoint);
+    end = formats::ParseNumber(text, formats::DecimalMark::kPoint);
     if (end) return absl::OkStatus();
-    const std::optional<Time> date = ParseDate(text);
+    const std::optional<formats::Time> date = formats::ParseDate(text);
     if (!date) return Invalid("expected a number or a date like 2024-03-31T08:00, not '{}'", text);
     end = date->value;
     if (ClockOf(date->kind) == Clock::kUtc) clock = Clock::kUtc;
@@ -33,12 +33,12 @@ void AddTimeFlags(Flags& flags, TimeRange& times) {
 }
 
 std::string SpellTime(std::optional<double> time, Clock clock) {
-  return time ? FormatTime(*time, clock) : "";
+  return time ? formats::FormatTime(*time, clock) : "";
 }
 
 void WriteTime(Json& json, double time, Clock clock) {
   if (clock == Clock::kUtc) {
-    json.Value(FormatTime(time, clock));
+    json.Value(formats::FormatTime(time, clock));
   } else {
     json.Value(time);
   }

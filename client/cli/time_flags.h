@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "client/base/json.h"
 #include "client/cli/flags.h"
-#include "client/cli/render/json.h"
 #include "warpkin/recording.h"
 
 namespace warpkin::cli {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 #include "client/cli/flags.h"
 #include "fmt/core.h"
 

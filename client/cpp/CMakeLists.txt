@@ -1,3 +1,8 @@
+# The client's value types, such as Series and Settings. They need no gRPC.
+add_library(warpkin_client_types INTERFACE)
+target_include_directories(warpkin_client_types INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/include)
+target_link_libraries(warpkin_client_types INTERFACE absl::statusor)
+
 add_library(warpkin_client STATIC
   src/collections.cc
   src/connection.cc
@@ -7,6 +12,8 @@ add_library(warpkin_client STATIC
   src/search.cc
   src/text.cc)
 add_library(warpkin::client ALIAS warpkin_client)
-target_include_directories(warpkin_client PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(warpkin_client PUBLIC cxx_std_20)
-target_link_libraries(warpkin_client PUBLIC absl::statusor PRIVATE warpkin_proto Threads::Threads)
+# The two targets that are only headers are not installed.
+target_link_libraries(warpkin_client
+  PUBLIC $<BUILD_INTERFACE:warpkin_client_types> absl::statusor
+  PRIVATE $<BUILD_INTERFACE:warpkin_common> warpkin_proto Threads::Threads)

@@ -6,47 +6,47 @@ find_library(WARPKIN_LIBCSV csv REQUIRED)
 
 # Reading, writing and generating users' files.
 add_library(warpkin_formats STATIC
-  archive.cc
-  arff_parser.cc
-  cells.cc
-  column_names.cc
-  csv_line.cc
-  date_survey.cc
-  dates.cc
-  declarations.cc
+  bytes/archive.cc
+  bytes/gzip.cc
+  bytes/input.cc
+  bytes/unpack.cc
+  cells/cells.cc
+  cells/date_survey.cc
+  cells/dates.cc
+  cells/times.cc
   generate.cc
-  gzip.cc
-  input.cc
-  json_values.cc
-  jsonl_parser.cc
-  line_times.cc
-  matrix_writer.cc
-  name_runs.cc
-  npy_header.cc
-  npy_parser.cc
   parser.cc
-  point_descriptions.cc
-  point_groups.cc
-  points_parser.cc
+  parsers/arff_parser.cc
+  parsers/declarations.cc
+  parsers/json_values.cc
+  parsers/jsonl_parser.cc
+  parsers/line_times.cc
+  parsers/npy_header.cc
+  parsers/npy_parser.cc
+  parsers/ts_parser.cc
+  parsers/tsf_parser.cc
   reader.cc
-  row_reader.cc
-  series_writer.cc
   summary.cc
-  table_header.cc
-  table_ids.cc
-  table_layout.cc
-  table_parser.cc
-  table_plan.cc
-  table_rows.cc
-  table_sample.cc
-  table_summary.cc
-  table_times.cc
+  tables/column_names.cc
+  tables/name_runs.cc
+  tables/point_descriptions.cc
+  tables/point_groups.cc
+  tables/points_parser.cc
+  tables/row_reader.cc
+  tables/table_header.cc
+  tables/table_ids.cc
+  tables/table_layout.cc
+  tables/table_parser.cc
+  tables/table_plan.cc
+  tables/table_rows.cc
+  tables/table_sample.cc
+  tables/table_summary.cc
+  tables/table_times.cc
   tidy.cc
   time_order.cc
-  times.cc
-  ts_parser.cc
-  tsf_parser.cc
-  unpack.cc)
+  writers/csv_line.cc
+  writers/matrix_writer.cc
+  writers/series_writer.cc)
 target_link_libraries(warpkin_formats
-  PUBLIC warpkin_cli_base absl::time
+  PUBLIC warpkin_client_base absl::time
   PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB ${WARPKIN_LIBCSV})

@@ -10,7 +10,7 @@
 #include "client/formats/reader.h"
 #include "common/status_macros.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // The series or the recordings' pieces of several files, which are opened and unpacked in turn.
 template <class Item>
@@ -71,4 +71,4 @@ class Files {
   std::vector<FileSummary> finished_;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

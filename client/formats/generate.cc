@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 // The standard fixes the engine's output but not that of its distributions, and math libraries
@@ -160,4 +160,4 @@ Series Generate(Generator generator, uint64_t seed, uint64_t index, int length, 
   return series;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

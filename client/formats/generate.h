@@ -8,7 +8,7 @@
 
 #include "warpkin/series.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 enum class Generator : uint8_t { kCbf, kWalk, kControlChart, kTwoPatterns };
 
@@ -23,4 +23,4 @@ int CustomaryLength(Generator generator);
 // It depends on the arguments alone, and has the same bits on every platform.
 Series Generate(Generator generator, uint64_t seed, uint64_t index, int length, int channels = 1);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

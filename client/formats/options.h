@@ -8,7 +8,7 @@
 
 #include "absl/time/time.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // The values of each enum are in the order of its flag's words.
 enum class Format : uint8_t { kNpy, kUcr, kTs, kJsonLines, kCsv, kTsf, kArff };
@@ -73,4 +73,4 @@ struct FileOptions {
   bool append = false;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

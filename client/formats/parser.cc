@@ -6,11 +6,11 @@
 #include <string_view>
 #include <utility>
 
-#include "client/cli/errors.h"
-#include "client/formats/cells.h"
+#include "client/base/errors.h"
+#include "client/formats/cells/cells.h"
 #include "common/status_macros.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 constexpr size_t kSniffBytes = 4'096;
@@ -223,4 +223,4 @@ Values JoinChannels(std::span<const std::vector<double>> channels) {
   return values;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

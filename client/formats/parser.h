@@ -9,16 +9,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/formats/dates.h"
-#include "client/formats/input.h"
+#include "client/formats/bytes/input.h"
+#include "client/formats/bytes/unpack.h"
+#include "client/formats/cells/dates.h"
 #include "client/formats/options.h"
 #include "client/formats/summary.h"
-#include "client/formats/unpack.h"
 #include "warpkin/series.h"
 
 // What each format's parser gives the reader. Padding, gaps and time order are the reader's job, so
 // that they mean the same in every format.
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // The server's limits, checked here too so that a refusal can name the place in the file.
 inline constexpr int64_t kMaxSeriesLength = 100'000;
@@ -117,4 +117,4 @@ bool HasUcrName(const std::string& path);
 // Lays channels end to end, filling the shorter ones with missing values.
 Values JoinChannels(std::span<const std::vector<double>> channels);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
-#include "client/cli/errors.h"
-#include "client/formats/cells.h"
+#include "client/base/errors.h"
+#include "client/formats/cells/cells.h"
 #include "client/formats/files.h"
 #include "client/formats/parser.h"
 #include "client/formats/tidy.h"
@@ -13,7 +13,7 @@
 #include "common/status_macros.h"
 #include "common/utf8.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 // What readers of series and of recordings share.
@@ -282,4 +282,4 @@ absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
   }
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/formats/bytes/unpack.h"
 #include "client/formats/options.h"
 #include "client/formats/summary.h"
-#include "client/formats/unpack.h"
 #include "warpkin/recording.h"
 #include "warpkin/series.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // Pulls items from one file. Memory stays level unless the layout spreads a series over the file.
 // A bad file gives INVALID_ARGUMENT with its name, the place and what was expected; stop there.
@@ -40,4 +40,4 @@ absl::StatusOr<std::unique_ptr<Reader<Item>>> OpenReader(PlainFile file,
 absl::StatusOr<std::vector<Series>> ReadAllSeries(const std::string& path,
                                                   const FileOptions& options);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

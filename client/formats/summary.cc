@@ -1,9 +1,8 @@
 #include "client/formats/summary.h"
 
-#include "client/cli/console.h"
-#include "client/cli/errors.h"
+#include "client/base/errors.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 std::string Items(const FileSummary& summary, int64_t count) {
@@ -63,8 +62,4 @@ std::vector<std::string> Warnings(const FileSummary& summary) {
   return lines;
 }
 
-void NoteWarnings(Console& console, const FileSummary& summary) {
-  for (const std::string& line : Warnings(summary)) console.Note(summary.name + ": " + line);
-}
-
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace warpkin::cli {
-
-class Console;
+namespace warpkin::formats {
 
 // How a file was read. The counts grow as reading goes on.
 struct FileSummary {
@@ -44,7 +42,4 @@ std::vector<std::string> Describe(const FileSummary& summary);
 // What reading changed or passed over, a line each.
 std::vector<std::string> Warnings(const FileSummary& summary);
 
-// Tells those after the file's name, as every command that reads a file does.
-void NoteWarnings(Console& console, const FileSummary& summary);
-
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

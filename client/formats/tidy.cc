@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "client/cli/errors.h"
-#include "client/formats/cells.h"
-#include "client/formats/times.h"
+#include "client/base/errors.h"
+#include "client/formats/cells/cells.h"
+#include "client/formats/cells/times.h"
 #include "common/status_macros.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 // The most values that --time-step may insert into one series, so that a wrong unit fails at once.
@@ -171,4 +171,4 @@ absl::Status ResolveGaps(FileContext& file, ParsedSeries& parsed) {
   return absl::OkStatus();
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

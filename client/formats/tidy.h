@@ -9,7 +9,7 @@
 
 // The rules for missing values, which are the same in every format. Each function counts what it
 // changes in the file's summary.
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // Stands for a missing point in Select.
 inline constexpr size_t kNoPoint = SIZE_MAX;
@@ -30,4 +30,4 @@ void Truncate(ParsedSeries& parsed, size_t length);
 // Applies --missing. Without it, a recording keeps its gaps and a series is refused.
 absl::Status ResolveGaps(FileContext& file, ParsedSeries& parsed);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

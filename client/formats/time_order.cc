@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "client/cli/errors.h"
-#include "client/formats/cells.h"
+#include "client/base/errors.h"
+#include "client/formats/cells/cells.h"
+#include "client/formats/cells/times.h"
 #include "client/formats/tidy.h"
-#include "client/formats/times.h"
 #include "common/status_macros.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 constexpr double kHour = 3600;
@@ -264,4 +264,4 @@ void MeasureSteps(FileContext& file, const ParsedSeries& parsed, Timeline& timel
                                           FormatStep(timeline.greatest_step, clock));
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

@@ -7,7 +7,7 @@
 #include "client/formats/parser.h"
 
 // The rules for the order of points in time, which are the same in every format.
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 // The times of one series so far, which may span several pieces.
 struct Timeline {
@@ -26,4 +26,4 @@ absl::Status OrderByTime(FileContext& file, Timeline& timeline, ParsedSeries& pa
 // Adds ordered times to the timeline, and reports it once if they are uneven.
 void MeasureSteps(FileContext& file, const ParsedSeries& parsed, Timeline& timeline);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

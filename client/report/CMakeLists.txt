@@ -14,4 +14,6 @@ add_library(warpkin_report STATIC
   survey.cc
   trace.cc
   warping_study.cc)
-target_link_libraries(warpkin_report PUBLIC warpkin_formats warpkin_client)
+target_link_libraries(warpkin_report
+  PUBLIC warpkin_client warpkin_client_base
+  PRIVATE warpkin_formats)

@@ -5,7 +5,7 @@
 
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr double kMargin = 0.04;
@@ -57,4 +57,4 @@ double Scale::Fraction(double value) const {
   return (Transformed(value) - start_) / (end_ - start_);
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

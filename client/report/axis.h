@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 struct Axis {
   std::string label;
@@ -41,4 +41,4 @@ class Scale {
   std::vector<Tick> ticks_;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

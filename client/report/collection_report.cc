@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "client/cli/render/replies.h"
+#include "client/base/describe.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 struct Findings {
@@ -192,4 +192,4 @@ absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& paramete
   return page;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

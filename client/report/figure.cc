@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "absl/strings/str_replace.h"
-#include "client/cli/render/text.h"
+#include "client/base/text.h"
 #include "common/utf8.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr double kPixelsPerColumn = 6.8;
@@ -71,4 +71,4 @@ std::string ToSvg(const Figure& figure) {
       figure.width, figure.height, figure.elements);
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

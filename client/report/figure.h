@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // SVG elements that fill a box whose top left corner is at the origin.
 struct Figure {
@@ -29,4 +29,4 @@ Figure Grid(const std::vector<Figure>& figures, int columns);
 // An <svg> element that is a whole file and also fits in a page.
 std::string ToSvg(const Figure& figure);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -8,7 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kSide = 380;
@@ -112,4 +112,4 @@ Figure DrawHeatmap(std::string_view title, const std::vector<std::vector<double>
   return figure;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -6,7 +6,7 @@
 
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kLine = 17;  // The height of a line of text.
@@ -126,4 +126,4 @@ Figure Draw(const LineChart& chart) {
   return figure;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -10,7 +10,7 @@
 #include "client/report/axis.h"
 #include "client/report/figure.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 inline constexpr std::array<std::string_view, 7> kPalette = {
@@ -46,4 +46,4 @@ struct LineChart {
 
 Figure Draw(const LineChart& chart);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -4,16 +4,16 @@
 #include <utility>
 #include <vector>
 
-#include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
-#include "client/cli/render/values.h"
+#include "client/base/describe.h"
+#include "client/base/text.h"
+#include "client/base/values.h"
 #include "client/report/pictures.h"
 #include "client/report/statistics.h"
 #include "client/report/trace.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kWidth = 1'020;
@@ -148,4 +148,4 @@ absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view c
   return ToSvg(Grid(panels, 1));
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "client/report/page.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // What a page leaves out because the server gives no score for it, and why.
 class Omissions {
@@ -35,4 +35,4 @@ class Omissions {
   std::vector<std::string> notes_;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

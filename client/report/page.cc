@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "absl/strings/str_replace.h"
-#include "client/cli/render/json.h"
-#include "client/cli/render/text.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr std::string_view kHead = R"(<!DOCTYPE html>
@@ -160,4 +160,4 @@ std::string Page::TakeTables(bool json) {
   return tables;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

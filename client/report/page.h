@@ -9,7 +9,7 @@
 
 #include "client/report/figure.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // A table's entry as people read it and, if it is a number, as programs do.
 struct Cell {
@@ -65,4 +65,4 @@ class Page {
   std::string json_;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -7,7 +7,7 @@
 #include "warpkin/client.h"
 
 // Pictures of answers, each the text of an SVG file. They fetch the series that they draw.
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // A query over its nearest neighbours and inside its envelope, as the collection compares them.
 // `name` is what to call the query.
@@ -24,4 +24,4 @@ absl::StatusOr<std::string> DrawAlignment(const Client& client, std::string_view
 absl::StatusOr<std::string> DrawMatches(const Client& client, std::string_view collection,
                                         const Pattern& pattern, const Matches& found);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

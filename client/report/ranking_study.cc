@@ -9,7 +9,7 @@
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kNoiseS = 60;
@@ -180,4 +180,4 @@ std::vector<StudyPart> RankingStudy(RankingOptions options) {
           ForEachSet("noise", {"OSULeaf"}, noise), ForEachSet("mix", {"OSULeaf"}, mix)};
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

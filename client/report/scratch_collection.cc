@@ -12,7 +12,7 @@
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr std::array kHalves = {"TRAIN", "TEST"};
@@ -36,12 +36,12 @@ std::string ScratchCollection::PathOf(const std::string& set, std::string_view h
 }
 
 absl::Status ScratchCollection::CheckExists(const std::string& set) const {
-  if (GeneratorNamed(set).has_value()) return absl::OkStatus();
+  if (formats::GeneratorNamed(set).has_value()) return absl::OkStatus();
   for (const char* half : kHalves) {
     if (std::error_code error; std::filesystem::exists(PathOf(set, half), error)) continue;
     return absl::NotFoundError(
         fmt::format("there is no {}; --set chooses other sets of the folder, or the generators {}",
-                    PathOf(set, half), absl::StrJoin(GeneratorNames(), ", ")));
+                    PathOf(set, half), absl::StrJoin(formats::GeneratorNames(), ", ")));
   }
   return absl::OkStatus();
 }
@@ -49,18 +49,18 @@ absl::Status ScratchCollection::CheckExists(const std::string& set) const {
 absl::StatusOr<std::vector<Series>> ScratchCollection::Read(const std::string& set,
                                                             bool vary_lengths) const {
   std::vector<Series> all;
-  if (const std::optional<Generator> generator = GeneratorNamed(set)) {
-    const int usual = CustomaryLength(*generator);
+  if (const std::optional<formats::Generator> generator = formats::GeneratorNamed(set)) {
+    const int usual = formats::CustomaryLength(*generator);
     std::mt19937_64 random(seed_);
     for (uint64_t i = 0; i < kGeneratedCount; ++i) {
       const int varied = usual * 3 / 4 + static_cast<int>(random() % (usual / 2 + 1));
-      all.push_back(Generate(*generator, seed_, i, vary_lengths ? varied : usual));
+      all.push_back(formats::Generate(*generator, seed_, i, vary_lengths ? varied : usual));
       all.back().id = std::to_string(i);
     }
     return all;
   }
   for (const char* half : kHalves) {
-    WK_ASSIGN_OR_RETURN(std::vector<Series> series, ReadAllSeries(PathOf(set, half), {}));
+    WK_ASSIGN_OR_RETURN(std::vector<Series> series, formats::ReadAllSeries(PathOf(set, half), {}));
     std::ranges::move(series, std::back_inserter(all));
   }
   return all;
@@ -82,4 +82,4 @@ absl::StatusOr<Tuning> ScratchCollection::Tune() const {
   return subject_.client.Tune(subject_.collection, {}, subject_.progress);
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -10,7 +10,7 @@
 #include "client/report/page.h"
 #include "client/report/survey.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // Where a study gets its data, and the one scratch collection that it works in.
 class ScratchCollection {
@@ -54,4 +54,4 @@ struct StudyPart {
   std::function<absl::Status(ScratchCollection&, const std::vector<std::string>&, Page&)> run;
 };
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

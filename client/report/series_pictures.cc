@@ -4,15 +4,15 @@
 #include <utility>
 #include <vector>
 
-#include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
-#include "client/cli/render/values.h"
+#include "client/base/describe.h"
+#include "client/base/text.h"
+#include "client/base/values.h"
 #include "client/report/pictures.h"
 #include "client/report/trace.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kWidth = 900;
@@ -168,4 +168,4 @@ absl::StatusOr<std::string> DrawAlignment(const Client& client, std::string_view
   return ToSvg(Grid(panels, 1));
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 // P(|T| < |t|), by the finite series that whole degrees of freedom allow.
@@ -42,4 +42,4 @@ TTest PairedTTest(std::span<const double> differences) {
   return {moments.mean, t, std::max(1 - CentralProbability(t, freedom), 0.0)};
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

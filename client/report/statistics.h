@@ -2,7 +2,7 @@
 
 #include <span>
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 struct Moments {
   explicit Moments(std::span<const double> values);
@@ -20,4 +20,4 @@ struct TTest {
 // Student's test of whether the differences of at least two pairs have a mean of 0.
 TTest PairedTTest(std::span<const double> differences);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -6,7 +6,7 @@
 
 #include "client/report/scratch_collection.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // Ratanamahatana and Keogh, "Everything you know about Dynamic Time Warping is Wrong".
 std::vector<StudyPart> WarpingStudy();
@@ -25,4 +25,4 @@ std::vector<StudyPart> RankingStudy(RankingOptions options);
 Values Lengthen(const Values& values, int base_length, int factor, double noise_share,
                 uint64_t seed);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -10,7 +10,7 @@
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr size_t kMostMatrixRows = 200;
@@ -243,4 +243,4 @@ absl::StatusOr<std::vector<Figure>> DrawMatrices(const Subject& subject,
   return figures;
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

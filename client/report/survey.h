@@ -14,7 +14,7 @@
 #include "warpkin/client.h"
 
 // Measurements of a labelled collection and their figures, for the report and the studies.
-namespace warpkin::cli {
+namespace warpkin::report {
 
 inline constexpr std::array<std::string_view, 6> kMeasures = {"euclidean", "manhattan", "dtw",
                                                               "erp",       "edr",       "lcss"};
@@ -71,4 +71,4 @@ std::vector<Figure> DrawHistograms(const std::vector<MeasureScore>& scores);
 // The matrices of up to 200 labelled series in order of class, alone and under SNN.
 absl::StatusOr<std::vector<Figure>> DrawMatrices(const Subject& subject, const MeasureScore& score);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int64_t kColumns = 1'000;
@@ -40,4 +40,4 @@ std::vector<Point> TraceOf(std::span<const double> values, int64_t start) {
   return std::move(trace).Finish();
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -6,7 +6,7 @@
 
 #include "client/report/line_chart.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 
 // Thins a run of values to the points that a chart can show, keeping every peak and dip.
 class Trace {
@@ -32,4 +32,4 @@ class Trace {
 
 std::vector<Point> TraceOf(std::span<const double> values, int64_t start = 0);
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

@@ -9,7 +9,7 @@
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 constexpr int kGrowthLength = 128;
@@ -158,18 +158,19 @@ absl::Status CompareLengths(ScratchCollection& lab, const std::vector<std::strin
 }
 
 // The shares of CellShares as a collection doubles from its least size.
-absl::StatusOr<std::array<Curve, 2>> Grow(ScratchCollection& lab, Generator generator) {
+absl::StatusOr<std::array<Curve, 2>> Grow(ScratchCollection& lab, formats::Generator generator) {
   std::vector<Query> queries;
   for (uint64_t i = 0; i < kGrowthQueries; ++i) {
     queries.push_back(
-        {.values = Generate(generator, lab.seed(), kMostGrowthSize + i, kGrowthLength).values});
+        {.values =
+             formats::Generate(generator, lab.seed(), kMostGrowthSize + i, kGrowthLength).values});
   }
   const Subject& subject = lab.subject();
   std::array<Curve, 2> curves;
   std::vector<Series> series;
   for (uint64_t size = kLeastGrowthSize; size <= kMostGrowthSize; size *= 2) {
     while (series.size() < size) {
-      series.push_back(Generate(generator, lab.seed(), series.size(), kGrowthLength));
+      series.push_back(formats::Generate(generator, lab.seed(), series.size(), kGrowthLength));
       series.back().id = std::to_string(series.size());
     }
     WK_RETURN_IF_ERROR(lab.Load(series, {.comparison = {.window = "5%"}}));
@@ -193,7 +194,7 @@ absl::Status MeasureGrowth(ScratchCollection& lab, const std::vector<std::string
                   .width = 700,
                   .height = 300};
   for (const std::string& set : sets) {
-    const std::optional<Generator> generator = GeneratorNamed(set);
+    const std::optional<formats::Generator> generator = formats::GeneratorNamed(set);
     if (!generator.has_value()) continue;
     WK_ASSIGN_OR_RETURN(auto curves, Grow(lab, *generator));
     const std::string_view color = Color(chart.curves.size() / 2);
@@ -234,4 +235,4 @@ std::vector<StudyPart> WarpingStudy() {
           {"growth", {"walk", "cbf", "two-patterns"}, MeasureGrowth}};
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::report

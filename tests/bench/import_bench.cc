@@ -12,7 +12,7 @@
 #include <random>
 #include <stdexcept>
 
-#include "client/formats/matrix_writer.h"
+#include "client/formats/writers/matrix_writer.h"
 #include "core/base/aligned_array.h"
 #include "server/store/database.h"
 #include "server/store/format.h"
@@ -35,8 +35,8 @@ void SaveWalks(const fs::path& file, size_t count) {
   std::mt19937_64 random(1);
   std::uniform_real_distribution<double> step(-1, 1);
   std::vector<double> walk(kPoints);
-  auto writer = cli::MatrixWriter::Open(file, std::vector<std::string>(count),
-                                        std::vector<std::string>(kPoints))
+  auto writer = formats::MatrixWriter::Open(file, std::vector<std::string>(count),
+                                            std::vector<std::string>(kPoints))
                     .value();
   for (size_t row = 0; row < count; ++row) {
     std::ranges::generate(walk, [&, position = 0.0]() mutable { return position += step(random); });

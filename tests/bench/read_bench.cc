@@ -14,7 +14,7 @@
 #include "client/formats/files.h"
 #include "common/status_macros.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 template <class Item>
@@ -72,11 +72,11 @@ absl::Status Run(const std::string& path, bool recording) {
 }
 
 }  // namespace
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats
 
 int main(int argc, char** argv) {
   const absl::Status status = argc < 2 ? absl::InvalidArgumentError("read_bench FILE [--recording]")
-                                       : warpkin::cli::Run(argv[1], argc > 2);
+                                       : warpkin::formats::Run(argv[1], argc > 2);
   if (!status.ok()) std::cerr << status.message() << '\n';
   return status.ok() ? 0 : 1;
 }

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string>
 
+#include "client/base/json.h"
+#include "client/base/output_file.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/output_file.h"
-#include "client/cli/render/json.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

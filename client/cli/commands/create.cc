@@ -2,10 +2,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"
 

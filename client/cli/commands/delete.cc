@@ -2,10 +2,10 @@
 #include <string>
 #include <vector>
 
+#include "client/base/errors.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/errors.h"
-#include "client/cli/render/json.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"
 

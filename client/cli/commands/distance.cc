@@ -1,15 +1,15 @@
 #include <string>
 #include <vector>
 
+#include "client/base/errors.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/errors.h"
 #include "client/cli/plot.h"
 #include "client/cli/queries.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/path.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "client/report/pictures.h"
 #include "fmt/core.h"
@@ -51,7 +51,7 @@ class DistanceCommand : public Command {
     context.PrintEither(json, Render(sides[0].name, sides[1].name, pair));
     plot_.Offer(sides[0], pair);
     return plot_.Save(context, [&](const Asked& first, const PairDistance& aligned) {
-      return DrawAlignment(client, name_, first.query, sides[1].query, aligned);
+      return report::DrawAlignment(client, name_, first.query, sides[1].query, aligned);
     });
   }
 

@@ -2,12 +2,12 @@
 #include <string>
 #include <vector>
 
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
 #include "client/cli/render/chart.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"
 

@@ -1,7 +1,7 @@
 #include "client/cli/command.h"
 #include "client/cli/destination.h"
 #include "client/cli/shared_flags.h"
-#include "client/formats/series_writer.h"
+#include "client/formats/writers/series_writer.h"
 
 namespace warpkin::cli {
 namespace {
@@ -18,14 +18,14 @@ class ExportCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    WK_ASSIGN_OR_RETURN(const WriteFormat format,
-                        ChooseWriteFormat(destination_.path, destination_.format));
+    WK_ASSIGN_OR_RETURN(const formats::WriteFormat format,
+                        formats::ChooseWriteFormat(destination_.path, destination_.format));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const Collection collection, client.GetCollection(collection_));
-    Outline outline{.recordings = collection.kind == CollectionKind::kRecordings,
-                    .channel_names = collection.settings.channel_names};
+    formats::Outline outline{.recordings = collection.kind == CollectionKind::kRecordings,
+                             .channel_names = collection.settings.channel_names};
     std::vector<SeriesInfo> recordings;
-    if (outline.recordings || format != WriteFormat::kJsonLines) {
+    if (outline.recordings || format != formats::WriteFormat::kJsonLines) {
       WK_RETURN_IF_ERROR(client.List(collection_, filter_, [&](const SeriesInfo& info) {
         outline.Add(info);
         if (outline.recordings) recordings.push_back(info);
@@ -33,8 +33,8 @@ class ExportCommand : public Command {
       }));
     }
 
-    WK_ASSIGN_OR_RETURN(SeriesWriter writer,
-                        SeriesWriter::Open(destination_.path, format, outline));
+    WK_ASSIGN_OR_RETURN(formats::SeriesWriter writer,
+                        formats::SeriesWriter::Open(destination_.path, format, outline));
     int64_t count = std::ssize(recordings);
     int64_t points = 0;
     const auto save = [&](const auto& item) {

@@ -5,15 +5,16 @@
 #include <utility>
 #include <vector>
 
+#include "client/base/json.h"
+#include "client/base/text.h"
+#include "client/base/values.h"
 #include "client/cli/command.h"
 #include "client/cli/plot.h"
 #include "client/cli/queries.h"
-#include "client/cli/render/json.h"
+#include "client/cli/render/chart.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "client/cli/render/totals.h"
-#include "client/cli/render/values.h"
 #include "client/cli/shared_flags.h"
 #include "client/cli/time_flags.h"
 #include "client/report/pictures.h"
@@ -91,7 +92,7 @@ class FindCommand : public Command {
     queries_.Warn(context);
     if (!context.json()) context.Print(Render(client, answers));
     return plot_.Save(context, [&](const Asked& asked, const Matches& found) {
-      return DrawMatches(client, name_, PatternOf(asked.query), found);
+      return report::DrawMatches(client, name_, PatternOf(asked.query), found);
     });
   }
 

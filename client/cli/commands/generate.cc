@@ -1,9 +1,9 @@
 #include "client/formats/generate.h"
 
+#include "client/base/errors.h"
 #include "client/cli/command.h"
 #include "client/cli/destination.h"
-#include "client/cli/errors.h"
-#include "client/formats/series_writer.h"
+#include "client/formats/writers/series_writer.h"
 
 namespace warpkin::cli {
 namespace {
@@ -15,7 +15,7 @@ class GenerateCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     flags.Add("KIND", &kind_, "Cylinder-bell-funnel, random walks, control charts or two patterns")
-        .Choices(GeneratorNames())
+        .Choices(formats::GeneratorNames())
         .Required();
     flags.Add("-n,--count", &count_, "How many series (default: 1000)").Value("N");
     flags.Add("--length", &length_, "Points in each (default: 128; walk 256; control-chart 60)")
@@ -30,30 +30,30 @@ class GenerateCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    const Generator generator = GeneratorNamed(kind_).value();
-    const int length = length_.value_or(CustomaryLength(generator));
+    const formats::Generator generator = formats::GeneratorNamed(kind_).value();
+    const int length = length_.value_or(formats::CustomaryLength(generator));
     if (count_ < 1 || length < 1 || channels_ < 1) {
       return Invalid("--count, --length and --channels must be at least 1");
     }
     if (int64_t{length} * channels_ > kMostValues) {
       return Invalid("--length times --channels may be {} at most", FormatCount(kMostValues));
     }
-    WK_ASSIGN_OR_RETURN(const WriteFormat format,
-                        ChooseWriteFormat(destination_.path, destination_.format));
-    const Outline outline{.count = count_,
-                          .longest = length,
-                          .channels = channels_,
-                          .labels = generator != Generator::kWalk};
-    WK_ASSIGN_OR_RETURN(SeriesWriter writer,
-                        SeriesWriter::Open(destination_.path, format, outline));
+    WK_ASSIGN_OR_RETURN(const formats::WriteFormat format,
+                        formats::ChooseWriteFormat(destination_.path, destination_.format));
+    const formats::Outline outline{.count = count_,
+                                   .longest = length,
+                                   .channels = channels_,
+                                   .labels = generator != formats::Generator::kWalk};
+    WK_ASSIGN_OR_RETURN(formats::SeriesWriter writer,
+                        formats::SeriesWriter::Open(destination_.path, format, outline));
     for (int64_t index = 0; index < count_; ++index) {
-      Series series = Generate(generator, seed_, index, length, channels_);
+      Series series = formats::Generate(generator, seed_, index, length, channels_);
       series.id = fmt::format("{}-{}:{}", kind_, seed_, index);
       WK_RETURN_IF_ERROR(writer.Add(series));
       context.Progress("generating", index + 1, count_);
     }
     WK_RETURN_IF_ERROR(writer.Commit());
-    if (format == WriteFormat::kNpy && outline.labels) {
+    if (format == formats::WriteFormat::kNpy && outline.labels) {
       context.Note("an array holds no labels; .tsv, .csv and .jsonl do");
     }
     destination_.Report(context, count_, "series");

@@ -5,14 +5,14 @@
 #include <utility>
 #include <vector>
 
+#include "client/base/errors.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
+#include "client/base/values.h"
 #include "client/cli/command.h"
-#include "client/cli/errors.h"
 #include "client/cli/render/chart.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
-#include "client/cli/render/values.h"
 #include "client/cli/shared_flags.h"
 #include "client/cli/time_flags.h"
 #include "fmt/format.h"

@@ -1,7 +1,7 @@
 #include <string>
 
+#include "client/base/json.h"
 #include "client/cli/command.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"

@@ -2,20 +2,20 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "client/base/errors.h"
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/appender.h"
 #include "client/cli/command.h"
-#include "client/cli/errors.h"
 #include "client/cli/file_flags.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "client/formats/files.h"
 
 namespace warpkin::cli {
 namespace {
 
-void WriteSummary(Json& json, const FileSummary& file) {
+void WriteSummary(Json& json, const formats::FileSummary& file) {
   json.Object()
       .Field("file", file.name)
       .Field("format", file.format)
@@ -40,7 +40,7 @@ void WriteSummary(Json& json, const FileSummary& file) {
       .EndObject();
 }
 
-std::string Render(const FileSummary& file) {
+std::string Render(const formats::FileSummary& file) {
   return fmt::format("{}\n  {}\n", Printable(file.name), absl::StrJoin(Describe(file), "\n  "));
 }
 
@@ -102,11 +102,11 @@ class ImportCommand : public Command {
   // Prints nothing until all is stored.
   template <class Item>
   absl::Status Import(Context& context) {
-    Files<Item> files(paths_, file_);
+    formats::Files<Item> files(paths_, file_);
     const Source<Item> source = [&] { return Next(context, files); };
     WK_RETURN_IF_ERROR(dry_run_ ? Drain(source) : Store(context, source));
     json_.Field("dry_run", dry_run_).Array("files");
-    for (const FileSummary& file : files.finished()) {
+    for (const formats::FileSummary& file : files.finished()) {
       WriteSummary(json_, file);
       if (!context.json()) context.Print(Render(file));
       NoteWarnings(context, file);
@@ -116,7 +116,7 @@ class ImportCommand : public Command {
   }
 
   template <class Item>
-  absl::StatusOr<std::optional<Item>> Next(Context& context, Files<Item>& files) {
+  absl::StatusOr<std::optional<Item>> Next(Context& context, formats::Files<Item>& files) {
     WK_ASSIGN_OR_RETURN(std::optional<Item> item, files.Next());
     if (!item) return item;
     if (!id_.empty() && files.current().series > 1) {
@@ -193,7 +193,7 @@ class ImportCommand : public Command {
 
   std::string collection_;
   std::vector<std::string> paths_;
-  FileOptions file_;
+  formats::FileOptions file_;
   WriteOptions write_;
   std::string id_;
   bool dry_run_ = false;

@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
 #include "client/cli/time_flags.h"
 

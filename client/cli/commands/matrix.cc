@@ -3,13 +3,13 @@
 #include <utility>
 #include <vector>
 
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
 #include "client/cli/queries.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
 #include "client/cli/shared_flags.h"
-#include "client/formats/matrix_writer.h"
+#include "client/formats/writers/matrix_writer.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
@@ -36,7 +36,7 @@ class MatrixCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    WK_RETURN_IF_ERROR(MatrixWriter::CheckPath(path_));
+    WK_RETURN_IF_ERROR(formats::MatrixWriter::CheckPath(path_));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(std::vector<Asked> asked, rows_.ReadAll(context));
     for (Asked& row : asked) options_.rows.push_back(std::move(row.query));
@@ -44,14 +44,15 @@ class MatrixCommand : public Command {
 
     const bool rows_as_json = context.json() && path_ == "-";
     MatrixHeader header;
-    std::optional<MatrixWriter> writer;
+    std::optional<formats::MatrixWriter> writer;
     const auto start = [&](const MatrixHeader& received) -> absl::Status {
       header = received;
       for (size_t i = 0; i < asked.size(); ++i) header.row_ids.at(i) = asked[i].name;
       if (rows_as_json) {
         context.Print(ToJson(header).Finish());
       } else {
-        WK_ASSIGN_OR_RETURN(writer, MatrixWriter::Open(path_, header.row_ids, header.column_ids));
+        WK_ASSIGN_OR_RETURN(writer,
+                            formats::MatrixWriter::Open(path_, header.row_ids, header.column_ids));
       }
       return absl::OkStatus();
     };

@@ -1,5 +1,5 @@
+#include "client/base/output_file.h"
 #include "client/cli/command.h"
-#include "client/cli/output_file.h"
 #include "client/cli/shared_flags.h"
 #include "client/report/collection_report.h"
 
@@ -23,7 +23,8 @@ class ReportCommand : public Command {
     WK_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(path_));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(
-        Page page, ReportOn({client, collection_, sample_, context.ShowProgress()}, parameters_));
+        report::Page page,
+        report::ReportOn({client, collection_, sample_, context.ShowProgress()}, parameters_));
     WK_RETURN_IF_ERROR(file->Write(page.Html()));
     if (path_ != "-") context.Print(page.TakeTables(context.json()));
     return file->Commit();

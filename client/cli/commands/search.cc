@@ -2,16 +2,17 @@
 #include <utility>
 #include <vector>
 
+#include "client/base/json.h"
+#include "client/base/values.h"
 #include "client/cli/command.h"
 #include "client/cli/neighbor_table.h"
 #include "client/cli/plot.h"
 #include "client/cli/queries.h"
+#include "client/cli/render/chart.h"
 #include "client/cli/render/confusion.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/path.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/totals.h"
-#include "client/cli/render/values.h"
 #include "client/cli/shared_flags.h"
 #include "client/report/pictures.h"
 #include "fmt/core.h"
@@ -86,7 +87,7 @@ class SearchCommand : public Command {
       context.Print(json_.Finish());
     }
     return plot_.Save(context, [&](const Asked& asked, const Answer& answer) {
-      return DrawNeighbors(client, name_, asked.query, asked.name, answer);
+      return report::DrawNeighbors(client, name_, asked.query, asked.name, answer);
     });
   }
 

@@ -1,10 +1,10 @@
 #include <chrono>
 #include <thread>
 
+#include "client/base/json.h"
+#include "client/base/text.h"
 #include "client/cli/command.h"
-#include "client/cli/render/json.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

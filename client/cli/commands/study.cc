@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "client/base/errors.h"
+#include "client/base/output_file.h"
 #include "client/cli/command.h"
-#include "client/cli/errors.h"
-#include "client/cli/output_file.h"
 #include "client/report/studies.h"
 #include "fmt/core.h"
 
@@ -30,7 +30,7 @@ class StudyCommand : public Command {
     flags.Add("--seed", &seed_, "For generated series and noise (default 0)").Value("N");
     flags.Group("For rankings");
     flags.Add("--measure", &ranking_.measures, "Compare only this measure")
-        .Choices({kMeasures.begin(), kMeasures.end()});
+        .Choices({report::kMeasures.begin(), report::kMeasures.end()});
     flags
         .Add("--base-length", &base_length_,
              "Points in a series before noise lengthens it; 0 keeps its own (default 64)")
@@ -41,10 +41,10 @@ class StudyCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    WK_ASSIGN_OR_RETURN(const std::vector<StudyPart> parts, ChooseParts());
+    WK_ASSIGN_OR_RETURN(const std::vector<report::StudyPart> parts, ChooseParts());
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    ScratchCollection lab(client, context.ShowProgress(), folder_, seed_);
-    for (const StudyPart& part : parts) {
+    report::ScratchCollection lab(client, context.ShowProgress(), folder_, seed_);
+    for (const report::StudyPart& part : parts) {
       for (const std::string& set : part.sets) WK_RETURN_IF_ERROR(lab.CheckExists(set));
     }
     std::unique_ptr<OutputFile> file;
@@ -53,10 +53,10 @@ class StudyCommand : public Command {
     }
     context.Note(fmt::format("Working in the collection {}, which is dropped at the end.",
                              lab.subject().collection));
-    Page page(study_ == "warping"
-                  ? "“Everything you know about Dynamic Time Warping is Wrong”, repeated"
-                  : "“Quality of Similarity Rankings in Time Series”, repeated");
-    for (const StudyPart& part : parts) {
+    report::Page page(study_ == "warping"
+                          ? "“Everything you know about Dynamic Time Warping is Wrong”, repeated"
+                          : "“Quality of Similarity Rankings in Time Series”, repeated");
+    for (const report::StudyPart& part : parts) {
       WK_RETURN_IF_ERROR(part.run(lab, part.sets, page));
       if (path_ != "-") context.Print(page.TakeTables(context.json()));
       WK_RETURN_IF_ERROR(context.Flush());
@@ -67,7 +67,7 @@ class StudyCommand : public Command {
   }
 
  private:
-  absl::StatusOr<std::vector<StudyPart>> ChooseParts() {
+  absl::StatusOr<std::vector<report::StudyPart>> ChooseParts() {
     const bool warping = study_ == "warping";
     if (warping && (!ranking_.measures.empty() || base_length_.has_value())) {
       return Invalid("--measure and --base-length are for the rankings study");
@@ -76,9 +76,10 @@ class StudyCommand : public Command {
     if (ranking_.base_length > kMostBaseLength) {
       return Invalid("--base-length is at most {}", kMostBaseLength);
     }
-    std::vector<StudyPart> parts = warping ? WarpingStudy() : RankingStudy(ranking_);
+    std::vector<report::StudyPart> parts =
+        warping ? report::WarpingStudy() : report::RankingStudy(ranking_);
     std::vector<std::string> names;
-    for (StudyPart& part : parts) {
+    for (report::StudyPart& part : parts) {
       names.push_back(part.name);
       if (!sets_.empty()) part.sets = sets_;
     }
@@ -87,7 +88,7 @@ class StudyCommand : public Command {
       return Invalid("the {} study has no part \"{}\"; it has {}", study_, name,
                      absl::StrJoin(names, ", "));
     }
-    std::erase_if(parts, [&](const StudyPart& part) {
+    std::erase_if(parts, [&](const report::StudyPart& part) {
       return !parts_.empty() && std::ranges::count(parts_, part.name) == 0;
     });
     return parts;
@@ -100,7 +101,7 @@ class StudyCommand : public Command {
   std::vector<std::string> sets_;
   uint64_t seed_ = 0;
   std::optional<int> base_length_;
-  RankingOptions ranking_;
+  report::RankingOptions ranking_;
 };
 
 }  // namespace

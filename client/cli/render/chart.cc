@@ -7,6 +7,8 @@
 #include <limits>
 #include <vector>
 
+#include "client/base/values.h"
+
 namespace warpkin::cli {
 namespace {
 
@@ -44,6 +46,18 @@ std::string Sparkline(std::span<const double> values, int width) {
     line += std::isnan(mean) ? " " : kLevels[static_cast<size_t>(level)];
   }
   return line;
+}
+
+std::string Shape(const Values& values, const std::vector<std::string>& names) {
+  constexpr int kWidth = 32;
+  constexpr int kMaxChannels = 3;
+  const int shown = std::min(values.channels, kMaxChannels);
+  std::string line;
+  for (int channel = 0; channel < shown; ++channel) {
+    line +=
+        (channel == 0 ? "" : " ") + Sparkline(ChannelAs(values, names, channel), kWidth / shown);
+  }
+  return shown < values.channels ? line + " …" : line;
 }
 
 std::string Bar(double share, int width) {

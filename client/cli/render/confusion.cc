@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
+#include "client/base/text.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

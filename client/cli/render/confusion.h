@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "client/cli/render/json.h"
+#include "client/base/json.h"
 
 namespace warpkin::cli {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "client/cli/render/text.h"
+#include "client/base/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

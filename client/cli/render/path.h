@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "client/cli/render/json.h"
+#include "client/base/json.h"
 #include "warpkin/search.h"
 
 namespace warpkin::cli {

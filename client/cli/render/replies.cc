@@ -1,23 +1,16 @@
 #include "client/cli/render/replies.h"
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <cstdint>
 
 #include "absl/strings/str_join.h"
+#include "client/base/text.h"
 #include "client/cli/render/chart.h"
 #include "client/cli/render/table.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
 namespace {
-
-template <typename Names, typename Enum>
-std::string_view NameOf(const Names& names, Enum value) {
-  return names[static_cast<size_t>(value)];
-}
 
 double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
@@ -30,67 +23,7 @@ void WriteComparison(Json& json, const Comparison& comparison) {
   if (comparison.gap) json.Field("gap", comparison.gap);
 }
 
-// A whole number as an integer, which is printed with all its digits.
-TagValue WithAllDigits(const TagValue& value) {
-  const auto* real = std::get_if<double>(&value);
-  const bool whole = real != nullptr && *real == std::trunc(*real) && std::abs(*real) < 0x1p63;
-  // Zero stays as it is, to keep its sign.
-  return whole && *real != 0 ? TagValue(static_cast<int64_t>(*real)) : value;
-}
-
 }  // namespace
-
-std::string Describe(const Comparison& comparison) {
-  std::string text = comparison.measure;
-  if (!comparison.window.empty()) text += ", window " + comparison.window;
-  if (comparison.epsilon) text += fmt::format(", epsilon {}", *comparison.epsilon);
-  if (comparison.gap) text += fmt::format(", gap {}", *comparison.gap);
-  return Printable(text);
-}
-
-std::string Describe(const Settings& settings, const std::optional<Snn>& snn) {
-  std::string text = Describe(settings.comparison);
-  if (snn)
-    text = fmt::format("snn {} ({}) over {}", snn->s, NameOf(kSnnKindNames, snn->kind), text);
-  if (settings.normalize) {
-    text += fmt::format(", normalize {}", NameOf(kNormalizeNames, *settings.normalize));
-  }
-  if (settings.lengths == Lengths::kNative) {
-    text += ", native lengths";
-  } else if (settings.length > 0) {
-    text += fmt::format(", length {}", settings.length);
-  }
-  if (settings.channels > 1) text += ", " + Counted(settings.channels, "channel");
-  return text;
-}
-
-std::string Describe(const Graph& graph) {
-  return fmt::format("s {} over {}; {}", graph.s, Describe(graph.comparison),
-                     FormatBytes(graph.memory_bytes));
-}
-
-std::string Contents(const Collection& collection) {
-  return Counted(collection.series_count,
-                 collection.kind == CollectionKind::kSeries ? "series" : "recording");
-}
-
-std::string Describe(const Tags& tags) {
-  std::string text;
-  for (const auto& [key, value] : tags) {
-    const auto spell = [](const auto& item) { return fmt::format("{}", item); };
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", key,
-                        std::visit(spell, WithAllDigits(value)));
-  }
-  return Printable(text);
-}
-
-std::string Describe(const Trial& trial) {
-  std::string all = fmt::format("{} in {}", Counted(trial.labelled_count, "labelled series"),
-                                Counted(trial.class_count, "class"));
-  if (!trial.sampled) return all;
-  return fmt::format("a sample of {} (seed {}) of {}", FormatCount(trial.query_count), trial.seed,
-                     all);
-}
 
 void AddChannelNames(Table& facts, const std::vector<std::string>& names) {
   if (!names.empty()) facts.Add({"channels", absl::StrJoin(names, ", ")});
@@ -118,12 +51,6 @@ void WriteStats(Json& json, const Report& report) {
       .Field("cells_full", report.cells_full)
       .Field("seconds", report.seconds)
       .EndObject();
-}
-
-void WriteTags(Json& json, const Tags& tags) {
-  json.Object("tags");
-  for (const auto& [key, value] : tags) json.Entry(key, WithAllDigits(value));
-  json.EndObject();
 }
 
 void WriteTrial(Json& json, const Trial& trial) {

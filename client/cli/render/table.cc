@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "client/cli/render/text.h"
+#include "client/base/text.h"
 
 namespace warpkin::cli {
 

@@ -1,7 +1,7 @@
 #include "client/cli/render/totals.h"
 
+#include "client/base/text.h"
 #include "client/cli/render/replies.h"
-#include "client/cli/render/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {

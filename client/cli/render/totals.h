@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "client/cli/render/json.h"
+#include "client/base/json.h"
 #include "warpkin/settings.h"
 
 namespace warpkin::cli {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstdio>
 
-#include "client/cli/render/text.h"
+#include "client/base/text.h"
 #include "fmt/core.h"
 
 namespace warpkin::survey {
@@ -84,7 +84,7 @@ double Rig::Search(const std::string& collection, const SearchOptions& options,
 
 double Rig::Report(const std::string& name, double seconds, const Limit& limit) const {
   std::string line =
-      fmt::format("{:20} {:46} {:>9}", workload_.Name(), name, cli::FormatSeconds(seconds));
+      fmt::format("{:20} {:46} {:>9}", workload_.Name(), name, FormatSeconds(seconds));
   if (limit.factor > 0) line += fmt::format("  {:7.3g} × {}", seconds / limit.seconds, limit.what);
   if (limit.factor > 0 && seconds > limit.factor * limit.seconds) {
     line += fmt::format("  CLIFF (over {})", limit.factor);

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
-#include "client/formats/matrix_writer.h"
+#include "client/formats/writers/matrix_writer.h"
 #include "fmt/core.h"
 #include "tests/bench/survey/groups.h"
 
@@ -109,9 +109,9 @@ void TimeClients(Rig& rig) {
       rig.queries().first(std::clamp(static_cast<int>(0.5 / batch), 2, Rig::kQueryCount));
   const auto count = static_cast<double>(queries.size());
   const std::string file = rig.folder() / "queries.npy";
-  cli::MatrixWriter writer =
-      Must(cli::MatrixWriter::Open(file, std::vector<std::string>(queries.size()),
-                                   std::vector<std::string>(rig.workload().length)));
+  formats::MatrixWriter writer =
+      Must(formats::MatrixWriter::Open(file, std::vector<std::string>(queries.size()),
+                                       std::vector<std::string>(rig.workload().length)));
   for (const Query& query : queries) Must(writer.AddRow(query.values.data));
   Must(writer.Commit());
 

@@ -53,8 +53,9 @@ std::vector<Workload> Workloads(bool full) {
 Series MakeSeries(Kind kind, uint64_t seed, int index, int length, int channels) {
   Series series;
   if (kind == Kind::kSmooth || kind == Kind::kNoisy) {
-    const auto generator = kind == Kind::kSmooth ? cli::Generator::kWalk : cli::Generator::kCbf;
-    series = cli::Generate(generator, seed, index, length, channels);
+    const auto generator =
+        kind == Kind::kSmooth ? formats::Generator::kWalk : formats::Generator::kCbf;
+    series = formats::Generate(generator, seed, index, length, channels);
   } else {
     std::mt19937_64 random((seed << 32) + index);
     const size_t size = static_cast<size_t>(length) * channels;

@@ -1,7 +1,8 @@
 find_package(LibArchive REQUIRED)
 
 warpkin_test(formats_test
-  SOURCES formats_test.cc packed_test.cc table_test.cc times_test.cc writing_test.cc
+  SOURCES bytes/packed_test.cc cells/times_test.cc parsers/parsers_test.cc reader_test.cc
+          tables/table_test.cc writers/writers_test.cc
   LIBRARIES warpkin_formats LibArchive::LibArchive)
 
 # Needs clang, and -fsanitize=fuzzer-no-link among the flags.

@@ -9,7 +9,7 @@
 #include "common/utf8.h"
 #include "tests/client/formats/reading.h"
 
-namespace warpkin::cli {
+namespace warpkin::formats {
 namespace {
 
 void Require(bool condition) {
@@ -81,9 +81,9 @@ void Fuzz(std::string_view bytes) {
 }
 
 }  // namespace
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  warpkin::cli::Fuzz({reinterpret_cast<const char*>(data), size});
+  warpkin::formats::Fuzz({reinterpret_cast<const char*>(data), size});
   return 0;
 }

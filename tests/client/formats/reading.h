@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
-#include "client/formats/cells.h"
-#include "client/formats/input.h"
+#include "client/formats/bytes/input.h"
+#include "client/formats/cells/cells.h"
+#include "client/formats/cells/times.h"
 #include "client/formats/reader.h"
-#include "client/formats/times.h"
 #include "common/status_macros.h"
 
 // Reads files from memory, and spells the outcome as short text that a test can compare.
-namespace warpkin::cli {
+namespace warpkin::formats {
 
 template <class Item>
 struct Contents {
@@ -106,4 +106,4 @@ inline std::string ReadRecordings(const std::string& name, std::string_view byte
   return Spell(ReadAll<RecordingPiece>(Input::FromBytes(name, bytes), options));
 }
 
-}  // namespace warpkin::cli
+}  // namespace warpkin::formats

@@ -10,7 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
-namespace warpkin::cli {
+namespace warpkin::report {
 namespace {
 
 using ::testing::AllOf;
@@ -125,4 +125,4 @@ TEST(LengthenTest, KeepsTheOriginalPointsAndMixesNoiseBetweenThem) {
 }
 
 }  // namespace
-}  // namespace warpkin::cli
+}  // namespace warpkin::report
