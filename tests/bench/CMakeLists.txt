@@ -18,6 +18,11 @@ warpkin_benchmark(call_bench SOURCES call_bench.cc
   LIBRARIES warpkin_local_server benchmark::benchmark)
 warpkin_benchmark(engine_bench SOURCES engine/kernels.cc engine/searches.cc
   LIBRARIES warpkin_reference benchmark::benchmark_main)
+warpkin_benchmark(headline SOURCES headline/main.cc headline/scalar_cascade.cc
+  LIBRARIES warpkin_client warpkin_formats)
+# The baseline gets all that the compiler and this CPU can give it.
+set_source_files_properties(headline/scalar_cascade.cc PROPERTIES
+  COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
 warpkin_benchmark(import_bench SOURCES import_bench.cc
   LIBRARIES warpkin_client warpkin_formats warpkin_store)
 warpkin_benchmark(read_bench SOURCES read_bench.cc LIBRARIES warpkin_formats ${WARPKIN_LIBCSV})

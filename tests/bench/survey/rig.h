@@ -4,26 +4,18 @@
 #include <functional>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "tests/bench/must.h"
 #include "tests/bench/survey/workload.h"
 #include "tests/server/store/server_process.h"
 #include "warpkin/client.h"
 
 namespace warpkin::survey {
 
-// A failed call ends the survey: its time would mean nothing.
-inline void Must(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-template <typename T>
-T Must(absl::StatusOr<T> result) {
-  Must(result.status());
-  return *std::move(result);
-}
+using bench::Must;
 
 template <typename T>
 absl::Status Discard(const T& /*item*/) {
