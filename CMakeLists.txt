@@ -36,5 +36,7 @@ endif()
 
 if(WARPKIN_TESTS)
   enable_testing()
+  include(cmake/layers.cmake)
   add_subdirectory(tests)
+  warpkin_check_layers()
 endif()

@@ -23,3 +23,5 @@ if(NOT WARPKIN_CORE_ONLY)
   add_subdirectory(package)
   add_subdirectory(server)
 endif()
+# Last, since it changes every program.
+add_subdirectory(sanitizers)
