@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(prometheus-cpp CONFIG REQUIRED)
@@ -10,6 +11,7 @@ add_library(warpkin_server STATIC
   api/access.cc
   api/call.cc
   api/decode.cc
+  api/describe.cc
   api/encode.cc
   api/guard.cc
   api/handlers/admin.cc
@@ -36,7 +38,7 @@ add_library(warpkin_server STATIC
 target_compile_definitions(warpkin_server PUBLIC WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server
   PUBLIC warpkin_core warpkin_store warpkin_proto spdlog::spdlog
-  PRIVATE absl::flat_hash_map absl::str_format gRPC::grpc++_reflection OpenSSL::Crypto
+  PRIVATE absl::flat_hash_map absl::str_format fmt::fmt gRPC::grpc++_reflection OpenSSL::Crypto
           prometheus-cpp::pull warpkin_health_proto)
 # No code names the service's descriptor, so the linker would drop it, and reflection needs it.
 target_link_options(warpkin_server INTERFACE

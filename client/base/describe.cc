@@ -5,29 +5,9 @@
 
 namespace warpkin {
 
-std::string Describe(const Comparison& comparison) {
-  std::string text = comparison.measure;
-  if (!comparison.window.empty()) text += ", window " + comparison.window;
-  if (comparison.epsilon) text += fmt::format(", epsilon {}", *comparison.epsilon);
-  if (comparison.gap) text += fmt::format(", gap {}", *comparison.gap);
-  return Printable(text);
-}
+std::string Describe(const Comparison& comparison) { return Printable(comparison.description); }
 
-std::string Describe(const Settings& settings, const std::optional<Snn>& snn) {
-  std::string text = Describe(settings.comparison);
-  if (snn)
-    text = fmt::format("snn {} ({}) over {}", snn->s, NameOf(kSnnKindNames, snn->kind), text);
-  if (settings.normalize) {
-    text += fmt::format(", normalize {}", NameOf(kNormalizeNames, *settings.normalize));
-  }
-  if (settings.lengths == Lengths::kNative) {
-    text += ", native lengths";
-  } else if (settings.length > 0) {
-    text += fmt::format(", length {}", settings.length);
-  }
-  if (settings.channels > 1) text += ", " + Counted(settings.channels, "channel");
-  return text;
-}
+std::string Describe(const Settings& settings) { return Printable(settings.description); }
 
 std::string Describe(const Graph& graph) {
   return fmt::format("s {} over {}; {}", graph.s, Describe(graph.comparison),

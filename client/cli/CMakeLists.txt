@@ -34,6 +34,7 @@ add_executable(warpkin
   commands/info.cc
   commands/list.cc
   commands/matrix.cc
+  commands/measures.cc
   commands/report.cc
   commands/search.cc
   commands/status.cc

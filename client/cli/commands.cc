@@ -21,6 +21,7 @@ std::unique_ptr<Command> MakeImport();
 std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeMatrix();
+std::unique_ptr<Command> MakeMeasures();
 std::unique_ptr<Command> MakeReport();
 std::unique_ptr<Command> MakeSearch();
 std::unique_ptr<Command> MakeStatus();
@@ -46,6 +47,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Search", "distance", "Measure and align two series", MakeDistance},
       {"Search", "matrix", "Save a matrix of distances", MakeMatrix},
       {"Search", "graph", "Build the neighbour graph ahead of SNN searches", MakeGraph},
+      {"Search", "measures", "List the measures and their parameters", MakeMeasures},
       {"Evaluation", "classify", "Label series by their nearest neighbours", MakeClassify},
       {"Evaluation", "evaluate", "Score a collection: leave-one-out error and ROC AUC",
        MakeEvaluate},

@@ -46,7 +46,12 @@ absl::Status ReadStep(const std::string& text, std::optional<formats::TimeStep>&
 
 void AddTableFlags(Flags& flags, formats::FileOptions& options) {
   flags.AddChoice(
-      "--layout", {"rows", "columns", "channels", "long"}, &options.layout,
+      "--layout",
+      {{"rows", formats::Layout::kRows},
+       {"columns", formats::Layout::kColumns},
+       {"channels", formats::Layout::kChannels},
+       {"long", formats::Layout::kLong}},
+      &options.layout,
       "A series a row, a series a column, a channel a column, or a point a row with its id");
   AddColumns(flags, "--id-column", options.id_columns,
              "The column of ids: a name, a number from 1, or none. Several are joined");
@@ -59,7 +64,7 @@ void AddTableFlags(Flags& flags, formats::FileOptions& options) {
              "Columns to keep as tags, such as site,unit");
   AddColumns(flags, "--value-columns", options.value_columns,
              "The columns of values, such as x,y,z or 3-");
-  flags.AddChoice("--header", {"no", "yes"}, &options.header,
+  flags.AddChoice("--header", {{"no", false}, {"yes", true}}, &options.header,
                   "Whether the first row names the columns");
   flags.Add("--skip-lines", &options.skip_lines, "Lines to pass over at the top").Value("N");
   flags
@@ -68,7 +73,10 @@ void AddTableFlags(Flags& flags, formats::FileOptions& options) {
           [&options](const std::string& text) { return ReadSeparator(text, options.separator); },
           "What splits the cells: a character, tab or space")
       .Value("CHAR");
-  flags.AddChoice("--decimal", {"point", "comma"}, &options.decimal, "The decimal mark");
+  flags.AddChoice(
+      "--decimal",
+      {{"point", formats::DecimalMark::kPoint}, {"comma", formats::DecimalMark::kComma}},
+      &options.decimal, "The decimal mark");
 }
 
 absl::Status ReadZone(const std::string& text, std::optional<absl::TimeZone>& zone) {
@@ -78,20 +86,31 @@ absl::Status ReadZone(const std::string& text, std::optional<absl::TimeZone>& zo
 }
 
 void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
-  flags.AddChoice("--date-order", {"dmy", "mdy", "ymd"}, &options.date_order,
-                  "How to read 01/02/24");
+  flags.AddChoice("--date-order",
+                  {{"dmy", formats::DateOrder::kDayFirst},
+                   {"mdy", formats::DateOrder::kMonthFirst},
+                   {"ymd", formats::DateOrder::kYearFirst}},
+                  &options.date_order, "How to read 01/02/24");
   flags
       .AddParsed(
           "--time-zone",
           [&options](const std::string& text) { return ReadZone(text, options.time_zone); },
           "The zone of dates that name none, such as Europe/Berlin; default UTC")
       .Value("ZONE");
-  flags.AddChoice("--time-unit", {"s", "ms", "us", "ns"}, &options.time_unit,
+  flags.AddChoice("--time-unit",
+                  {{"s", formats::TimeUnit::kSeconds},
+                   {"ms", formats::TimeUnit::kMilliseconds},
+                   {"us", formats::TimeUnit::kMicroseconds},
+                   {"ns", formats::TimeUnit::kNanoseconds}},
+                  &options.time_unit,
                   "Read times that are numbers as dates, counted in this unit from 1970");
   flags.Add("--sort-times", &options.sort_times,
             "Put the points in time order, even where a clock may have been set back");
-  flags.AddChoice("--repeated-times", {"first", "last", "mean"}, &options.repeated_times,
-                  "The value to keep where a time occurs twice");
+  flags.AddChoice("--repeated-times",
+                  {{"first", formats::RepeatedTimes::kFirst},
+                   {"last", formats::RepeatedTimes::kLast},
+                   {"mean", formats::RepeatedTimes::kMean}},
+                  &options.repeated_times, "The value to keep where a time occurs twice");
   flags
       .AddParsed(
           "--time-step",
@@ -104,8 +123,15 @@ void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
 
 void AddFileFlags(Flags& flags, formats::FileOptions& options) {
   flags.Group("Reading files");
-  flags.AddChoice("--format", {"npy", "ucr", "ts", "jsonl", "csv", "tsf", "arff"}, &options.format,
-                  "The file's format, if its name and content do not show it");
+  flags.AddChoice("--format",
+                  {{"npy", formats::Format::kNpy},
+                   {"ucr", formats::Format::kUcr},
+                   {"ts", formats::Format::kTs},
+                   {"jsonl", formats::Format::kJsonLines},
+                   {"csv", formats::Format::kCsv},
+                   {"tsf", formats::Format::kTsf},
+                   {"arff", formats::Format::kArff}},
+                  &options.format, "The file's format, if its name and content do not show it");
   flags.Add("--member", &options.member, "Which files of an archive to read: a name or a pattern")
       .Value("NAME");
   AddTableFlags(flags, options);
@@ -113,8 +139,10 @@ void AddFileFlags(Flags& flags, formats::FileOptions& options) {
              "Names for the file's channels, or none to match them by position")
       .Value("NAMES");
   AddTimeReadingFlags(flags, options);
-  flags.AddChoice("--missing", {"interpolate", "skip"}, &options.missing,
-                  "What to do with missing values inside a series");
+  flags.AddChoice(
+      "--missing",
+      {{"interpolate", formats::Missing::kInterpolate}, {"skip", formats::Missing::kSkip}},
+      &options.missing, "What to do with missing values inside a series");
   flags.Add("--encoding", &options.encoding, "The text's encoding, if it is not UTF-8")
       .Value("NAME");
   flags.Add("--id-prefix", &options.id_prefix, "Text to put before every id").Value("TEXT");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/base/numbers.h"
+#include "client/cli/choices.h"
 #include "common/status_macros.h"
 
 namespace warpkin::cli {
@@ -77,16 +79,25 @@ class Flags {
   // A flag whose text goes to `read`. An error is shown after the flag's name.
   Flag& AddParsed(std::string names, Flag::Reader read, std::string help);
 
-  // A flag that takes one of `words`, and hands `take` its index.
-  Flag& AddChoice(std::string names, std::vector<std::string> words,
-                  std::function<void(size_t)> take, std::string help);
+  // A flag that takes one of the words of `choices`, and hands `take` that word's value.
+  template <typename T, std::invocable<T> Take>
+  Flag& AddChoice(std::string names, const Choices<T>& choices, Take take, std::string help) {
+    std::vector<std::string> words;
+    for (const Choice<T>& choice : choices) words.emplace_back(choice.word);
+    // The parser has refused any other word by the time this runs.
+    const auto read = [choices, take](const std::string& text) {
+      take(std::ranges::find(choices, text, &Choice<T>::word)->value);
+      return absl::OkStatus();
+    };
+    return AddParsed(std::move(names), read, std::move(help)).Choices(std::move(words));
+  }
 
-  // The same for an enum or bool whose values are in the order of `words`.
+  // The same, storing the value in `target`.
   template <typename T>
-  Flag& AddChoice(std::string names, std::vector<std::string> words, std::optional<T>* target,
+  Flag& AddChoice(std::string names, const Choices<T>& choices, std::optional<T>* target,
                   std::string help) {
-    const auto take = [target](size_t index) { *target = static_cast<T>(index); };
-    return AddChoice(std::move(names), std::move(words), take, std::move(help));
+    const auto take = [target](T value) { *target = value; };
+    return AddChoice(std::move(names), choices, take, std::move(help));
   }
 
   // Lists the flags that follow under `heading` in --help.

@@ -1,34 +1,23 @@
 #include "client/cli/shared_flags.h"
 
-#include <array>
 #include <utility>
-#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "client/base/text.h"
-#include "client/cli/render/replies.h"
 #include "client/cli/where.h"
 
 namespace warpkin::cli {
-namespace {
-
-template <size_t kCount>
-std::vector<std::string> Words(const std::array<const char*, kCount>& names) {
-  return {names.begin(), names.end()};
-}
-
-}  // namespace
 
 Flag& AddCollectionName(Flags& flags, std::string& name) {
   return flags.Add("NAME", &name, "The collection").Required();
 }
 
 void AddParameterFlags(Flags& flags, Comparison& comparison) {
-  flags
-      .Add("--epsilon", &comparison.epsilon,
-           "For edr and lcss: the largest difference that matches")
-      .Value("E");
-  flags.Add("--gap", &comparison.gap, "For erp: what a skipped point is measured against")
-      .Value("G");
+  for (const ParameterField& field : kParameterFields) {
+    const std::string name(field.name);
+    flags.Add("--" + name, &(comparison.*field.member), std::string(field.help))
+        .Value(absl::AsciiStrToUpper(name.substr(0, 1)));
+  }
 }
 
 void AddWindowFlag(Flags& flags, Comparison& comparison) {
@@ -38,7 +27,7 @@ void AddWindowFlag(Flags& flags, Comparison& comparison) {
 
 void AddMeasureFlags(Flags& flags, Comparison& comparison) {
   flags.Group(kSettingsGroup);
-  flags.Add("--measure", &comparison.measure, "dtw, euclidean, manhattan, erp, edr or lcss")
+  flags.Add("--measure", &comparison.measure, "One that 'warpkin measures' lists, such as dtw")
       .Value("NAME");
   AddParameterFlags(flags, comparison);
 }
@@ -50,9 +39,9 @@ void AddComparisonFlags(Flags& flags, Comparison& comparison) {
 
 void AddSettingsFlags(Flags& flags, Settings& settings) {
   AddComparisonFlags(flags, settings.comparison);
-  flags.AddChoice("--normalize", Words(kNormalizeNames), &settings.normalize,
+  flags.AddChoice("--normalize", kNormalizeChoices, &settings.normalize,
                   "What is done to each series and query (default z)");
-  flags.AddChoice("--lengths", Words(kLengthsNames), &settings.lengths,
+  flags.AddChoice("--lengths", kLengthsChoices, &settings.lengths,
                   "How unequal lengths are compared (default resample)");
   flags
       .Add("--length", &settings.length,
@@ -70,11 +59,9 @@ void AddSnnFlags(Flags& flags, std::optional<Snn>& snn) {
   flags.Group("Shared nearest neighbours");
   flags.AddParsed("--snn", read_size, "Compare by how many of their S nearest series two share")
       .Value("S");
-  const auto take_kind = [&snn](size_t kind) {
-    snn = Snn{snn.value_or(Snn()).s, static_cast<SnnKind>(kind)};
-  };
+  const auto take_kind = [&snn](SnnKind kind) { snn = Snn{snn.value_or(Snn()).s, kind}; };
   flags
-      .AddChoice("--snn-kind", Words(kSnnKindNames), take_kind,
+      .AddChoice("--snn-kind", kSnnKindChoices, take_kind,
                  "How that count becomes a distance (default inv)")
       .Needs("--snn");
 }
@@ -100,8 +87,11 @@ void AddLimitFlags(Flags& flags, std::optional<int64_t>& k, std::optional<double
 }
 
 void AddPruningFlags(Flags& flags, Pruning& pruning) {
-  const auto take = [&pruning](size_t chosen) { pruning = static_cast<Pruning>(chosen); };
-  flags.AddChoice("--pruning", {"cascade", "keogh_only", "none"}, take,
+  const Choices<Pruning> choices = {{"cascade", Pruning::kCascade},
+                                    {"keogh_only", Pruning::kKeoghOnly},
+                                    {"none", Pruning::kNone}};
+  const auto take = [&pruning](Pruning chosen) { pruning = chosen; };
+  flags.AddChoice("--pruning", choices, take,
                   "All stages (default), LB_Keogh alone, or none; the answer is the same");
   const auto turn_off = [&pruning](const std::string&) {
     pruning = Pruning::kNone;

@@ -17,7 +17,7 @@ inline constexpr const char* kSettingsGroup = "Settings";
 // The required argument NAME.
 Flag& AddCollectionName(Flags& flags, std::string& name);
 
-// --epsilon and --gap.
+// A flag for each parameter of a measure.
 void AddParameterFlags(Flags& flags, Comparison& comparison);
 
 void AddWindowFlag(Flags& flags, Comparison& comparison);

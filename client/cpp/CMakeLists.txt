@@ -10,6 +10,7 @@ add_library(warpkin_client STATIC
   src/evaluation.cc
   src/recordings.cc
   src/search.cc
+  src/settings.cc
   src/text.cc)
 add_library(warpkin::client ALIAS warpkin_client)
 target_compile_features(warpkin_client PUBLIC cxx_std_20)

@@ -82,8 +82,10 @@ absl::StatusOr<Findings> Investigate(const Subject& subject, const Comparison& p
 std::string AsFlags(const Comparison& comparison) {
   std::string flags = "--measure " + comparison.measure;
   if (!comparison.window.empty()) flags += " --window " + comparison.window;
-  if (comparison.epsilon.has_value()) flags += fmt::format(" --epsilon {}", *comparison.epsilon);
-  if (comparison.gap.has_value()) flags += fmt::format(" --gap {}", *comparison.gap);
+  for (const ParameterField& field : kParameterFields) {
+    const std::optional<double> value = comparison.*field.member;
+    if (value) flags += fmt::format(" --{} {}", field.name, *value);
+  }
   return flags;
 }
 

@@ -128,7 +128,7 @@ absl::StatusOr<std::string> DrawNeighbors(const Client& client, std::string_view
     chart.curves.push_back({fmt::format("query {}", name), TraceOf(values), kInk, Stroke::kBold});
     if (channel == 0) {
       chart.title = fmt::format("{} in {} ({})", Counted(answer.neighbors.size(), "neighbour"),
-                                collection, Describe(answer.settings, answer.snn));
+                                collection, Describe(answer.settings));
     } else {
       for (Curve& curve : chart.curves) curve.name.clear();
     }

@@ -17,7 +17,7 @@ namespace warpkin::core {
 // quantiser only shrinks differences, and takes at least `excess` off every path's cost. A path
 // adds up at most `terms` differences, so by the triangle inequality its cost is off by at most
 // slack × terms if it sums absolute values, and its root by slack × √terms if it sums squares.
-// Mismatches are counted with an epsilon wider by the slack.
+// Mismatches are counted with a tolerance wider by the slack.
 //
 // Bounds are summed in float32, with a relative error of 2⁻²⁴ in each of fewer than `terms`
 // additions. Lanes round each gained code down, which puts a difference off by under one unit
@@ -44,8 +44,8 @@ class CodeScale {
     rounding_ = 1 + (terms + 16) * 0x1p-22;
   }
 
-  // The greatest difference of codes that can stand for one within `epsilon`.
-  double Epsilon(double epsilon) const { return std::floor(epsilon / step_ + slack_); }
+  // The greatest difference of codes that can stand for one within `tolerance`.
+  double Tolerance(double tolerance) const { return std::floor(tolerance / step_ + slack_); }
 
   // No candidate of up to `rows` points within `distance` has a bound above this.
   float Threshold(double distance, int rows) const {

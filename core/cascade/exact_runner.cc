@@ -21,13 +21,15 @@ bool QuickerOneByOne(size_t pairs, Band band, int columns) {
 
 void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
   comparison_ = comparison;
-  gaps_.assign(query.channels, comparison.gap);
+  gaps_.assign(query.channels, comparison.ValueOf(ParameterRole::kGapValue));
+  parameters_ = comparison.ValuesInOrder();
   query_ = {.measure = comparison.measure,
             .values = query.data.data(),
             .length = query.length(),
             .channels = query.channels,
-            .epsilon = comparison.epsilon.value_or(0),
-            .gaps = gaps_.data()};
+            .tolerance = comparison.ValueOf(ParameterRole::kTolerance),
+            .gaps = gaps_.data(),
+            .parameters = parameters_.data()};
 }
 
 Lane<double> ExactRunner::LaneFor(const double* values, int length, double threshold) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <limits>
 #include <span>
 #include <vector>
@@ -38,6 +39,7 @@ class ExactRunner {
   Comparison comparison_;
   LaneQuery<double> query_ = {};
   std::vector<double> gaps_;
+  std::array<double, kMaxParameters> parameters_{};
   Band envelope_band_;
   AlignedArray<double> envelope_;
   AlignedArray<double> scratch_;

@@ -31,10 +31,11 @@ double Excess(const Comparison& comparison, std::span<const double> values, Quan
   };
   const auto [low, high] = ExtentOf(values);
   if (traits.pair == PairCost::kMismatch || beyond(low) + beyond(high) == 0) return 0;
+  const double gap = comparison.ValueOf(ParameterRole::kGapValue);
   double excess = 0;
   for (const double value : values) {
     double apart = beyond(value);
-    if (traits.skips()) apart = std::clamp(std::abs(value - comparison.gap) - span, 0.0, apart);
+    if (traits.skips()) apart = std::clamp(std::abs(value - gap) - span, 0.0, apart);
     excess += traits.pair == PairCost::kSquared ? apart * apart : apart;
   }
   return excess * (1 - 1e-9);
@@ -64,19 +65,20 @@ void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
   reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
                 (envelopes_fit_ || int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope);
   SetCodes(query, tight);
-  epsilon_ =
-      static_cast<Code>(std::min<double>(scale_.Epsilon(comparison.epsilon.value_or(0)), kMaxCode));
+  const double tolerance = scale_.Tolerance(comparison.ValueOf(ParameterRole::kTolerance));
+  tolerance_ = static_cast<Code>(std::min<double>(tolerance, kMaxCode));
   SetGaps();
 }
 
 void QuantizedQuery::SetGaps() {
   Code* const gaps =
       gaps_.Reserve(static_cast<size_t>(1 + rows_.longest + length_) * rows_.channels);
-  if (!comparison_.measure.takes_gap()) return;
+  if (traits().row_skip != SkipCost::kToGap) return;
+  const double gap = comparison_.ValueOf(ParameterRole::kGapValue);
   Code* in_row = gaps + rows_.channels;
   Code* in_query = in_row + rows_.row_size();
   for (int channel = 0; channel < rows_.channels; ++channel) {
-    Quantize({&comparison_.gap, 1}, rows_.quantizers[channel], &gaps[channel]);
+    Quantize({&gap, 1}, rows_.quantizers[channel], &gaps[channel]);
     in_row = std::fill_n(in_row, rows_.longest, gaps[channel]);
     in_query = std::fill_n(in_query, length_, gaps[channel]);
   }
@@ -131,12 +133,12 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
 
 TermCost QuantizedQuery::ForwardTerms() const {
   const Code* gaps = gaps_.data() + rows_.channels;
-  return {traits().pair, traits().row_skip, epsilon_, gaps, rows_.channels, rows_.longest};
+  return {traits().pair, traits().row_skip, tolerance_, gaps, rows_.channels, rows_.longest};
 }
 
 TermCost QuantizedQuery::ReverseTerms() const {
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
-  return {traits().pair, traits().column_skip, epsilon_, gaps, rows_.channels, length_};
+  return {traits().pair, traits().column_skip, tolerance_, gaps, rows_.channels, length_};
 }
 
 size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
@@ -192,7 +194,7 @@ absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candida
                               .values = points_.low,
                               .length = length_,
                               .channels = rows_.channels,
-                              .epsilon = epsilon_,
+                              .tolerance = tolerance_,
                               .gaps = gaps_.data(),
                               .lower = envelope_.low,
                               .upper = envelope_.high,

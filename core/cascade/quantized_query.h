@@ -60,7 +60,7 @@ class QuantizedQuery {
   CodeScale scale_;
   bool envelopes_fit_ = false;
   bool reversible_ = false;
-  Code epsilon_ = 0;
+  Code tolerance_ = 0;
   // The gap value's code for each channel, and then for each point of a row and of the query.
   AlignedArray<Code> gaps_;
 

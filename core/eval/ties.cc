@@ -18,10 +18,11 @@ double ErrorMargin(size_t queries) {
 }
 
 absl::Status CannotTellApart(const Comparison& comparison, const std::string& evidence) {
-  const char* advice =
-      comparison.measure.takes_epsilon()
-          ? "a larger epsilon (a smaller one if the distances are 0) or another measure"
-          : "another measure";
+  std::string advice = "another measure";
+  if (const Parameter* tolerance = comparison.measure.FindParameter(ParameterRole::kTolerance)) {
+    advice = absl::StrFormat("a larger %s (a smaller one if the distances are 0) or %s",
+                             std::string(tolerance->name), advice);
+  }
   return absl::FailedPreconditionError(
       absl::StrFormat("the measure cannot tell the series apart, so there is no score. Under %s, "
                       "%s. Try %s, and look for flat or duplicated series",

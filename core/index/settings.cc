@@ -1,45 +1,60 @@
 #include "core/index/settings.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/status_macros.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {
 namespace {
 
-constexpr double kEpsilonUnderZ = 0.25;
-
-absl::Status NotTaken(const Measure& measure, const char* parameter) {
+absl::Status NotTaken(const Measure& measure, std::string_view what) {
   return absl::InvalidArgumentError(
-      absl::StrCat("the measure ", measure.name(), " takes no ", parameter));
+      absl::StrCat("the measure ", measure.name(), " takes no ", std::string(what)));
+}
+
+absl::Status Missing(const Measure& measure, const Parameter& parameter) {
+  const std::string name(parameter.name);
+  const char* article = absl::StrContains("aeiou", name.front()) ? "an " : "a ";
+  return absl::InvalidArgumentError(
+      absl::StrCat("the measure ", measure.name(), " needs ", article, name,
+                   ", in the units of the values, unless series are z-normalised"));
+}
+
+absl::Status ValidateValue(const Parameter& parameter, double value) {
+  if (value >= parameter.min && value <= parameter.max) return absl::OkStatus();
+  const std::string range = absl::StrCat(parameter.min, " to ", parameter.max);
+  return absl::InvalidArgumentError(absl::StrCat(std::string(parameter.name), " is ", value,
+                                                 "; it must be from ",
+                                                 absl::StrReplaceAll(range, {{"e+", "e"}})));
 }
 
 }  // namespace
 
 absl::StatusOr<Comparison> Resolve(const Settings& settings, const ComparisonChoice& choice) {
   Comparison result = settings.comparison;
-  const Measure measure = result.measure = choice.measure.value_or(result.measure);
-  if (choice.window && !measure.takes_window()) return NotTaken(measure, "window");
-  if (choice.epsilon && !measure.takes_epsilon()) return NotTaken(measure, "epsilon");
-  if (choice.gap && !measure.takes_gap()) return NotTaken(measure, "gap");
-  result.window = choice.window.value_or(result.window);
-  result.gap = choice.gap.value_or(result.gap);
-  if (choice.epsilon) result.epsilon = choice.epsilon;
+  if (choice.measure) result.measure = *choice.measure;
+  const Measure measure = result.measure;
 
-  if (measure.takes_epsilon() && !result.epsilon) {
-    if (settings.normalize != Normalize::kZ) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the measure ", measure.name(),
-          " needs an epsilon, in the units of the values, unless series are z-normalised"));
-    }
-    result.epsilon = kEpsilonUnderZ;
+  if (choice.window) {
+    if (!measure.takes_window()) return NotTaken(measure, "window");
+    result.window = *choice.window;
   }
-  if (result.epsilon && (*result.epsilon < 0 || !InRange(*result.epsilon))) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("epsilon is ", *result.epsilon, "; it must be from 0 to 1e100"));
+  for (const std::string_view name : ParameterNames()) {
+    const std::optional<double> chosen = choice.parameters.Get(name);
+    if (!chosen) continue;
+    if (measure.FindParameter(name) == nullptr) return NotTaken(measure, name);
+    result.parameters.Set(name, *chosen);
   }
-  if (!InRange(result.gap)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("gap is ", result.gap, "; it must be from -1e100 to 1e100"));
+
+  for (const Parameter& parameter : measure.parameters()) {
+    const bool has_default = !parameter.default_needs_z || settings.normalize == Normalize::kZ;
+    if (!has_default && !result.parameters.Get(parameter.name)) return Missing(measure, parameter);
+    const double value = result.ValueOf(parameter);
+    WK_RETURN_IF_ERROR(ValidateValue(parameter, value));
+    // A stored collection then keeps its value if a later release changes the default.
+    result.parameters.Set(parameter.name, value);
   }
   return result;
 }

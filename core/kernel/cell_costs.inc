@@ -14,6 +14,11 @@ HWY_INLINE V Plus(V a, V b) {
 }
 
 template <class V>
+HWY_INLINE V Plus(V a, double parameter) {
+  return Plus(a, hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(parameter)));
+}
+
+template <class V>
 HWY_INLINE V Least(V a, V b) {
   if constexpr (!kOnCodes<V> && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) {
     // Costs are never negative, so their bits order as integers do, which leaves the adders free.
@@ -65,7 +70,7 @@ class CellCosts {
       const V size = Size(difference(channel));
       cost = kCounts ? hn::Max(cost, size) : Plus(cost, size);
     }
-    return kCounts ? hn::IfThenElseZero(hn::Gt(cost, Splat(query_.epsilon)), Splat(1)) : cost;
+    return kCounts ? hn::IfThenElseZero(hn::Gt(cost, Splat(query_.tolerance)), Splat(1)) : cost;
   }
 
   // The cost of skipping the point that has the value point(channel).

@@ -62,7 +62,7 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
       for (size_t other = at + length; other < at + size; other += length) {
         farthest = hn::Max(farthest, outside(other));
       }
-      const Codes beyond = hn::SaturatedSub(farthest, hn::Set(kCodes, cost.epsilon));
+      const Codes beyond = hn::SaturatedSub(farthest, hn::Set(kCodes, cost.tolerance));
       const auto in_channel = hn::FirstN(kCodes, std::min(length - at, kCodeLanes));
       return Costs<kPair>(hn::IfThenElseZero(in_channel, hn::Min(beyond, hn::Set(kCodes, 1))));
     });

@@ -27,7 +27,7 @@ struct Intervals {
 struct TermCost {
   PairCost pair;
   SkipCost skip;
-  Code epsilon;
+  Code tolerance;
   const Code* gaps;  // For kToGap: the code of the gap value, at each point.
   int channels;
   int length;  // Every array is [channel][length].

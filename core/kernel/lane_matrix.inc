@@ -197,7 +197,8 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
           const V point = channel == 0 ? points[t] : self.RowPoint(row + t, channel);
           return hn::Sub(point, self.ColumnPoint(column, channel));
         });
-        above = Rule::template Cell<V>({diagonal, above, cells[t], pair, skips[t], column_skip});
+        above = Rule::template Cell<V>(
+            {diagonal, above, cells[t], pair, skips[t], column_skip, self.query_.parameters});
         if constexpr (masked) above = hn::Max(above, Base::Get(self.band_masks_, column - row - t));
         diagonal = cells[t];
         cells[t] = above;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -19,6 +20,8 @@ namespace warpkin::core {
 
 inline constexpr int kMaxLanes = 32;
 inline constexpr int kGainBits = 16;  // Of a gain's fraction.
+
+inline constexpr std::array<double, kMaxParameters> kZeroParameters{};
 
 // The lanes of this CPU's vectors.
 template <class T>
@@ -41,8 +44,9 @@ struct LaneQuery {
   const T* values;  // [channel][length]; for codes, followed by a vector of padding.
   int length;
   int channels;
-  T epsilon;
+  T tolerance;
   const T* gaps;  // The gap value for each channel, padded as `values` is.
+  const double* parameters = kZeroParameters.data();  // See CellInputs.
   // The envelope for a band that covers every lane's, as [channel][envelope_length], with a point
   // for each row. Without one, lanes are abandoned later.
   const T* lower;

@@ -109,7 +109,7 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
           {Get(cells, v), kOdd == 1 ? shifted : same, kOdd == 1 ? same : shifted,
            Base::Cost([&](int channel) HWY_ATTR { return hn::Sub(row(channel), column(channel)); }),
            Base::template Skip<kTraits.row_skip>(row),
-           Base::template Skip<kTraits.column_skip>(column)});
+           Base::template Skip<kTraits.column_skip>(column), Base::query_.parameters});
       Put(v + 1 < vectors ? cell : hn::IfThenElse(in_band, cell, Infinity()), cells, v);
     }
   }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/measure/parameter.h"
 #include "core/measure/traits.h"
 #include "core/measure/window.h"
 
@@ -22,8 +25,11 @@ class Measure {
 
   std::string name() const;
   bool takes_window() const;  // False for the lock-step measures.
-  bool takes_epsilon() const;
-  bool takes_gap() const;
+  std::span<const Parameter> parameters() const;
+
+  // Null if the measure takes no such parameter.
+  const Parameter* FindParameter(std::string_view name) const;
+  const Parameter* FindParameter(ParameterRole role) const;
 
   const MeasureTraits& traits() const;
 
@@ -38,12 +44,36 @@ class Measure {
   int index_ = 0;
 };
 
-// A measure with its parameters. Those that the measure does not take are ignored.
+// The names of the parameters of all measures, each once.
+std::span<const std::string_view> ParameterNames();
+
+// A value, or none, for each of ParameterNames(). Copying allocates nothing.
+class ParameterValues {
+ public:
+  std::optional<double> Get(std::string_view name) const;
+
+  // Returns false, and changes nothing, if no measure has a parameter of this name.
+  bool Set(std::string_view name, double value);
+
+  bool operator==(const ParameterValues&) const = default;
+
+ private:
+  std::array<std::optional<double>, kMaxParameters> values_;
+};
+
+// A measure with its window and parameters. It may also hold values that only other measures take:
+// a collection keeps them for when a query names such a measure.
 struct Comparison {
   Measure measure;
   Window window = Window::Percent(5);
-  std::optional<double> epsilon;  // Present whenever the measure takes it.
-  double gap = 0;
+  ParameterValues parameters;
+
+  // The value that is held, or else the default.
+  double ValueOf(const Parameter& parameter) const;
+  // The same for the measure's parameter in `role`, or 0 if it has none.
+  double ValueOf(ParameterRole role) const;
+  // The same for each of the measure's parameters, in the order of their declaration.
+  std::array<double, kMaxParameters> ValuesInOrder() const;
 
   bool operator==(const Comparison&) const = default;
 };
@@ -52,11 +82,10 @@ struct Comparison {
 struct ComparisonChoice {
   std::optional<Measure> measure;
   std::optional<Window> window;
-  std::optional<double> epsilon;
-  std::optional<double> gap;
+  ParameterValues parameters;
 };
 
-// Whether two comparisons differ at most in parameters that their measure ignores.
+// Whether two comparisons differ at most in what their measure ignores.
 bool Equivalent(const Comparison& a, const Comparison& b);
 
 // INVALID_ARGUMENT if the measure is lock-step and the lengths differ.

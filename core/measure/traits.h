@@ -1,6 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "core/measure/parameter.h"
 
 namespace warpkin::core {
 
@@ -8,7 +12,7 @@ namespace warpkin::core {
 enum class PairCost : uint8_t {
   kSquared,   // Their squared difference, summed over channels.
   kAbsolute,  // Their absolute difference, summed over channels.
-  kMismatch,  // 1 if they differ by more than epsilon on any channel, otherwise 0.
+  kMismatch,  // 1 if they differ by more than the tolerance on any channel, otherwise 0.
 };
 
 // What leaving a point unpaired costs.
@@ -19,11 +23,13 @@ enum class SkipCost : uint8_t {
   kToGap,  // As much as pairing it with the gap value.
 };
 
-// What the engine knows of a measure besides its recurrence. The lower bounds follow from it: a
+// What a measure declares besides its recurrence. The lower bounds follow from it: a
 // point costs at least the lesser of its skip and its pairing with the other series' envelope.
 // A matrix has a row for each point of the candidate and a column for each point of the query.
 struct MeasureTraits {
   const char* name;
+  std::string_view description;
+  std::span<const Parameter> parameters;
   PairCost pair;
   SkipCost row_skip = SkipCost::kForbidden;
   SkipCost column_skip = SkipCost::kForbidden;
@@ -46,6 +52,9 @@ struct CellInputs {
   V pair;
   V row_skip;
   V column_skip;
+  // The values of the measure's parameters in the order of their declaration, to pass to Plus.
+  // Where the recurrence runs for a lower bound, they are all 0.
+  const double* parameters;
 };
 
 }  // namespace warpkin::core

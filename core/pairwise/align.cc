@@ -30,7 +30,9 @@ template <class Rule>
 class Tracer {
  public:
   Tracer(const Comparison& comparison, ValuesView a, ValuesView b)
-      : comparison_(comparison),
+      : tolerance_(comparison.ValueOf(ParameterRole::kTolerance)),
+        gap_(comparison.ValueOf(ParameterRole::kGapValue)),
+        parameters_(comparison.ValuesInOrder()),
         a_(a),
         b_(b),
         rows_(a.length()),
@@ -117,7 +119,8 @@ class Tracer {
             left,
             pair,
             Skip(kTraits.row_skip, a_, rows_, row),
-            Skip(kTraits.column_skip, b_, columns_, column)};
+            Skip(kTraits.column_skip, b_, columns_, column),
+            parameters_.data()};
   }
 
   template <class Difference>
@@ -127,7 +130,7 @@ class Tracer {
       const double apart = std::abs(difference(channel));
       if (kTraits.pair != PairCost::kMismatch) {
         cost += kTraits.pair == PairCost::kSquared ? apart * apart : apart;
-      } else if (apart > comparison_.epsilon.value_or(0)) {
+      } else if (apart > tolerance_) {
         return 1;
       }
     }
@@ -137,12 +140,12 @@ class Tracer {
   double Skip(SkipCost skip, ValuesView values, int length, int point) const {
     if (skip == SkipCost::kForbidden) return kInfinity;
     if (skip != SkipCost::kToGap) return skip == SkipCost::kOne ? 1 : 0;
-    return Cost([&](size_t channel) {
-      return values.data[channel * length + point - 1] - comparison_.gap;
-    });
+    return Cost([&](size_t channel) { return values.data[channel * length + point - 1] - gap_; });
   }
 
-  const Comparison& comparison_;
+  double tolerance_;
+  double gap_;
+  std::array<double, kMaxParameters> parameters_;
   ValuesView a_;
   ValuesView b_;
   int rows_;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/series/validate.h"
+#include "server/api/parameter_fields.h"
 
 namespace warpkin::server {
 namespace {
@@ -120,8 +121,11 @@ absl::StatusOr<core::ComparisonChoice> DecodeChoice(const v1::Comparison& wire) 
   if (!wire.window().empty()) {
     WK_ASSIGN_OR_RETURN(choice.window, core::Window::Parse(wire.window()));
   }
-  if (wire.has_epsilon()) choice.epsilon = wire.epsilon();
-  if (wire.has_gap()) choice.gap = wire.gap();
+  const google::protobuf::Reflection& reflection = *v1::Comparison::GetReflection();
+  for (const auto* field : ParameterFields()) {
+    if (!reflection.HasField(wire, field)) continue;
+    choice.parameters.Set(field->name(), reflection.GetDouble(wire, field));
+  }
   return choice;
 }
 

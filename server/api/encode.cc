@@ -1,5 +1,7 @@
 #include "server/api/encode.h"
 
+#include "server/api/parameter_fields.h"
+
 namespace warpkin::server {
 namespace {
 
@@ -25,8 +27,27 @@ void Encode(const core::Comparison& comparison, v1::Comparison& wire) {
   const core::Measure& measure = comparison.measure;
   wire.set_measure(measure.name());
   if (measure.takes_window()) wire.set_window(comparison.window.ToString());
-  if (measure.takes_epsilon() && comparison.epsilon) wire.set_epsilon(*comparison.epsilon);
-  if (measure.takes_gap()) wire.set_gap(comparison.gap);
+  for (const auto* field : ParameterFields()) {
+    const core::Parameter* parameter = measure.FindParameter(field->name());
+    if (parameter == nullptr) continue;
+    v1::Comparison::GetReflection()->SetDouble(&wire, field, comparison.ValueOf(*parameter));
+  }
+  wire.set_description(Describe(comparison));
+}
+
+void Encode(const core::Measure& measure, v1::Measure& wire) {
+  wire.set_name(measure.name());
+  wire.set_description(std::string(measure.traits().description));
+  wire.set_takes_window(measure.takes_window());
+  for (const core::Parameter& parameter : measure.parameters()) {
+    v1::Measure::Parameter& out = *wire.add_parameters();
+    out.set_name(std::string(parameter.name));
+    out.set_description(std::string(parameter.description));
+    out.set_default_value(parameter.default_value);
+    out.set_default_needs_z(parameter.default_needs_z);
+    out.set_min(parameter.min);
+    out.set_max(parameter.max);
+  }
 }
 
 void Encode(const Version& version, const core::Comparison& comparison, v1::Settings& wire) {
@@ -35,9 +56,11 @@ void Encode(const Version& version, const core::Comparison& comparison, v1::Sett
   wire.set_normalize(EncodeEnum<v1::Normalize>(settings.normalize));
   wire.set_channels(settings.channels);
   EncodeChannelNames(settings, wire);
-  if (version.kind() == StoredKind::kRecordings) return;
-  wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
-  if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);
+  if (version.kind() == StoredKind::kSeries) {
+    wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
+    if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);
+  }
+  wire.set_description(Describe(wire));
 }
 
 void Encode(const core::GraphInfo& graph, v1::Graph& wire) {

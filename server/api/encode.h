@@ -5,6 +5,7 @@
 #include "core/series/recording.h"
 #include "core/snn/distance.h"
 #include "server/api/call.h"
+#include "server/api/describe.h"
 #include "server/db/collection.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
@@ -19,6 +20,7 @@ Wire EncodeEnum(Enum value) {
 }
 
 void Encode(const core::Comparison& comparison, v1::Comparison& wire);
+void Encode(const core::Measure& measure, v1::Measure& wire);
 void Encode(const core::GraphInfo& graph, v1::Graph& wire);
 void Encode(const Collection& collection, v1::Collection& wire);
 void Encode(const core::Series& series, v1::Series& wire);
@@ -43,6 +45,7 @@ void Echo(const Version& version, const core::Comparison& comparison,
   if (!snn) return;
   response.mutable_snn()->set_s(static_cast<int>(snn->s));
   response.mutable_snn()->set_kind(EncodeEnum<v1::SnnKind>(snn->kind));
+  response.mutable_settings()->set_description(Describe(response.snn(), response.settings()));
 }
 
 // Sends progress as replies of their own.

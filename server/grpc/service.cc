@@ -85,6 +85,7 @@ class Service final : public grpc::Service {
  public:
   explicit Service(Guard& guard) : guard_(guard) {
     Add("GetStatus", Access::kRead, handlers::GetStatus);
+    Add("ListMeasures", Access::kRead, handlers::ListMeasures);
     Add("Backup", Access::kFull, handlers::Backup);
     Add("CreateCollection", Access::kFull, handlers::CreateCollection);
     Add("ListCollections", Access::kRead, handlers::ListCollections);

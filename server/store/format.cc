@@ -135,8 +135,10 @@ core::ChannelNames DecodeNames(std::string_view bytes) {
 
 std::string EncodeParameters(const core::Comparison& comparison) {
   core::Tags parameters;
-  if (comparison.epsilon) parameters.emplace_back("epsilon", *comparison.epsilon);
-  parameters.emplace_back("gap", comparison.gap);
+  for (const std::string_view name : core::ParameterNames()) {
+    const std::optional<double> value = comparison.parameters.Get(name);
+    if (value) parameters.emplace_back(name, *value);
+  }
   return EncodeTags(parameters);
 }
 
@@ -149,13 +151,7 @@ std::optional<core::Comparison> ReadComparison(const Statement& row) {
   core::Comparison comparison{*measure, *window};
   for (const auto& [name, value] : *parameters) {
     const auto* number = std::get_if<double>(&value);
-    if (number != nullptr && name == "epsilon") {
-      comparison.epsilon = *number;
-    } else if (number != nullptr && name == "gap") {
-      comparison.gap = *number;
-    } else {
-      return std::nullopt;
-    }
+    if (number == nullptr || !comparison.parameters.Set(name, *number)) return std::nullopt;
   }
   return comparison;
 }

@@ -117,9 +117,9 @@ class ModelTest : public testing::Test {
   }
 
   static Settings Raw(const char* measure = "dtw", Lengths lengths = Lengths::kResample) {
-    return {.comparison = {Measure::Parse(measure).value(), Window::Radius(1), 0.5},
-            .normalize = Normalize::kNone,
-            .lengths = lengths};
+    Comparison comparison{Measure::Parse(measure).value(), Window::Radius(1)};
+    comparison.parameters.Set("epsilon", 0.5);
+    return {.comparison = comparison, .normalize = Normalize::kNone, .lengths = lengths};
   }
 
   Scheduler scheduler_{2};

@@ -63,8 +63,8 @@ double LeastCost(const std::vector<Point>& a, const std::vector<Point>& b, int r
 double Distance(const Comparison& comparison, ValuesView a, ValuesView b) {
   if (a.length() > b.length()) std::swap(a, b);
   const std::string name = comparison.measure.name();
-  const double epsilon = comparison.epsilon.value_or(0);
-  const Point gap(a.channels, comparison.gap);
+  const double epsilon = comparison.parameters.Get("epsilon").value_or(0.25);
+  const Point gap(a.channels, comparison.parameters.Get("gap").value_or(0));
   const auto least = [&](auto skip, auto paired) {
     const int radius =
         comparison.measure.takes_window() ? comparison.window.RadiusFor(b.length()) : 0;

@@ -52,10 +52,18 @@ Window Random::AnyWindow() {
 Comparison Random::AnyComparison(Shape shape, Normalize normalize) {
   const std::vector<Measure> measures = Measure::All();
   const bool offset = shape == Shape::kOffset && normalize == Normalize::kNone;
-  return {.measure = measures[OneIn(3) ? 0 : Between(0, static_cast<int>(measures.size()) - 1)],
-          .window = AnyWindow(),
-          .epsilon = Between(0, 4) * 0.25,
-          .gap = (offset && OneIn(2) ? 1e9 : 0) + Between(-1, 1) * (OneIn(6) ? 1e6 : 0.5)};
+  Comparison comparison{
+      .measure = measures[OneIn(3) ? 0 : Between(0, static_cast<int>(measures.size()) - 1)],
+      .window = AnyWindow()};
+  const double amount = Between(0, 4) * 0.25;
+  const double gap = (offset && OneIn(2) ? 1e9 : 0) + Between(-1, 1) * (OneIn(6) ? 1e6 : 0.5);
+  for (const Measure measure : measures) {
+    for (const Parameter& parameter : measure.parameters()) {
+      const double value = parameter.role == ParameterRole::kGapValue ? gap : amount;
+      comparison.parameters.Set(parameter.name, std::clamp(value, parameter.min, parameter.max));
+    }
+  }
+  return comparison;
 }
 
 SeriesPtr MakeSeries(std::string id, Values values, std::string label, Tags tags) {
@@ -64,7 +72,7 @@ SeriesPtr MakeSeries(std::string id, Values values, std::string label, Tags tags
 }
 
 Comparison MakeComparison(const std::string& measure, const std::string& window) {
-  return {Measure::Parse(measure).value(), Window::Parse(window).value(), 0.25};
+  return {Measure::Parse(measure).value(), Window::Parse(window).value()};
 }
 
 Snapshot Add(const Snapshot& snapshot, std::vector<SeriesPtr> series) {

@@ -72,6 +72,20 @@ def test_a_reply_echoes_its_settings_and_resampling(cli, shapes):
     assert "1 resampled" in cli.text("search", shapes, "--values", "1,2,3")
 
 
+def test_each_listed_measure_takes_its_parameters_as_flags(cli, shapes):
+    measures = cli.json("measures")
+    assert [each["name"] for each in measures[:2]] == ["dtw", "euclidean"]
+    for measure in measures:
+        given = {each["name"]: each["default_value"] + 0.5 for each in measure["parameters"]}
+        flags = [word for name, value in given.items() for word in (f"--{name}", value)]
+        search = ("search", shapes, "--id", "cbf-1:0", "--measure", measure["name"], *flags)
+        settings = cli.one(*search)["settings"]
+        assert settings.items() >= given.items()
+        assert ("window" in settings) == measure["takes_window"]
+        assert all(f"{name} {value}" in cli.text(*search) for name, value in given.items())
+    assert "--epsilon  0.25 under z" in cli.text("measures")
+
+
 def test_people_get_sparklines_and_the_funnel(cli, load):
     name = load(up={"values": [0, 1, 7], "label": "rising"}, down=[7, 1, 0])
     lines = [

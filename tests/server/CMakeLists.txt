@@ -7,7 +7,8 @@ target_link_libraries(warpkin_local_server PUBLIC warpkin_server warpkin_client)
 
 warpkin_test(server_test
   SOURCES api/access_test.cc api/append_test.cc api/channel_test.cc api/fuzz_requests.cc
-          api/limits_test.cc api/random_requests_test.cc api/recording_test.cc api/search_test.cc
+          api/limits_test.cc api/measures_test.cc
+          api/random_requests_test.cc api/recording_test.cc api/search_test.cc
           api/series_test.cc api/tag_test.cc program_test.cc soak_test.cc
   LIBRARIES warpkin_local_server OpenSSL::Crypto)
 target_compile_definitions(server_test PRIVATE

@@ -52,8 +52,9 @@ class ClassifyCommand : public Command {
     queries_.DeclareOutside(flags);
     flags.Add("-k", &options_.k, "How many labelled neighbours vote (default 1)").Value("K");
     flags.AddChoice(
-        "--weights", {"uniform", "distance"},
-        [this](size_t chosen) { options_.weights = static_cast<Weights>(chosen); },
+        "--weights",
+        Choices<Weights>{{"uniform", Weights::kUniform}, {"distance", Weights::kDistance}},
+        [this](Weights weights) { options_.weights = weights; },
         "Each vote counts the same (default), or as 1 / distance");
     AddWhereFlag(flags, options_.filter);
     flags.Add("--summary", &summary_only_,

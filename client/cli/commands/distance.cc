@@ -75,8 +75,7 @@ class DistanceCommand : public Command {
       for (const std::string& id : pair.shared_ids) table.Add({"", id});
       table.Add({"primary", fmt::format("{}", pair.primary_distance)});
     }
-    table.Add(
-        {"settings", Describe(pair.settings, pair.snn) + (pair.resampled ? " (resampled)" : "")});
+    table.Add({"settings", Describe(pair.settings) + (pair.resampled ? " (resampled)" : "")});
     std::string text = table.Render();
     if (show_path_) text += "\n" + RenderPath(a, b, pair.path);
     if (pair.snn) text += "\n" + RenderFunnel(pair.report);

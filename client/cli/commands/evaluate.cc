@@ -34,7 +34,7 @@ std::string Render(const Evaluation& evaluation) {
                                                 FormatCount(evaluation.trial.query_count))});
   table.Add({"mean ROC AUC", fmt::format("{:.4f}", evaluation.mean_roc_auc)});
   table.Add({"over", Describe(evaluation.trial)});
-  table.Add({"settings", Describe(evaluation.settings, evaluation.snn)});
+  table.Add({"settings", Describe(evaluation.settings)});
   table.Add({"server time", FormatSeconds(evaluation.seconds)});
   return table.Render() + "\n" + RenderHistogram(evaluation.histogram, evaluation.snn.has_value());
 }

@@ -72,7 +72,7 @@ class MatrixCommand : public Command {
         ToJson(header).Field("file", path_),
         fmt::format("saved {} × {} distances to {}: {}\n", FormatCount(header.row_ids.size()),
                     FormatCount(header.column_ids.size()), Printable(path_),
-                    Describe(header.settings, header.snn)));
+                    Describe(header.settings)));
     return absl::OkStatus();
   }
 

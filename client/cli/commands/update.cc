@@ -21,7 +21,7 @@ class UpdateCommand : public Command {
 
   absl::Status Run(Context& context) override {
     if (comparison_ == Comparison()) {
-      return Invalid("nothing to change: give --measure, --window, --epsilon or --gap");
+      return Invalid("nothing to change: give --measure, --window or a parameter of the measure");
     }
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const Collection collection, client.UpdateCollection(name_, comparison_));

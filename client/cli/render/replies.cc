@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_join.h"
 #include "client/base/text.h"
+#include "client/cli/choices.h"
 #include "client/cli/render/chart.h"
 #include "client/cli/render/table.h"
 #include "fmt/core.h"
@@ -19,8 +20,10 @@ double Share(uint64_t part, uint64_t whole) {
 void WriteComparison(Json& json, const Comparison& comparison) {
   json.Field("measure", comparison.measure);
   if (!comparison.window.empty()) json.Field("window", comparison.window);
-  if (comparison.epsilon) json.Field("epsilon", comparison.epsilon);
-  if (comparison.gap) json.Field("gap", comparison.gap);
+  for (const ParameterField& field : kParameterFields) {
+    const std::optional<double> value = comparison.*field.member;
+    if (value) json.Field(field.name, *value);
+  }
 }
 
 }  // namespace
@@ -31,12 +34,12 @@ void AddChannelNames(Table& facts, const std::vector<std::string>& names) {
 
 void WriteSettings(Json& json, const Settings& settings, const std::optional<Snn>& snn) {
   WriteComparison(json.Object("settings"), settings.comparison);
-  if (settings.normalize) json.Field("normalize", NameOf(kNormalizeNames, *settings.normalize));
-  if (settings.lengths) json.Field("lengths", NameOf(kLengthsNames, *settings.lengths));
+  if (settings.normalize) json.Field("normalize", WordFor(kNormalizeChoices, *settings.normalize));
+  if (settings.lengths) json.Field("lengths", WordFor(kLengthsChoices, *settings.lengths));
   if (settings.length > 0) json.Field("length", settings.length);
   if (settings.channels > 0) json.Field("channels", settings.channels);
   if (!settings.channel_names.empty()) json.Field("channel_names", settings.channel_names);
-  if (snn) json.Field("snn", snn->s).Field("snn_kind", NameOf(kSnnKindNames, snn->kind));
+  if (snn) json.Field("snn", snn->s).Field("snn_kind", WordFor(kSnnKindChoices, snn->kind));
   json.EndObject();
 }
 
@@ -68,7 +71,7 @@ void WriteGraph(Json& json, const Graph& graph) {
 
 void WriteCollection(Json& json, const Collection& collection) {
   json.Field("name", collection.name)
-      .Field("kind", NameOf(kCollectionKindNames, collection.kind))
+      .Field("kind", WordFor(kCollectionKindChoices, collection.kind))
       .Field("series_count", collection.series_count)
       .Field("point_count", collection.point_count)
       .Field("memory_bytes", collection.memory_bytes);

@@ -10,7 +10,7 @@ std::string Totals::Render() const {
   const std::string note =
       resampled > 0 ? fmt::format(" ({} resampled)", FormatCount(resampled)) : "";
   const bool from_graph = snn && report.candidates == 0;
-  return fmt::format("{}{}: {}\n{}", Counted(queries, "query"), note, Describe(settings, snn),
+  return fmt::format("{}{}: {}\n{}", Counted(queries, "query"), note, Describe(settings),
                      from_graph ? "  answered from the neighbour graph, without a search\n"
                                 : RenderFunnel(report));
 }

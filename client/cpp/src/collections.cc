@@ -63,6 +63,14 @@ absl::StatusOr<ServerStatus> Client::GetStatus() const {
                       response->vector_target()};
 }
 
+absl::StatusOr<std::vector<MeasureInfo>> Client::ListMeasures() const {
+  const auto response = connection_->Call(&Stub::ListMeasures, {}, Pace::kLookUp);
+  if (!response.ok()) return response.status();
+  std::vector<MeasureInfo> measures;
+  for (const v1::Measure& wire : response->measures()) measures.push_back(Decode(wire));
+  return measures;
+}
+
 absl::Status Client::Backup(const Sink<std::string>& sink) const {
   return connection_->Download(
       &Stub::Backup, {}, [&](const v1::BackupResponse& response) { return sink(response.data()); });
@@ -71,7 +79,7 @@ absl::Status Client::Backup(const Sink<std::string>& sink) const {
 absl::StatusOr<Collection> Client::CreateCollection(std::string_view name, const Settings& settings,
                                                     CollectionKind kind) const {
   auto request = RequestFor<v1::CreateCollectionRequest>(name);
-  request.set_kind(EncodeEnum<v1::CollectionKind>(kind));
+  request.set_kind(EncodeEnum(kind));
   Encode(settings, *request.mutable_settings());
   return CollectionOf(connection_->Call(&Stub::CreateCollection, request, Pace::kWork));
 }

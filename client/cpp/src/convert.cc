@@ -21,6 +21,10 @@ TagValue DecodeTagValue(const v1::TagValue& wire) {
   return wire.number();
 }
 
+const google::protobuf::FieldDescriptor* WireField(const ParameterField& field) {
+  return v1::Comparison::descriptor()->FindFieldByName(std::string(field.name));
+}
+
 Progress DecodeProgress(const v1::Progress& wire) {
   return {wire.phase(), wire.done(), wire.total()};
 }
@@ -84,14 +88,16 @@ void Encode(const Tags& tags, WireTags& wire) {
 void Encode(const Comparison& comparison, v1::Comparison& wire) {
   wire.set_measure(comparison.measure);
   wire.set_window(comparison.window);
-  if (comparison.epsilon) wire.set_epsilon(*comparison.epsilon);
-  if (comparison.gap) wire.set_gap(*comparison.gap);
+  for (const ParameterField& field : kParameterFields) {
+    const std::optional<double> value = comparison.*field.member;
+    if (value) v1::Comparison::GetReflection()->SetDouble(&wire, WireField(field), *value);
+  }
 }
 
 void Encode(const Settings& settings, v1::Settings& wire) {
   Encode(settings.comparison, *wire.mutable_comparison());
-  if (settings.normalize) wire.set_normalize(EncodeEnum<v1::Normalize>(*settings.normalize));
-  if (settings.lengths) wire.set_lengths(EncodeEnum<v1::Lengths>(*settings.lengths));
+  if (settings.normalize) wire.set_normalize(EncodeEnum(*settings.normalize));
+  if (settings.lengths) wire.set_lengths(EncodeEnum(*settings.lengths));
   wire.set_length(settings.length);
   wire.set_channels(settings.channels);
   wire.mutable_channel_names()->Add(settings.channel_names.begin(), settings.channel_names.end());
@@ -105,7 +111,7 @@ void Encode(const WriteOptions& options, v1::WriteOptions& wire) {
 
 void Encode(const Snn& snn, v1::Snn& wire) {
   wire.set_s(snn.s);
-  wire.set_kind(EncodeEnum<v1::SnnKind>(snn.kind));
+  wire.set_kind(EncodeEnum(snn.kind));
 }
 
 void Encode(const Filter& filter, v1::Filter& wire) {
@@ -125,22 +131,38 @@ Tags Decode(const WireTags& wire) {
 }
 
 Comparison Decode(const v1::Comparison& wire) {
-  Comparison comparison{wire.measure(), wire.window()};
-  if (wire.has_epsilon()) comparison.epsilon = wire.epsilon();
-  if (wire.has_gap()) comparison.gap = wire.gap();
+  Comparison comparison{
+      .measure = wire.measure(), .window = wire.window(), .description = wire.description()};
+  const google::protobuf::Reflection& reflection = *v1::Comparison::GetReflection();
+  for (const ParameterField& field : kParameterFields) {
+    const auto* wire_field = WireField(field);
+    if (!reflection.HasField(wire, wire_field)) continue;
+    comparison.*field.member = reflection.GetDouble(wire, wire_field);
+  }
   return comparison;
 }
 
 Settings Decode(const v1::Settings& wire) {
-  Settings settings{.comparison = Decode(wire.comparison()),
-                    .normalize = DecodeEnum<Normalize>(wire.normalize()),
-                    .length = wire.length(),
-                    .channels = wire.channels(),
-                    .channel_names = ChannelNamesOf(wire)};
-  if (wire.lengths() != v1::LENGTHS_UNSPECIFIED) {
-    settings.lengths = DecodeEnum<Lengths>(wire.lengths());
+  return {.comparison = Decode(wire.comparison()),
+          .normalize = DecodeEnum<Normalize>(wire.normalize()),
+          .lengths = DecodeEnum<Lengths>(wire.lengths()),
+          .length = wire.length(),
+          .channels = wire.channels(),
+          .channel_names = ChannelNamesOf(wire),
+          .description = wire.description()};
+}
+
+MeasureInfo Decode(const v1::Measure& wire) {
+  MeasureInfo measure{wire.name(), wire.description(), wire.takes_window()};
+  for (const v1::Measure::Parameter& parameter : wire.parameters()) {
+    measure.parameters.push_back({.name = parameter.name(),
+                                  .description = parameter.description(),
+                                  .default_value = parameter.default_value(),
+                                  .default_needs_z = parameter.default_needs_z(),
+                                  .min = parameter.min(),
+                                  .max = parameter.max()});
   }
-  return settings;
+  return measure;
 }
 
 Report Decode(const v1::Report& wire) {
@@ -161,21 +183,22 @@ Graph Decode(const v1::Graph& wire) {
 }
 
 Collection Decode(const v1::Collection& wire) {
-  Collection collection{.name = wire.name(),
-                        .kind = DecodeEnum<CollectionKind>(wire.kind()),
-                        .settings = Decode(wire.settings()),
-                        .series_count = wire.series_count(),
-                        .point_count = wire.point_count(),
-                        .memory_bytes = wire.memory_bytes(),
-                        .query_count = wire.query_count(),
-                        .totals = Decode(wire.totals())};
+  Collection collection{
+      .name = wire.name(),
+      .kind = DecodeEnum<CollectionKind>(wire.kind()).value_or(CollectionKind::kSeries),
+      .settings = Decode(wire.settings()),
+      .series_count = wire.series_count(),
+      .point_count = wire.point_count(),
+      .memory_bytes = wire.memory_bytes(),
+      .query_count = wire.query_count(),
+      .totals = Decode(wire.totals())};
   for (const v1::Graph& graph : wire.graphs()) collection.graphs.push_back(Decode(graph));
   return collection;
 }
 
 SeriesInfo Decode(const v1::SeriesInfo& wire) {
   SeriesInfo info{wire.id(),     wire.label(),    Decode(wire.tags()),
-                  wire.length(), wire.channels(), static_cast<Clock>(wire.clock())};
+                  wire.length(), wire.channels(), DecodeClock(wire.clock())};
   if (wire.has_first_time()) info.first_time = wire.first_time();
   if (wire.has_last_time()) info.last_time = wire.last_time();
   return info;

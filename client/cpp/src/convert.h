@@ -6,22 +6,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/cpp/src/enums.h"
 #include "warpkin/collection.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
 
 // Between the client's structs and the messages that several calls share.
 namespace warpkin {
-
-// The client's enums have the order of the API's, without the UNSPECIFIED value.
-template <class Wire, class Enum>
-Wire EncodeEnum(Enum value) {
-  return static_cast<Wire>(static_cast<int>(value) + 1);
-}
-template <class Enum, class Wire>
-Enum DecodeEnum(Wire value) {
-  return static_cast<Enum>(static_cast<int>(value) - 1);
-}
 
 using WireTags = google::protobuf::Map<std::string, v1::TagValue>;
 
@@ -36,6 +27,7 @@ void Encode(const Query& query, v1::Query& wire);
 Tags Decode(const WireTags& wire);
 Comparison Decode(const v1::Comparison& wire);
 Settings Decode(const v1::Settings& wire);
+MeasureInfo Decode(const v1::Measure& wire);
 Report Decode(const v1::Report& wire);
 Graph Decode(const v1::Graph& wire);
 Collection Decode(const v1::Collection& wire);
@@ -85,7 +77,8 @@ void EncodeDistance(const Options& options, Message& wire) {
 template <class Message, class Result>
 void DecodeEcho(const Message& wire, Result& result) {
   result.settings = Decode(wire.settings());
-  if (wire.has_snn()) result.snn = Snn{wire.snn().s(), DecodeEnum<SnnKind>(wire.snn().kind())};
+  if (!wire.has_snn()) return;
+  result.snn = Snn{wire.snn().s(), DecodeEnum<SnnKind>(wire.snn().kind()).value_or(SnnKind::kInv)};
 }
 
 template <class T>

@@ -65,8 +65,8 @@ absl::Status Client::Classify(std::string_view collection, const Source<Query>& 
   wire.set_k(options.k);
   EncodeDistance(options, wire);
   EncodeFilter(options.filter, wire);
-  wire.set_pruning(EncodeEnum<v1::Pruning>(options.pruning));
-  wire.set_weights(EncodeEnum<v1::Weights>(options.weights));
+  wire.set_pruning(EncodeEnum(options.pruning));
+  wire.set_weights(EncodeEnum(options.weights));
   Classification result;
   return connection_->Exchange(
       &Stub::Classify, std::move(first), FillQueries(queries), [&](const auto& response) {

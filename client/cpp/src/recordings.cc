@@ -76,7 +76,7 @@ void EncodePiece(const RecordingPiece& piece, v1::RecordingPiece& wire) {
   if (piece.start) wire.set_start(*piece.start);
   EncodeValues(piece.values, wire);
   wire.mutable_times()->Add(piece.times.begin(), piece.times.end());
-  wire.set_clock(static_cast<v1::Clock>(piece.clock));
+  wire.set_clock(EncodeEnum(piece.clock));
 }
 
 void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
@@ -89,7 +89,7 @@ void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
 void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
   if (times.from) wire.set_from_time(*times.from);
   if (times.to) wire.set_to_time(*times.to);
-  wire.set_clock(static_cast<v1::Clock>(times.clock));
+  wire.set_clock(EncodeEnum(times.clock));
 }
 
 v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_view id,
@@ -109,7 +109,7 @@ v1::FindRequest FindRequest(std::string_view collection, const FindOptions& opti
   Encode(options.comparison, *request.mutable_comparison());
   EncodeFilter(options.filter, request);
   EncodeTimes(options.times, *request.mutable_times());
-  request.set_pruning(EncodeEnum<v1::Pruning>(options.pruning));
+  request.set_pruning(EncodeEnum(options.pruning));
   return request;
 }
 
@@ -118,7 +118,7 @@ absl::Status TakeMatches(const v1::FindResponse& response, Matches& found,
                          const Sink<Matches>& sink) {
   for (const v1::Match& wire : response.matches()) {
     Match match{wire.id(),  wire.label(),    wire.start(),
-                wire.end(), wire.distance(), static_cast<Clock>(wire.clock())};
+                wire.end(), wire.distance(), DecodeClock(wire.clock())};
     if (wire.has_start_time()) match.start_time = wire.start_time();
     if (wire.has_end_time()) match.end_time = wire.end_time();
     found.matches.push_back(std::move(match));

@@ -18,7 +18,7 @@ void EncodeOptions(const SearchOptions& options, v1::SearchOptions& wire) {
   if (options.max_distance) wire.set_max_distance(*options.max_distance);
   EncodeDistance(options, wire);
   EncodeFilter(options.filter, wire);
-  wire.set_pruning(EncodeEnum<v1::Pruning>(options.pruning));
+  wire.set_pruning(EncodeEnum(options.pruning));
   wire.set_paths(options.paths);
 }
 

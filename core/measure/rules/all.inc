@@ -1,6 +1,6 @@
 // The registry of measures. It is included inside a namespace that has Plus and Least for the type
 // V: once for plain numbers and once for each kind of vector. The includer brings <cmath>, <tuple>,
-// <algorithm> and core/measure/traits.h.
+// <algorithm>, <array> and core/measure/traits.h.
 
 // clang-format off
 #include "core/measure/rules/dtw.inc"

@@ -5,8 +5,11 @@ struct Dtw {
     return distance * distance;
   }
 
-  static constexpr MeasureTraits kTraits = {
-      .name = "dtw", .pair = PairCost::kSquared, .distance = Root, .cost = Square};
+  static constexpr MeasureTraits kTraits = {.name = "dtw",
+                                            .description = "Dynamic time warping",
+                                            .pair = PairCost::kSquared,
+                                            .distance = Root,
+                                            .cost = Square};
 
   template <class V>
   static V Cell(const CellInputs<V>& in) {

@@ -10,6 +10,8 @@ struct Lcss {
   }
 
   static constexpr MeasureTraits kTraits = {.name = "lcss",
+                                            .description = "Longest common subsequence",
+                                            .parameters = Edr::kParameters,
                                             .pair = PairCost::kMismatch,
                                             .row_skip = SkipCost::kOne,
                                             .column_skip = SkipCost::kFree,

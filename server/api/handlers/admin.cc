@@ -57,6 +57,13 @@ absl::Status GetStatus(Call& call, const v1::GetStatusRequest& /*request*/,
   return absl::OkStatus();
 }
 
+absl::Status ListMeasures(Call& /*call*/, const v1::ListMeasuresRequest& /*request*/,
+                          v1::ListMeasuresResponse& response) {
+  for (const core::Measure measure : core::Measure::All())
+    Encode(measure, *response.add_measures());
+  return absl::OkStatus();
+}
+
 absl::Status Backup(Call& call, const v1::BackupRequest& /*request*/,
                     Writer<v1::BackupResponse> write) {
   v1::BackupResponse response;

@@ -11,6 +11,8 @@ namespace warpkin::server::handlers {
 // admin.cc
 absl::Status GetStatus(Call& call, const v1::GetStatusRequest& request,
                        v1::GetStatusResponse& response);
+absl::Status ListMeasures(Call& call, const v1::ListMeasuresRequest& request,
+                          v1::ListMeasuresResponse& response);
 absl::Status Backup(Call& call, const v1::BackupRequest& request, Writer<v1::BackupResponse> write);
 absl::Status CreateCollection(Call& call, const v1::CreateCollectionRequest& request,
                               v1::CreateCollectionResponse& response);

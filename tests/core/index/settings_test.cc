@@ -34,24 +34,63 @@ TEST(Window, RefusesTheRestWithAHint) {
   }
 }
 
+ComparisonChoice Choice(const char* measure) { return {.measure = *Measure::Parse(measure)}; }
+
+ComparisonChoice Choice(const char* measure, const char* parameter, double value) {
+  ComparisonChoice choice = Choice(measure);
+  EXPECT_TRUE(choice.parameters.Set(parameter, value));
+  return choice;
+}
+
 TEST(Resolve, FillsInEpsilonOnlyUnderZ) {
-  const ComparisonChoice edr{.measure = *Measure::Parse("EDR")};
-  EXPECT_EQ(Resolve({}, edr)->epsilon, 0.25);
-  EXPECT_THAT(Resolve({.normalize = Normalize::kNone}, edr).status().ToString(),
+  EXPECT_EQ(Resolve({}, Choice("EDR"))->parameters.Get("epsilon"), 0.25);
+  EXPECT_THAT(Resolve({.normalize = Normalize::kNone}, Choice("edr")).status().ToString(),
               HasSubstr("needs an epsilon"));
 }
 
 TEST(Resolve, RefusesParametersThatDoNotApply) {
-  const auto refusal = [](const char* measure, ComparisonChoice choice) {
-    choice.measure = *Measure::Parse(measure);
+  const auto refusal = [](const ComparisonChoice& choice) {
     return Resolve({}, choice).status().ToString();
   };
-  EXPECT_THAT(refusal("euclidean", {.window = Window::Full()}), HasSubstr("takes no window"));
-  EXPECT_THAT(refusal("dtw", {.epsilon = 1}), HasSubstr("takes no epsilon"));
-  EXPECT_THAT(refusal("lcss", {.gap = 1}), HasSubstr("takes no gap"));
-  EXPECT_THAT(refusal("lcss", {.epsilon = -1}), HasSubstr("epsilon is -1"));
-  EXPECT_THAT(refusal("erp", {.gap = NAN}), HasSubstr("gap is nan"));
+  EXPECT_THAT(refusal({*Measure::Parse("euclidean"), Window::Full()}),
+              HasSubstr("takes no window"));
+  EXPECT_THAT(refusal(Choice("dtw", "epsilon", 1)), HasSubstr("takes no epsilon"));
+  EXPECT_THAT(refusal(Choice("lcss", "gap", 1)), HasSubstr("takes no gap"));
+  EXPECT_THAT(refusal(Choice("lcss", "epsilon", -1)),
+              HasSubstr("epsilon is -1; it must be from 0 to 1e100"));
+  EXPECT_THAT(refusal(Choice("erp", "gap", NAN)),
+              HasSubstr("gap is nan; it must be from -1e100 to 1e100"));
   EXPECT_THAT(Measure::Parse("cosine").status().ToString(), HasSubstr("dtw, euclidean"));
+}
+
+TEST(Resolve, KeepsAValueForTheMeasuresThatShareItsName) {
+  Settings settings{.normalize = Normalize::kNone};
+  settings.comparison = *Resolve(settings, Choice("edr", "epsilon", 3));
+  settings.comparison = *Resolve(settings, Choice("dtw"));
+  EXPECT_TRUE(Equivalent(settings.comparison, Comparison()));
+  EXPECT_EQ(settings.comparison.ValueOf(ParameterRole::kTolerance), 0);
+
+  const Comparison lcss = *Resolve(settings, Choice("lcss"));
+  EXPECT_EQ(lcss.ValueOf(ParameterRole::kTolerance), 3);
+  EXPECT_FALSE(Equivalent(lcss, *Resolve(settings, Choice("lcss", "epsilon", 2))));
+}
+
+TEST(Registry, EachMeasureDeclaresWhatItsCostsRead) {
+  for (const Measure measure : Measure::All()) {
+    SCOPED_TRACE(measure.name());
+    const MeasureTraits& traits = measure.traits();
+    EXPECT_FALSE(traits.description.empty());
+    EXPECT_EQ(measure.FindParameter(ParameterRole::kTolerance) != nullptr,
+              traits.pair == PairCost::kMismatch);
+    EXPECT_EQ(measure.FindParameter(ParameterRole::kGapValue) != nullptr,
+              traits.row_skip == SkipCost::kToGap);
+    for (const Parameter& parameter : measure.parameters()) {
+      EXPECT_FALSE(parameter.description.empty());
+      EXPECT_TRUE(parameter.role == ParameterRole::kGapValue || parameter.min >= 0);
+    }
+    EXPECT_TRUE(Resolve({}, {measure}).ok());
+  }
+  EXPECT_FALSE(ParameterValues().Set("unknown", 1));
 }
 
 TEST(Prepare, ResamplesLinearlyAndKeepsTheEnds) {

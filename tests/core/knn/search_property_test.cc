@@ -164,7 +164,8 @@ double PathDistance(const Comparison& comparison, const Values& a, const Values&
   }
   if (name == "lcss")
     return sum + 1 - 1.0 * static_cast<double>(path.size()) / std::min(a.length(), b.length());
-  const Values gap{std::vector(a.channels, comparison.gap), a.channels};
+  const Values gap{std::vector(a.channels, comparison.parameters.Get("gap").value_or(0)),
+                   a.channels};
   for (const Values* values : {&a, &b}) {
     for (int at = 0; at < values->length(); ++at) {
       if (paired[{values, at}]) continue;

@@ -108,23 +108,12 @@ void WriteCertificate(const std::string& path) {
 
 TEST_F(AccessTest, EveryMethodPassesTheGuard) {
   // A new method is closed to the read-only key until it is listed here.
-  const std::set<std::string> reading = {"GetStatus",
-                                         "ListCollections",
-                                         "GetCollection",
-                                         "GetSeries",
-                                         "ListSeries",
-                                         "Search",
-                                         "SearchBatch",
-                                         "Distance",
-                                         "DistanceMatrix",
-                                         "Prepare",
-                                         "BuildGraph",
-                                         "Classify",
-                                         "Evaluate",
-                                         "Tune",
-                                         "SweepSnn",
-                                         "ReadRecording",
-                                         "Find"};
+  const std::set<std::string> reading = {"GetStatus",      "ListMeasures",  "ListCollections",
+                                         "GetCollection",  "GetSeries",     "ListSeries",
+                                         "Search",         "SearchBatch",   "Distance",
+                                         "DistanceMatrix", "Prepare",       "BuildGraph",
+                                         "Classify",       "Evaluate",      "Tune",
+                                         "SweepSnn",       "ReadRecording", "Find"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {

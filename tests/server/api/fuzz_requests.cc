@@ -144,7 +144,7 @@ using Method = absl::Status (*)(Call&, Filler&);
     return handlers::name(call, Input<v1::name##Request>{filler}, Output<v1::name##Response>{}); \
   }
 
-// Backup is left out: its request is empty.
+// Backup and ListMeasures are left out: their requests are empty.
 constexpr auto kMethods = std::to_array<Method>({WK_METHOD(GetStatus),
                                                  WK_METHOD(CreateCollection),
                                                  WK_METHOD(ListCollections),

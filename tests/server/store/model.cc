@@ -62,14 +62,15 @@ struct Dice {
 
   core::Settings Settings() {
     const auto measures = core::Measure::All();
-    core::Settings settings{
-        .comparison = {.measure = measures[Below(measures.size())], .gap = -(Below(3) / 3.0)},
-        .normalize = static_cast<core::Normalize>(Below(3)),
-        .lengths = static_cast<core::Lengths>(Below(2)),
-        .length = Below(300),
-        .channels = Below(4)};
+    core::Settings settings{.comparison = {.measure = measures[Below(measures.size())]},
+                            .normalize = static_cast<core::Normalize>(Below(3)),
+                            .lengths = static_cast<core::Lengths>(Below(2)),
+                            .length = Below(300),
+                            .channels = Below(4)};
     if (Below(2) == 0) settings.comparison.window = core::Window::Radius(Below(50));
-    if (Below(2) == 0) settings.comparison.epsilon = Below(5) / 7.0;
+    for (const std::string_view name : core::ParameterNames()) {
+      if (Below(2) == 0) settings.comparison.parameters.Set(name, (Below(5) - 2) / 7.0);
+    }
     if (Below(2) == 0) settings.NameChannels({"x", Id()});
     return settings;
   }
@@ -162,10 +163,13 @@ void Summarize(const StoredCollection& collection, Summary& summary) {
   const core::Comparison& comparison = settings.comparison;
   std::ostringstream text;
   text << std::hexfloat << static_cast<int>(collection.kind) << ' ' << comparison.measure.name()
-       << ' ' << comparison.window.ToString() << ' ' << comparison.epsilon.value_or(-1) << ' '
-       << comparison.gap << ' ' << static_cast<int>(settings.normalize) << ' '
+       << ' ' << comparison.window.ToString() << ' ' << static_cast<int>(settings.normalize) << ' '
        << static_cast<int>(settings.lengths) << ' ' << settings.length << ' ' << settings.channels
        << ' ' << core::ListNames(settings.channel_names);
+  for (const std::string_view name : core::ParameterNames()) {
+    const std::optional<double> value = comparison.parameters.Get(name);
+    if (value) text << ' ' << name << ' ' << *value;
+  }
   // Appending makes a repeated name or id show.
   summary[collection.name] += text.str();
   for (const core::SeriesPtr& series : collection.series) {

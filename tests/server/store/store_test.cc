@@ -64,10 +64,14 @@ TEST_F(StoreTest, ReadsFormatOne) {
   const core::Recording recording = core::Recording({"r"}, 2, core::Clock::kUtc)
                                         .Appended(points.view(), std::vector{100.0, 101.0, 102.5})
                                         .value();
+  core::Comparison erp{core::Measure::Parse("erp").value(), core::Window::Parse("2.5%").value()};
+  erp.parameters.Set("epsilon", 0.1);
+  erp.parameters.Set("gap", -1.5);
+  core::Comparison dtw{.window = core::Window::Radius(12)};
+  dtw.parameters.Set("gap", 0);
   Summary expected;
   Summarize({.name = "gait",
-             .settings = {.comparison = {core::Measure::Parse("erp").value(),
-                                         core::Window::Parse("2.5%").value(), 0.1, -1.5},
+             .settings = {.comparison = erp,
                           .normalize = core::Normalize::kCenter,
                           .lengths = core::Lengths::kNative,
                           .channels = 2},
@@ -75,7 +79,7 @@ TEST_F(StoreTest, ReadsFormatOne) {
             expected);
   Summarize({.name = "ecg",
              .kind = StoredKind::kRecordings,
-             .settings = {.comparison = {.window = core::Window::Radius(12)}, .channels = 2},
+             .settings = {.comparison = dtw, .channels = 2},
              .recordings = {std::make_shared<core::Recording>(recording)}},
             expected);
   EXPECT_EQ(LoadSummary(folder.path()).value(), expected);

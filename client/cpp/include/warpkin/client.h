@@ -53,6 +53,9 @@ class Client {
 
   absl::StatusOr<ServerStatus> GetStatus() const;
 
+  // The measures that the server has. The first is a collection's default.
+  absl::StatusOr<std::vector<MeasureInfo>> ListMeasures() const;
+
   // Hands `sink` the bytes of a consistent copy of the store, in order.
   absl::Status Backup(const Sink<std::string>& sink) const;
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "warpkin/series.h"
@@ -12,12 +14,44 @@ namespace warpkin {
 // A measure with its parameters. In a request, what is left empty takes the collection's value.
 // In a reply, only what the measure takes is set.
 struct Comparison {
-  std::string measure;            // "dtw", "euclidean", "manhattan", "erp", "edr" or "lcss".
-  std::string window;             // A radius in samples ("12"), a percentage ("5%"), or "full".
-  std::optional<double> epsilon;  // For edr and lcss.
-  std::optional<double> gap;      // For erp.
+  std::string measure;  // A name from Client::ListMeasures, such as "dtw".
+  std::string window;   // A radius in samples ("12"), a percentage ("5%"), or "full".
+  // The parameters. Each has a line in kParameterFields.
+  std::optional<double> epsilon;
+  std::optional<double> gap;
+  // In a reply, the rest in words, such as "dtw, window 5%". Requests and == ignore it.
+  std::string description;
 
-  bool operator==(const Comparison&) const = default;
+  bool operator==(const Comparison& other) const;
+};
+
+// A member of Comparison that holds a parameter.
+struct ParameterField {
+  std::string_view name;  // Also that of the API's field, the flag and the JSON field.
+  std::optional<double> Comparison::* member;
+  std::string_view help;
+};
+
+inline constexpr auto kParameterFields = std::to_array<ParameterField>({
+    {"epsilon", &Comparison::epsilon, "For edr and lcss: the largest difference that matches"},
+    {"gap", &Comparison::gap, "For erp: what a skipped point is measured against"},
+});
+
+// A measure as the server describes it.
+struct MeasureInfo {
+  struct Parameter {
+    std::string name;
+    std::string description;
+    double default_value = 0;
+    bool default_needs_z = false;  // Under another Normalize, a value is then required.
+    double min = 0;                // Both ends are inclusive.
+    double max = 0;
+  };
+
+  std::string name;
+  std::string description;
+  bool takes_window = false;
+  std::vector<Parameter> parameters;
 };
 
 enum class Normalize : uint8_t { kZ, kCenter, kNone };
@@ -32,8 +66,11 @@ struct Settings {
   int channels = 0;                    // Default: those of the first write.
   // One for each of several channels. Default: those of the first write that names its channels.
   std::vector<std::string> channel_names;
+  // In a reply, the rest and the reply's `snn` in words, such as "dtw, window 5%, normalize z,
+  // length 128". Requests and == ignore it.
+  std::string description;
 
-  bool operator==(const Settings&) const = default;
+  bool operator==(const Settings& other) const;
 };
 
 enum class SnnKind : uint8_t { kInv, kAcos, kLn, kJaccard };
