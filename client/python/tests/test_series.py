@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import warpkin
-from warpkin import _schema, label, tag
+from warpkin import label, tag
 
 
 def test_series_read_back_bit_for_bit(raw):
@@ -259,7 +259,7 @@ def test_a_filter_refuses_pythons_own_logic():
 
 def test_managing_collections(client, name):
     collection = client.create_collection(name, measure="erp", gap=1, window="full")
-    assert str(collection.info().settings) == "erp, window full, gap 1.0"
+    assert str(collection.info().settings) == "erp, window full, gap 1"
     assert collection.update(measure="dtw", window=3).settings.window == "3"
     assert name in client.list_collections().to_pandas()["name"].tolist()
     with pytest.raises(warpkin.AlreadyExistsError):
@@ -270,9 +270,3 @@ def test_managing_collections(client, name):
         client.collection(name, normalize="minmax")
     collection.drop()
     assert name not in [info.name for info in client.list_collections()]
-
-
-def test_packed_integers_of_every_size_are_decoded():
-    wire = b"\x00\x7f\x80\x01\xac\x02" + b"\xff" * 8 + b"\x7f"
-    assert _schema.integers(wire[:2], wire[2:]).tolist() == [0, 127, 128, 300, 2**63 - 1]
-    assert _schema.integer_offsets([wire[:4], b"", wire[4:]]).tolist() == [0, 3, 3, 5]

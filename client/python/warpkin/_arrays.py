@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from warpkin._schema import DOUBLE
+from warpkin._packed import DOUBLE
 from warpkin.errors import DataTypeError, ShapeError
 
 Array: TypeAlias = NDArray[Any]
@@ -149,10 +149,6 @@ def _to_array(data: Any, subject: str) -> Any:
         raise ShapeError(f"the channels of {subject} differ in length") from None
 
 
-def to_bytes(array: Array) -> bytes:
-    return array.astype(DOUBLE, copy=False).tobytes()
-
-
 def is_missing(value: object) -> bool:
     if isinstance(value, _FLOAT_TYPES):
         return math.isnan(value)
@@ -178,7 +174,8 @@ def text(value: object) -> str:
 def texts(values: Any, argument: str) -> list[str]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise DataTypeError(f"{argument} must be a list, and is {values!r}")
-    if len(shape := getattr(values, "shape", [0])) != 1:
+    shape = getattr(values, "shape", [0])
+    if len(shape) != 1:
         raise ShapeError(f"{argument} must have one axis, and is shaped {shape}")
     return list(map(text, values.tolist() if hasattr(values, "tolist") else values))
 

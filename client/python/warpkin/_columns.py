@@ -175,7 +175,8 @@ def point_order(columns: Any) -> Array | slice:
 @functools.lru_cache(16)
 def _point_order(names: tuple[Any, ...]) -> Array | slice:
     family, others = _positions(names)
-    others = others or strays(names) or [n for n in names if is_named_time(n) or n == "target"]
+    others = others or strays(names)
+    others = others or [name for name in names if is_named_time(name) or name == "target"]
     if others:
         raise InvalidArgumentError(
             f"the column {others[0]!r} does not look like a point of a series. Drop such columns, "
@@ -194,13 +195,17 @@ def _point_order(names: tuple[Any, ...]) -> Array | slice:
     return _number_order(names)
 
 
+def _number_in(name: Any, match: re.Match[str] | None) -> float:
+    """3 for the name "t3" or 3, and 0 for a name such as "t"."""
+    if match:
+        return float(match[2])
+    return 0.0 if isinstance(name, str) else float(name)
+
+
 def _number_order(names: tuple[Any, ...]) -> Array | slice:
     """Numbers may rise or fall. "t1", "t10", "t2" were sorted as text, and are put right."""
     found = [_NUMBERED.fullmatch(name) if isinstance(name, str) else None for name in names]
-    counts = [
-        float(match[2]) if match else 0.0 if isinstance(name, str) else float(name)
-        for name, match in zip(names, found, strict=True)
-    ]
+    counts = list(map(_number_in, names, found))
     steps = np.diff(counts)
     if np.all(steps >= 0) or np.all(steps <= 0):
         return slice(None)

@@ -17,7 +17,14 @@ import grpc
 from warpkin import _schema, errors
 from warpkin._schema import Message
 
-_LOOK_UPS = {"GetStatus", "ListCollections", "GetCollection", "ListSeries", "Prepare"}
+_LOOK_UPS = {
+    "GetStatus",
+    "ListMeasures",
+    "ListCollections",
+    "GetCollection",
+    "ListSeries",
+    "Prepare",
+}
 _LOOK_UP_SECONDS = 60.0
 _WORK_SECONDS = 86_400.0
 _RECONNECT_SECONDS = 0.05
@@ -78,7 +85,8 @@ class Endpoint:
             )
         # A proxy from the environment cannot reach this machine's loopback.
         proxy = ("grpc.enable_http_proxy", int(not self.is_loopback()))
-        target, options = f"dns:///{self.address}", [*_CHANNEL_OPTIONS.items(), proxy]
+        options = [*_CHANNEL_OPTIONS.items(), proxy]
+        target = f"dns:///{self.address}"
         if self.tls or self.tls_ca:
             roots = Path(self.tls_ca).read_bytes() if self.tls_ca else None
             return lambda: grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
@@ -138,11 +146,12 @@ class Channel:
         if self.failed:
             self._await_reconnection()
         if (method, one_request) not in self._stubs:
-            streams = (not one_request, _schema.METHODS[method].server_streaming)
-            make = getattr(self._channel, "_".join("stream" if s else "unary" for s in streams))
+            requests = "unary" if one_request else "stream"
+            replies = "stream" if _schema.METHODS[method].server_streaming else "unary"
+            make = getattr(self._channel, f"{requests}_{replies}")
             self._stubs[method, one_request] = make(
                 f"/{_schema.PACKAGE}.Warpkin/{method}",
-                response_deserializer=_schema.message_class(f"{method}Response").FromString,
+                response_deserializer=functools.partial(_schema.parse, f"{method}Response"),
             )
         return self._stubs[method, one_request]
 

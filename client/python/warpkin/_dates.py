@@ -193,7 +193,8 @@ def readings(texts: list[str], time_format: str | None = None) -> list[Reading]:
     with contextlib.suppress(ValueError):
         iso = datetime.datetime.fromisoformat
         return [of_moments([iso(text.replace("Z", "+00:00")) for text in texts])]
-    if found := _dated(texts):
+    found = _dated(texts)
+    if found:
         return found
     counted = [_COUNTED.fullmatch(text) for text in texts]  # Such as "day 1", "day 2".
     if len({match and match[1] for match in counted}) == 1 and counted[0]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from warpkin import _arrays, _columns, _times
 from warpkin._arrays import Array, Batch, Names
-from warpkin._schema import DOUBLE
+from warpkin._packed import DOUBLE
 from warpkin._times import Spelling
 from warpkin.errors import DataTypeError, InvalidArgumentError, ShapeError
 
@@ -24,7 +24,7 @@ class Many:
 
     batch: Batch
     keys: Any = None  # One for each series: an index, or a dict's keys.
-    columns: dict[Any, Any] = field(default_factory=dict)  # Those that hold no points.
+    columns: dict[Any, Any] = field(default_factory=dict)  # A frame's that hold no points.
 
 
 def adopt(data: Any) -> Any:
@@ -41,8 +41,9 @@ def _time_of(frame: Any, stated: Names) -> tuple[Any, Any]:
         return frame, frame.index if indexed else None
     times = frame[names[0]]
     if len(names) > 1 or times.ndim > 1 or (indexed and times.tolist() != frame.index.tolist()):
+        places = ["its index", *names] if indexed else names
         raise InvalidArgumentError(
-            f"the frame has times in {['its index'] * indexed + names}; join them into one column "
+            f"the frame has times in {places}; join them into one column "
             "or keep just one, or list in channel_names those that are values"
         )
     return frame.drop(columns=names), times
@@ -56,12 +57,16 @@ def _text_columns(frame: Any) -> list[Any]:
 
 def _channels(frame: Any, subject: str, stated: Names) -> Array:
     """Every column as a channel."""
-    for name in _text_columns(frame):
-        raise DataTypeError(f"the column {name!r} of {subject} holds text; drop it. {_LONG_ADVICE}")
-    for name in _columns.strays(frame.columns, stated):
+    texts = _text_columns(frame)
+    if texts:
+        raise DataTypeError(
+            f"the column {texts[0]!r} of {subject} holds text; drop it. {_LONG_ADVICE}"
+        )
+    strays = _columns.strays(frame.columns, stated)
+    if strays:
         raise InvalidArgumentError(
-            f"the column {name!r} of {subject} does not look like a channel; drop it, or list it "
-            f"in channel_names. {_LONG_ADVICE}"
+            f"the column {strays[0]!r} of {subject} does not look like a channel; drop it, or list "
+            f"it in channel_names. {_LONG_ADVICE}"
         )
     return _arrays.named(
         _arrays.real_array(frame, subject).T, _columns.channel_names(frame.columns)
@@ -113,7 +118,8 @@ def _rises(times: Any) -> bool:
 
 
 def _id_and_label(names: Any) -> list[Any]:
-    return [name for word in ("id", "label") if (name := _columns.called(names, word)) is not None]
+    found = [_columns.called(names, word) for word in ("id", "label")]
+    return [name for name in found if name is not None]
 
 
 def _is_nested(column: Any) -> bool:
@@ -193,7 +199,9 @@ def many(frame: Any, taken: list[Any], rows: bool, stated: Names) -> Many:
 def _by_column(frame: Any, aside: list[Any], stated: Names) -> Many:
     values, times = _time_of(frame, stated)
     texts = _text_columns(values)
-    for name in aside + texts + _columns.strays(values.columns):
+    no_series = aside + texts + _columns.strays(values.columns)
+    if no_series:
+        name = no_series[0]
         numbers = [each for each in values.columns if each != name and each not in texts]
         named = "frame" if times.name is not None else "frame.rename_axis('time')"
         raise ShapeError(

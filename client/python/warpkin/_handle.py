@@ -40,6 +40,7 @@ class Handle:
         """Settings, sizes, graphs and pruning totals."""
         return read_collection(self._call("GetCollection").collection)
 
+    @_options.keywords(ComparisonOptions)
     def update(self, **comparison: "Unpack[ComparisonOptions]") -> CollectionInfo:
         """Changes the default measure or its parameters, without interrupting searches."""
         reply = self._call("UpdateCollection", comparison=_options.comparison(comparison))
@@ -55,12 +56,14 @@ class Handle:
         if limit is not None and limit < 1:
             raise InvalidArgumentError(f"limit must be at least 1, and is {limit}")
         found: builtins.list[Message] = []
-        condition, token = filters.encode(where), ""
+        condition = filters.encode(where)
+        token = ""
         while limit is None or len(found) < limit:
             size = _PAGE_SIZE if limit is None else min(_PAGE_SIZE, limit - len(found))
             page = self._call("ListSeries", filter=condition, page_size=size, page_token=token)
             found += page.series[:]
-            if not (token := page.next_page_token):
+            token = page.next_page_token
+            if not token:
                 break
         return read_list(found)
 
@@ -90,12 +93,12 @@ class Handle:
         return {"collection": self.name, "options": options}
 
     def _names(self, channel_names: Sequence[str] | None) -> Names:
-        """Those of arrays that are passed to a call: the call's, or else this handle's."""
+        """The channel names of the arrays in a call: the call's own, or else this handle's."""
         names: Names = _options.channel_names(channel_names) or self._settings["channel_names"]
         return names
 
     def _refuse_swapped_axes(self, batch: Batch) -> None:
-        """More channels than points must be stated, or be what the collection has."""
+        """Refuses more channels than points, unless the handle or the collection has so many."""
         shape = _input.doubtful_shape(batch)
         if shape and shape[0] != (self._settings["channels"] or self._known_channels()):
             raise ShapeError(

@@ -21,7 +21,8 @@ def with_names(array: Array, stated: Names, subject: str) -> Array:
     """`stated` names the channels of an array that brings no names of its own."""
     if not stated:
         return array
-    if own := _arrays.names_of(array):
+    own = _arrays.names_of(array)
+    if own:
         if set(map(str.casefold, own)) != set(map(str.casefold, stated)):
             raise ShapeError(
                 f"{subject} has the channels {list(own)}, and channel_names is {list(stated)}; "
@@ -131,7 +132,10 @@ def _block(data: Any) -> Array:
 
 
 def doubtful_shape(batch: Batch) -> tuple[int, ...] | None:
-    """The first series' (channel, time), if none has as many points as that has channels."""
+    """The first series' (channel, time) if its axes look swapped, and otherwise None.
+
+    They look swapped if no series names its channels, or has a point for each channel of the first.
+    """
     if len(batch) == 0 or len(batch[0]) == 1 or _arrays.names_of(batch):
         return None
     shape: tuple[int, ...] = batch[0].shape

@@ -15,29 +15,32 @@ from warpkin.results import DistanceMatrix
 Side: TypeAlias = list[Fields] | None
 
 
-def _runs(batch: Batch | None, argument: str) -> list[Batch | None]:
+def _blocks(batch: Batch | None, argument: str) -> list[Batch | None]:
+    """One side of the matrix, in blocks that each fit a request. None is all stored series."""
     if batch is None:
         return [None]
     if len(batch) == 0:
         raise ShapeError(f"{argument} is empty; leave it out for all stored series")
-    if names := _arrays.names_of(batch):
+    names = _arrays.names_of(batch)
+    if names:
         batch = [_arrays.named(series, names) for series in batch]
     return [batch[run] for run in _streams.slices(batch, _streams.MOST_BYTES, 1)]
 
 
-def _side(run: Batch | None) -> Side:
-    return None if run is None else [_streams.item_fields(item) for item in run]
+def _side(block: Batch | None) -> Side:
+    return None if block is None else [_streams.item_fields(item) for item in block]
 
 
 def in_tiles(
     rows: Batch | None, columns: Batch | None, fetch: Callable[[Side, Side], DistanceMatrix]
 ) -> DistanceMatrix:
-    column_runs = _runs(columns, "columns")
+    """Fetches a tile for each block of rows and block of columns, and joins the tiles."""
+    column_blocks = _blocks(columns, "columns")
     tiles = [
-        [fetch(_side(row_run), _side(column_run)) for column_run in column_runs]
-        for row_run in _runs(rows, "rows")
+        [fetch(_side(row_block), _side(column_block)) for column_block in column_blocks]
+        for row_block in _blocks(rows, "rows")
     ]
-    if len(tiles) == len(column_runs) == 1:
+    if len(tiles) == len(column_blocks) == 1:
         return tiles[0][0]
     for line in tiles:
         for tile, top in zip(line, tiles[0], strict=True):

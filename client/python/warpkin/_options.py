@@ -1,21 +1,28 @@
 """Keyword arguments that many calls share, and their form in a request."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 from warpkin import _arrays
 from warpkin._schema import enum_number
 
 Fields: TypeAlias = dict[str, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class ComparisonOptions(TypedDict, total=False):
+class ParameterOptions(TypedDict, total=False):
+    """The parameters of the measures, which `Client.list_measures` describes."""
+
+    epsilon: float | None
+    gap: float | None
+
+
+class ComparisonOptions(ParameterOptions, total=False):
     """How series are compared. What is left out, or None, is the collection's."""
 
-    measure: str | None  # "dtw", "euclidean", "manhattan", "erp", "edr" or "lcss".
+    measure: str | None  # A name from `Client.list_measures`.
     window: int | str | None  # A radius in samples, a percentage such as "10%", or "full".
-    epsilon: float | None  # For edr and lcss.
-    gap: float | None  # For erp.
 
 
 class DistanceOptions(ComparisonOptions, total=False):
@@ -35,9 +42,28 @@ class SettingsOptions(ComparisonOptions, total=False):
     channel_names: Sequence[str] | None  # Also the order of the channels in arrays.
 
 
-def _refuse_unknown(options: Mapping[str, Any], known: type) -> None:
-    for name in options.keys() - known.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {name!r}")
+def keywords(options: type) -> Callable[[Function], Function]:
+    """Shows the keys of `options` in place of a function's final `**` argument.
+
+    It changes only the signature, which `help()`, editors and scikit-learn read.
+    """
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *named, _ = signature.parameters.values()
+        for name, annotation in options.__annotations__.items():
+            kind = inspect.Parameter.KEYWORD_ONLY
+            named.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+        vars(function)["__signature__"] = signature.replace(parameters=named)
+        return function
+
+    return decorate
+
+
+def refuse_unknown(options: Mapping[str, Any], known: type) -> None:
+    unknown = options.keys() - known.__annotations__.keys()
+    if unknown:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
 
 
 def _comparison(options: Mapping[str, Any]) -> Fields:
@@ -48,13 +74,13 @@ def _comparison(options: Mapping[str, Any]) -> Fields:
 
 
 def comparison(options: ComparisonOptions) -> Fields:
-    _refuse_unknown(options, ComparisonOptions)
+    refuse_unknown(options, ComparisonOptions)
     return _comparison(options)
 
 
 def distance(options: DistanceOptions) -> Fields:
     """The `comparison` and `snn` fields."""
-    _refuse_unknown(options, DistanceOptions)
+    refuse_unknown(options, DistanceOptions)
     fields = {"comparison": _comparison(options)}
     s, kind = options.get("snn"), options.get("snn_kind")
     if s is not None or kind is not None:
@@ -67,7 +93,7 @@ def channel_names(names: Sequence[str] | None) -> _arrays.Names:
 
 
 def settings(options: SettingsOptions) -> Fields:
-    _refuse_unknown(options, SettingsOptions)
+    refuse_unknown(options, SettingsOptions)
     return {
         "comparison": _comparison(options),
         "normalize": enum_number("Normalize", options.get("normalize"), "normalize"),

@@ -44,7 +44,7 @@ class Reporter:
                 f"\r{phase}: {done:,} of {total:,}".ljust(50), end="", file=sys.stderr, flush=True
             )
 
-    def sift(self, replies: Iterable[Message]) -> Iterator[Message]:
+    def without_progress(self, replies: Iterable[Message]) -> Iterator[Message]:
         """Reports the replies that hold progress, and yields the others."""
         for reply in replies:
             if reply.HasField("progress"):

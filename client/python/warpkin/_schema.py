@@ -1,43 +1,62 @@
 """The API's messages, made at import from the descriptors that the build compiled.
 
-Descriptors suit every version of protobuf, which generated modules do not. They also let us
-declare each packed field of numbers as `bytes`. The wire form is the same, and an array then
-moves between NumPy and a message as one block. A map of tags is a list of `bytes` in the same
-way; see `_tags`.
+Descriptors suit every version of protobuf, which generated modules do not.
+
+Protobuf would make a Python object of every number in an array. So the messages here declare each
+packed field of numbers as `repeated bytes`, which has the same form on the wire: each element is
+one run of packed numbers, and `_packed` joins the runs. A map of tags is a list of serialised
+entries in the same way; see `_tags`.
 """
 
 import functools
-from collections.abc import Iterable
 from importlib import resources
 from typing import Any, TypeAlias
 
-import numpy as np
-from google.protobuf import descriptor_pb2, message_factory
-from numpy.typing import ArrayLike, NDArray
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from warpkin.errors import InvalidArgumentError
 
 Message: TypeAlias = Any
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
 
 PACKAGE = "warpkin.v1"
-DOUBLE = np.dtype("<f8")
+
+_Field = descriptor_pb2.FieldDescriptorProto
+_NEVER_PACKED = (_Field.TYPE_STRING, _Field.TYPE_BYTES, _Field.TYPE_MESSAGE)
 
 
-def _load_files() -> list[Any]:
+def _read_files() -> list[Any]:
+    """The descriptors as they were compiled, each file after those that it imports."""
     data = resources.files("warpkin").joinpath("schema.binpb").read_bytes()
-    files = list(descriptor_pb2.FileDescriptorSet.FromString(data).file)
-    for field in (field for file in files for kind in file.message_type for field in kind.field):
-        unpacked = (field.TYPE_STRING, field.TYPE_BYTES, field.TYPE_MESSAGE)
-        if field.label == field.LABEL_REPEATED and field.type not in unpacked:
-            field.label, field.type = field.LABEL_OPTIONAL, field.TYPE_BYTES
-        elif field.type_name.endswith(".TagsEntry"):
-            field.type = field.TYPE_BYTES
-            field.ClearField("type_name")
-    # An entry of that map, as a message of its own.
+    return list(descriptor_pb2.FileDescriptorSet.FromString(data).file)
+
+
+def _fields_by_type(files: list[Any]) -> dict[str, Any]:
+    """The fields of every message type, nested ones included, by the type's full name."""
+    found = {}
+    pending = [(f".{file.package}", each) for file in files for each in file.message_type]
+    while pending:
+        scope, message_type = pending.pop()
+        name = f"{scope}.{message_type.name}"
+        found[name] = message_type.field
+        pending += [(name, nested) for nested in message_type.nested_type]
+    return found
+
+
+def _is_packed(field: Any) -> bool:
+    return field.label == _Field.LABEL_REPEATED and field.type not in _NEVER_PACKED
+
+
+def _files_with_bytes() -> list[Any]:
+    files = _read_files()
+    for fields in _fields_by_type(files).values():
+        for field in fields:
+            if _is_packed(field) or field.type_name.endswith(".TagsEntry"):
+                field.type = _Field.TYPE_BYTES
+                field.ClearField("type_name")
+    # An entry of a map of tags, as a message of its own.
     common = next(file for file in files if file.name.endswith("common.proto"))
-    series = next(kind for kind in common.message_type if kind.name == "Series")
+    series = next(each for each in common.message_type if each.name == "Series")
     common.message_type.add(name="Tag", field=series.nested_type[0].field)
     return files
 
@@ -49,7 +68,8 @@ def _short_names(enum: Any) -> dict[str, int]:
     return {value.name.removeprefix(prefix).lower(): value.number for value in values}
 
 
-_FILES = _load_files()
+_COMPILED_FIELDS = _fields_by_type(_read_files())
+_FILES = _files_with_bytes()
 _CLASSES = message_factory.GetMessages(_FILES)
 _ENUMS = {enum.name: _short_names(enum) for file in _FILES for enum in file.enum_type}
 
@@ -62,6 +82,70 @@ def message_class(name: str) -> Any:
     return _CLASSES[f"{PACKAGE}.{name}"]
 
 
+# The names of the measures' parameters.
+PARAMETERS: tuple[str, ...] = tuple(
+    field.name
+    for field in message_class("Comparison").DESCRIPTOR.fields
+    if field.type == _Field.TYPE_DOUBLE
+)
+
+
+@functools.cache
+def standard_class(name: str) -> Any:
+    """The message as the API declares it, with its arrays as numbers."""
+    pool = descriptor_pool.DescriptorPool()
+    for file in _read_files():
+        pool.AddSerializedFile(file.SerializeToString())
+    descriptor = pool.FindMessageTypeByName(f"{PACKAGE}.{name}")
+    if hasattr(message_factory, "GetMessageClass"):  # Since protobuf 4.22.
+        return message_factory.GetMessageClass(descriptor)
+    return message_factory.MessageFactory(pool).GetPrototype(descriptor)
+
+
+def _has_arrays(type_name: str, enclosing: tuple[str, ...] = ()) -> bool:
+    """Whether a message type has a packed field, itself or further down."""
+    if type_name in enclosing:
+        return False
+    return any(
+        _is_packed(field) or _has_arrays(field.type_name, (*enclosing, type_name))
+        for field in _COMPILED_FIELDS.get(type_name, ())
+    )
+
+
+@functools.cache
+def _array_holders(type_name: str) -> list[tuple[str, str, bool]]:
+    """Each field whose messages have arrays: its name, its type, and whether it is repeated."""
+    return [
+        (field.name, field.type_name, field.label == _Field.LABEL_REPEATED)
+        for field in _COMPILED_FIELDS[type_name]
+        if _has_arrays(field.type_name)
+    ]
+
+
+def _has_unread_fields(type_name: str, messages: list[Message]) -> bool:
+    """Whether protobuf set a field aside in these messages, or in those with arrays within them."""
+    if any(map(UnknownFieldSet, messages)):
+        return True
+    for field, field_type, repeated in _array_holders(type_name):
+        if repeated:
+            within = [part for each in messages for part in getattr(each, field)[:]]
+        else:
+            within = [getattr(each, field) for each in messages if each.HasField(field)]
+        if within and _has_unread_fields(field_type, within):
+            return True
+    return False
+
+
+def parse(name: str, data: bytes) -> Message:
+    """Reads a reply, however its sender chose to encode the arrays."""
+    reply = message_class(name).FromString(data)
+    if not _has_unread_fields(f".{PACKAGE}.{name}", [reply]):
+        return reply
+    # They may be numbers that were sent one by one. The standard class packs those.
+    repacked = standard_class(name).FromString(data).SerializeToString()
+    return message_class(name).FromString(repacked)
+
+
 def message(name: str, /, **fields: Any) -> Message:
     """A new message. None leaves a field unset, and a dict stands for a message."""
     try:
@@ -70,15 +154,21 @@ def message(name: str, /, **fields: Any) -> Message:
         raise InvalidArgumentError(f"an argument has the wrong type or size: {error}") from None
 
 
+def _varint(number: int) -> bytes:
+    """Seven bits a byte, lowest first. The top bit is set in all but the last byte."""
+    encoded = bytearray()
+    while number >= 0x80:
+        encoded.append(number & 0x7F | 0x80)
+        number >>= 7
+    encoded.append(number)
+    return bytes(encoded)
+
+
 def field_head(name: str, field: str, size: int) -> bytes:
     """What precedes `size` bytes of text, values or a message in that field of message `name`."""
-    head = bytearray()
-    for number in (message_class(name).DESCRIPTOR.fields_by_name[field].number << 3 | 2, size):
-        while number >= 0x80:
-            head.append(number & 0x7F | 0x80)
-            number >>= 7
-        head.append(number)
-    return bytes(head)
+    number = message_class(name).DESCRIPTOR.fields_by_name[field].number
+    length_delimited = 2
+    return _varint(number << 3 | length_delimited) + _varint(size)
 
 
 def enum_number(enum: str, name: str | None, argument: str) -> int:
@@ -94,53 +184,3 @@ def enum_number(enum: str, name: str | None, argument: str) -> int:
 @functools.cache
 def enum_name(enum: str, number: int) -> str | None:
     return next((name for name, value in _ENUMS[enum].items() if value == number), None)
-
-
-def doubles(*parts: bytes) -> Floats:
-    """The joined content of packed `double` fields, as a writable array."""
-    return np.frombuffer(bytearray().join(parts), DOUBLE)
-
-
-def integers(*parts: bytes) -> Integers:
-    """The joined content of packed integer or `bool` fields, none of them negative."""
-    data = np.frombuffer(b"".join(parts), np.uint8)
-    if data.max(initial=0) < 0x80:
-        return data.astype(np.int64)
-    # A varint has seven bits a byte, lowest first. The top bit is set in all but its last byte.
-    ends = np.flatnonzero(data < 0x80) + 1
-    sizes = np.diff(ends, prepend=0)
-    starts = ends - sizes
-    shifts = 7 * (np.arange(data.size) - np.repeat(starts, sizes))
-    numbers: Integers = np.add.reduceat((data & 0x7F).astype(np.int64) << shifts, starts)
-    return numbers
-
-
-def offsets_of(counts: ArrayLike) -> Integers:
-    """Where each of consecutive runs starts, and where the last one ends."""
-    offsets: Integers = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
-    return offsets
-
-
-def integer_offsets(parts: list[bytes]) -> Integers:
-    """The offsets of each part's numbers within `integers(*parts)`."""
-    last_bytes = np.flatnonzero(np.frombuffer(b"".join(parts), np.uint8) < 0x80)
-    return np.searchsorted(last_bytes, offsets_of([len(part) for part in parts]))
-
-
-class Columns:
-    """Joins each repeated field over the messages of a stream."""
-
-    def __init__(self, messages: Iterable[Message]) -> None:
-        self.messages = list(messages)
-
-    def doubles(self, field: str) -> Floats:
-        return doubles(*(getattr(part, field) for part in self.messages))
-
-    def integers(self, field: str) -> Integers:
-        return integers(*(getattr(part, field) for part in self.messages))
-
-    def items(self, field: str) -> list[Any]:
-        joined: list[Any] = []
-        for part in self.messages:
-            joined += getattr(part, field)[:]
-        return joined

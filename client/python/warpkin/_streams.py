@@ -5,6 +5,7 @@ Serialised messages merge when they are joined, so a request is put together fro
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,7 +14,8 @@ import numpy as np
 from warpkin import _arrays
 from warpkin._arrays import Array, Batch, Names
 from warpkin._options import Fields
-from warpkin._schema import DOUBLE, field_head, message, message_class
+from warpkin._packed import DOUBLE, pack
+from warpkin._schema import field_head, message, message_class
 
 WRITE_BYTES = 1 << 20
 MOST_BYTES = 4 << 20
@@ -27,15 +29,20 @@ def item_fields(item: Any) -> Fields:
     """A query or a pattern: values, an id, or a dataclass that refers to stored data."""
     if isinstance(item, np.ndarray):
         names = _arrays.names_of(item) or None
-        return {"values": _arrays.to_bytes(item), "channels": len(item), "channel_names": names}
+        return {"values": pack(item), "channels": len(item), "channel_names": names}
     return {"id": item} if isinstance(item, str) else dataclasses.asdict(item)
 
 
 def slices(batch: Batch, enough_bytes: int, enough_items: int) -> Iterator[slice]:
-    """Runs that have enough of both, or about MOST_BYTES. There is always one."""
+    """Cuts `batch` wherever a slice has enough bytes and items, or about MOST_BYTES.
+
+    An empty batch gives one empty slice.
+    """
     if isinstance(batch, np.ndarray):
         size = DOUBLE.itemsize * batch.shape[1] * batch.shape[2] + 16
-        step = max(1, min(max(enough_items, enough_bytes // size), MOST_BYTES // size))
+        wanted = max(enough_items, enough_bytes // size)
+        fitting = max(1, MOST_BYTES // size)
+        step = min(wanted, fitting)
         yield from (slice(start, start + step) for start in range(0, max(len(batch), 1), step))
         return
     start = size = 0
@@ -49,30 +56,50 @@ def slices(batch: Batch, enough_bytes: int, enough_items: int) -> Iterator[slice
     yield slice(start, len(batch))
 
 
+def _label_field(label: str | None) -> Fields:
+    """Nothing without a label, since a pattern has no such field."""
+    return {"label": label} if label else {}
+
+
 @functools.lru_cache(4_096)
-def _head(
+def _query_head(
     request: str, field: str, shape: tuple[int, ...], names: Names, label: str | None
 ) -> bytes:
     """What precedes the values of a query of this (channel, time)."""
     item = message_class(request).DESCRIPTOR.fields_by_name[field].message_type.name
     size = DOUBLE.itemsize * shape[0] * shape[1]
-    fields = {"channels": shape[0], "channel_names": names} | ({"label": label} if label else {})
+    fields = {"channels": shape[0], "channel_names": names} | _label_field(label)
     head = message(item, **fields).SerializeToString() + field_head(item, "values", size)
     return field_head(request, field, len(head) + size) + bytes(head)
 
 
-def _framed(request: str, field: str, block: Array, names: Names, labels: list[str]) -> bytes:
-    """Series of one shape and no label have the same bytes before their values."""
+def _serialized_block(
+    request: str, field: str, block: Array, names: Names, labels: list[str]
+) -> bytes:
+    """The queries of `block` as entries of `field`. Without labels, all have the same head."""
     count, channels, length = block.shape
     if labels:
-        heads = (_head(request, field, (channels, length), names, label) for label in labels)
+        heads = (_query_head(request, field, (channels, length), names, label) for label in labels)
         values = np.ascontiguousarray(block, DOUBLE)
         return b"".join(part for row in zip(heads, values, strict=True) for part in row)
-    head = _head(request, field, (channels, length), names, None)
+    head = _query_head(request, field, (channels, length), names, None)
     rows = np.empty(count, [("head", np.uint8, len(head)), ("values", DOUBLE, (channels, length))])
     rows["head"] = np.frombuffer(head, np.uint8)
     rows["values"] = block
     return rows.tobytes()
+
+
+def _serialized_list(request: str, field: str, items: list[Any], labels: list[str]) -> bytes:
+    """Queries or patterns of any shapes and kinds as entries of `field`."""
+    labelled = list(itertools.zip_longest(items, labels))
+    if not all(isinstance(item, np.ndarray) for item in items):
+        entries = [item_fields(item) | _label_field(label) for item, label in labelled]
+        return bytes(message(request, **{field: entries}).SerializeToString())
+    parts = []
+    for values, label in labelled:
+        parts.append(_query_head(request, field, values.shape, _arrays.names_of(values), label))
+        parts.append(values.astype(DOUBLE, copy=False).tobytes())
+    return b"".join(parts)
 
 
 def queries(
@@ -83,12 +110,11 @@ def queries(
     for run in slices(batch, _ENOUGH_BYTES, _ENOUGH_QUERIES):
         truths = labels[run] if labels else []
         if isinstance(batch, np.ndarray):
-            yield head + _framed(request, field, batch[run], _arrays.names_of(batch), truths)
+            yield head + _serialized_block(
+                request, field, batch[run], _arrays.names_of(batch), truths
+            )
         else:
-            items = [item_fields(item) for item in batch[run]]
-            for item, label in zip(items, truths, strict=False):
-                item["label"] = label
-            yield head + message(request, **{field: items}).SerializeToString()
+            yield head + _serialized_list(request, field, batch[run], truths)
         head = b""
 
 

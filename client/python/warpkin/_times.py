@@ -12,7 +12,8 @@ from warpkin import _arrays, _dates, _zones
 from warpkin._arrays import Array
 from warpkin._dates import Reading
 from warpkin._options import Fields
-from warpkin._schema import DOUBLE, Floats, Message, enum_name, enum_number
+from warpkin._packed import DOUBLE, Floats
+from warpkin._schema import Message, enum_name, enum_number
 from warpkin.errors import DataTypeError, InvalidArgumentError, ShapeError
 
 Time: TypeAlias = float | str | datetime.date | np.datetime64
@@ -124,12 +125,16 @@ def _from_epoch(counts: Array, unit: str) -> Array:
     if np.any(abs(counts.astype(DOUBLE)) > min(_LAST_SECOND * per_second, 9e18)):
         raise InvalidArgumentError(f"in the time_unit {unit!r}, the times lie past the year 9999")
     if counts.dtype.kind == "f":
-        counts, unit = np.rint(counts.astype(DOUBLE) * (_dates.SECOND / per_second)), "us"
+        counts = np.rint(counts.astype(DOUBLE) * (_dates.SECOND / per_second))
+        unit = "us"
     return counts.astype(np.int64).view(f"datetime64[{unit}]")
 
 
-def _settle(reading: Reading, same: Array, spelling: Spelling, exact: bool) -> Reading:
-    """Applies the unit and the zone. A step back of over half a day or year begins the next."""
+def _apply_spelling(reading: Reading, same: Array, spelling: Spelling, exact: bool) -> Reading:
+    """Applies the unit and the zone. `same` tells whether each row's successor is of its series.
+
+    Where times lack their day or year, a step back of over half of one begins the next.
+    """
     values = reading.values
     if reading.cycle:
         steps = np.diff(values) * same
@@ -155,7 +160,7 @@ def _read(times: Any, series: Array, spelling: Spelling, exact: bool) -> Reading
     found, faults = [], []
     for reading in _readings(column, spelling):
         try:
-            found.append(_settle(reading, same, spelling, exact))
+            found.append(_apply_spelling(reading, same, spelling, exact))
         except InvalidArgumentError as fault:
             faults.append(fault)
     if faults and not any(_is_sorted(each.values, same) for each in found):
@@ -184,7 +189,8 @@ def _is_sorted(values: Array, same: Array) -> bool:
 
 def _sorting(reading: Reading, series: Array, row_names: Any = None) -> Array | slice:
     """What puts the rows in time order. Two of one series may not have the same time."""
-    values, same = reading.values, series[1:] == series[:-1]
+    values = reading.values
+    same = series[1:] == series[:-1]
     if not np.any(same & (values[1:] <= values[:-1])):
         return slice(None)
     if values.dtype.kind == "M" and not reading.zoned:
@@ -232,9 +238,10 @@ def _doubles(times: Array, advice: str) -> tuple[Floats, str]:
         return times / np.timedelta64(1, "s"), "numbers"
     doubles = _arrays.real_array(times, "times").astype(DOUBLE, copy=False)
     large = len(times) > 0 and max(-doubles[0], doubles[-1]) >= _arrays.EXACT_INTEGERS
-    for time in times.tolist() if large else []:
-        if float(time) != time:
-            raise InvalidArgumentError(f"a float64 would round the time {time}; {advice}")
+    if large:
+        for time in times.tolist():
+            if float(time) != time:
+                raise InvalidArgumentError(f"a float64 would round the time {time}; {advice}")
     return doubles, "numbers"
 
 
@@ -300,7 +307,8 @@ def time_range(from_time: Time | None, to_time: Time | None) -> Fields | None:
             first.dtype.kind != "M" or any(each.cycle or each.values != first for each in readings)
         ):
             raise DataTypeError(f'{name} is {end!r}; pass a number, or a date as in "2024-01-31"')
-        (fields[name],), clock = _doubles(first, "pass a date if the recording has a time_unit")
+        doubles, clock = _doubles(first, "pass a date if the recording has a time_unit")
+        fields[name] = doubles[0]
         if clock == "utc":
             fields["clock"] = enum_number("Clock", clock, "the clock")
     return fields or None

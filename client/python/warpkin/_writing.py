@@ -9,8 +9,9 @@ import numpy as np
 from warpkin import _arrays, _columns, _frames, _input, _streams, _tags
 from warpkin._arrays import Batch, Names
 from warpkin._matching import Matcher
+from warpkin._packed import DOUBLE
 from warpkin._progress import Reporter
-from warpkin._schema import DOUBLE, field_head, message
+from warpkin._schema import field_head, message
 from warpkin.errors import InvalidArgumentError
 
 
@@ -44,14 +45,17 @@ class Write:
     def parts(self, reporter: Reporter) -> Iterator[bytes]:
         """Serialised requests. A message object for each series would cost more than storing it."""
         pieces: list[bytes | memoryview] = []
-        size, count = 0, len(self.batch)
+        size = 0
+        count = len(self.batch)
         rows = zip(_values(self.batch), self._ids, self._labels, self._tags, strict=True)
         for done, ((channels, names, values), id, label, tags) in enumerate(rows, 1):
-            extra = message("Series", tags=_tags.encode(tags)).SerializeToString() if tags else b""
-            to_id, to_label, to_values, total = _frame(
-                len(id), len(label), len(extra), channels, names, len(values)
+            tag_fields = b""
+            if tags:
+                tag_fields = message("Series", tags=_tags.encode(tags)).SerializeToString()
+            id_head, label_head, values_head, total = _heads(
+                len(id), len(label), len(tag_fields), channels, names, len(values)
             )
-            pieces += (to_id, id, to_label, label, extra, to_values, values)
+            pieces += (id_head, id, label_head, label, tag_fields, values_head, values)
             size += total
             if size >= _streams.WRITE_BYTES or done == count:
                 yield b"".join(pieces)
@@ -69,7 +73,8 @@ def _encoded(values: Any, argument: str) -> list[bytes]:
 def _values(batch: Batch) -> Iterator[tuple[int, Names, bytes | memoryview]]:
     """Each series' number of channels, their names, and its bytes."""
     if isinstance(batch, list):
-        yield from ((len(each), _arrays.names_of(each), _arrays.to_bytes(each)) for each in batch)
+        for series in batch:
+            yield len(series), _arrays.names_of(series), series.astype(DOUBLE, copy=False).tobytes()
         return
     channels, names = batch.shape[1], _arrays.names_of(batch)
     size = DOUBLE.itemsize * channels * batch.shape[2]
@@ -80,15 +85,17 @@ def _values(batch: Batch) -> Iterator[tuple[int, Names, bytes | memoryview]]:
 
 
 @functools.lru_cache(4_096)
-def _frame(
-    id: int, label: int, tags: int, channels: int, names: Names, values: int
+def _heads(
+    id_size: int, label_size: int, tags_size: int, channels: int, names: Names, values_size: int
 ) -> tuple[bytes, bytes, bytes, int]:
     """What precedes the id, the label and the values of a series with these sizes; and its size."""
-    to_id, to_label = field_head("Series", "id", id), field_head("Series", "label", label)
-    to_values = message("Series", channels=channels, channel_names=names).SerializeToString()
-    to_values += field_head("Series", "values", values)
-    total = len(to_id + to_label + to_values) + id + label + tags + values
-    return field_head("WriteSeriesRequest", "series", total) + to_id, to_label, to_values, total
+    id_head = field_head("Series", "id", id_size)
+    label_head = field_head("Series", "label", label_size)
+    values_head = message("Series", channels=channels, channel_names=names).SerializeToString()
+    values_head += field_head("Series", "values", values_size)
+    total = len(id_head + label_head + values_head) + id_size + label_size + tags_size + values_size
+    series_head = field_head("WriteSeriesRequest", "series", total)
+    return series_head + id_head, label_head, values_head, total
 
 
 def _read_frame(
@@ -96,7 +103,9 @@ def _read_frame(
 ) -> tuple[_frames.Many, Any, Any, Any]:
     """The series, and the three arguments with each name of a column replaced by that column."""
     tags_named = isinstance(tags, list) and bool(tags) and all(isinstance(t, str) for t in tags)
-    taken = [name for name in (ids, labels) if isinstance(name, str)] + (tags if tags_named else [])
+    taken = [name for name in (ids, labels) if isinstance(name, str)]
+    if tags_named:
+        taken += tags
     for name in taken:
         if name not in frame.columns:
             raise InvalidArgumentError(f"the frame has no column {name!r}")

@@ -55,7 +55,8 @@ def to_utc(times: Array, same: Array, name: str | datetime.tzinfo, exact: bool) 
     if _newest_first(times, same):
         return to_utc(times[::-1], same[::-1], name, exact)[::-1]
     before, after = _both_offsets(times, _zone(name))
-    if (skipped := before < after).any():
+    skipped = before < after
+    if skipped.any():
         raise InvalidArgumentError(
             f"the clocks of {name} skip {times[skipped][0]}; pass the time_zone that these times "
             'are in, which is "UTC" for a clock that never changes'

@@ -18,6 +18,7 @@ from warpkin._schema import enum_number
 from warpkin.collection import Collection
 from warpkin.errors import InvalidArgumentError
 from warpkin.recordings import Recordings
+from warpkin.results.measures import read_measure
 from warpkin.results.storage import read_collection
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ Self = TypeVar("Self", bound="Client")
 DEFAULT_ADDRESS = "127.0.0.1:7411"
 
 
-def _switch(variable: str) -> bool:
+def _is_switched_on(variable: str) -> bool:
     return os.environ.get(variable, "").lower() in ("1", "true", "yes", "on")
 
 
@@ -73,13 +74,13 @@ class Client:
         if tls_ca is None and tls is not False:
             tls_ca = os.environ.get("WARPKIN_TLS_CA")
         if allow_plaintext_key is None:
-            allow_plaintext_key = _switch("WARPKIN_ALLOW_PLAINTEXT_KEY")
+            allow_plaintext_key = _is_switched_on("WARPKIN_ALLOW_PLAINTEXT_KEY")
         if timeout is None:
             timeout = _timeout_from_environment()
         endpoint = Endpoint(
             address=address or os.environ.get("WARPKIN_SERVER") or DEFAULT_ADDRESS,
             api_key=_key_from_environment() if api_key is None else api_key,
-            tls=_switch("WARPKIN_TLS") if tls is None else tls,
+            tls=_is_switched_on("WARPKIN_TLS") if tls is None else tls,
             tls_ca=os.fspath(tls_ca) if tls_ca else None,
             allow_plaintext_key=allow_plaintext_key,
         )
@@ -102,10 +103,16 @@ class Client:
     def status(self) -> results.Status:
         return results.Status._read(self._connection.call("GetStatus"))
 
+    def list_measures(self) -> results.MeasureList:
+        """The server's measures, with the parameters that each takes."""
+        reply = self._connection.call("ListMeasures")
+        return results.MeasureList([read_measure(each) for each in reply.measures])
+
     def list_collections(self) -> results.CollectionList:
         reply = self._connection.call("ListCollections")
         return results.CollectionList([read_collection(each) for each in reply.collections])
 
+    @_options.keywords(SettingsOptions)
     def collection(self, name: str, **settings: Unpack[SettingsOptions]) -> Collection:
         """The series under this name. Makes no call.
 
@@ -114,15 +121,18 @@ class Client:
         """
         return Collection(self._connection, name, _options.settings(settings))
 
+    @_options.keywords(SettingsOptions)
     def recordings(self, name: str, **settings: Unpack[SettingsOptions]) -> Recordings:
         """As `collection`, for recordings."""
         return Recordings(self._connection, name, _options.settings(settings))
 
+    @_options.keywords(SettingsOptions)
     def create_collection(self, name: str, **settings: Unpack[SettingsOptions]) -> Collection:
         """Creates an empty collection of series now. The name must be free."""
         self._create(name, "series", settings)
         return self.collection(name, **_channels(settings))
 
+    @_options.keywords(SettingsOptions)
     def create_recordings(self, name: str, **settings: Unpack[SettingsOptions]) -> Recordings:
         """As `create_collection`, for recordings."""
         self._create(name, "recordings", settings)

@@ -10,8 +10,9 @@ from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
 from warpkin._handle import Handle
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, DistanceOptions, Fields
+from warpkin._packed import Columns, count_doubles, integers, series_values
 from warpkin._progress import Reporter, Watcher
-from warpkin._schema import Columns, Message, doubles, enum_number, message_class
+from warpkin._schema import Message, enum_number, message_class
 from warpkin._writing import Write
 from warpkin.errors import InvalidArgumentError
 from warpkin.filters import Filter
@@ -93,6 +94,7 @@ class Collection(Handle):
         with self._connection.download("GetSeries", **fields) as replies:
             return storage.read_series(Columns(replies).items("series"))
 
+    @_options.keywords(DistanceOptions)
     def search(
         self,
         query: Query,
@@ -114,13 +116,15 @@ class Collection(Handle):
         batch = [_one_query(query, "the query", self._names(channel_names))]
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
-        small = max_distance is None if k is None else k <= _MOST_IN_ONE_REPLY
+        fits_one_reply = max_distance is None if k is None else k <= _MOST_IN_ONE_REPLY
         with self._explaining_axes(batch, hint=_BATCH_HINT):
-            if small and not paths and not progress:
+            if fits_one_reply and not paths and not progress:
                 reply = self._call("Search", query=_streams.item_fields(batch[0]), options=options)
                 return search.read_neighbors(reply)
-            return search.read_batch(self._ask("SearchBatch", batch, options, progress), paths)[0]
+            replies = self._stream_queries("SearchBatch", batch, options, progress)
+        return search.read_batch(replies, paths)[0]
 
+    @_options.keywords(DistanceOptions)
     def search_batch(
         self,
         queries: Queries,
@@ -139,8 +143,10 @@ class Collection(Handle):
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
         with self._explaining_axes(batch):
-            return search.read_batch(self._ask("SearchBatch", batch, options, progress), paths)
+            replies = self._stream_queries("SearchBatch", batch, options, progress)
+        return search.read_batch(replies, paths)
 
+    @_options.keywords(DistanceOptions)
     def classify(
         self,
         queries: Queries,
@@ -161,7 +167,8 @@ class Collection(Handle):
         ConflictError.
         """
         many = _input.read_many(queries, "query", self._names(channel_names), reference=str)
-        batch, truths = many.batch, None
+        batch = many.batch
+        truths = None
         if labels is not None:
             matcher = Matcher(len(batch), many.keys, many.keys)
             truths = _arrays.texts(matcher.arrange(labels, "labels"), "labels")
@@ -169,9 +176,10 @@ class Collection(Handle):
         options = self._search_options(k, where, pruning, distance)
         options["weights"] = enum_number("Weights", weights, "weights")
         with self._explaining_axes(batch):
-            replies = self._ask("Classify", batch, options, progress, truths)
+            replies = self._stream_queries("Classify", batch, options, progress, truths)
         return evaluation.read_classification(replies, truths)
 
+    @_options.keywords(DistanceOptions)
     def distance(
         self,
         a: Query,
@@ -199,6 +207,7 @@ class Collection(Handle):
             **common.read_echo(reply),
         )
 
+    @_options.keywords(DistanceOptions)
     def distance_matrix(
         self,
         rows: Queries | None = None,
@@ -212,24 +221,30 @@ class Collection(Handle):
         """All distances between two sets. Each defaults to the stored series that match."""
         fields = _options.distance(distance) | {"filter": filters.encode(where)}
         names = self._names(channel_names)
-        down = None if rows is None else _many_queries(rows, "row", names)
-        across = None if columns is None else _many_queries(columns, "column", names)
+        row_batch = None if rows is None else _many_queries(rows, "row", names)
+        column_batch = None if columns is None else _many_queries(columns, "column", names)
 
         def fetch(rows: _matrix.Side, columns: _matrix.Side) -> results.DistanceMatrix:
             request = fields | {"collection": self.name, "rows": rows, "columns": columns}
-            replies, height, width, done = [], 0, 0, 0
+            replies = []
+            height = width = done = 0
             with self._connection.download("DistanceMatrix", **request) as stream:
-                for reply in reporter.sift(stream):
+                for reply in reporter.without_progress(stream):
                     replies.append(reply)
-                    height, width = height + len(reply.row_ids), width + len(reply.column_ids)
-                    if progress and (done := done + len(reply.distances) // 8):
+                    if not progress:
+                        continue
+                    height += len(reply.row_ids)
+                    width += len(reply.column_ids)
+                    done += count_doubles(reply.distances)
+                    if done:
                         reporter.report("distances", done, height * width)
             return search.read_matrix(replies)
 
-        given = [side for side in (down, across) if side is not None]
+        given = [side for side in (row_batch, column_batch) if side is not None]
         with Reporter(progress) as reporter, self._explaining_axes(*given):
-            return _matrix.in_tiles(down, across, fetch)
+            return _matrix.in_tiles(row_batch, column_batch, fetch)
 
+    @_options.keywords(ComparisonOptions)
     def prepare(
         self,
         query: Query,
@@ -245,17 +260,21 @@ class Collection(Handle):
         }
         with self._explaining_axes([item]):
             reply = self._call("Prepare", **fields)
-        values = doubles(reply.values).reshape(reply.channels, -1)
+        values = series_values(reply.values, reply.channels)
         values = _arrays.named(values, reply.settings.channel_names)
         return results.Prepared(values, reply.radius, common.read_settings(reply.settings))
 
+    @_options.keywords(ComparisonOptions)
     def build_graph(
         self, s: int, *, progress: Watcher = False, **comparison: Unpack[ComparisonOptions]
     ) -> results.GraphBuild:
         """Builds the neighbour graph that SNN searches need, ahead of the first one."""
-        reply = self._await("BuildGraph", progress, s=s, comparison=_options.comparison(comparison))
+        reply = self._long_call(
+            "BuildGraph", progress, s=s, comparison=_options.comparison(comparison)
+        )
         return results.GraphBuild(storage.read_graph(reply.graph), common.read_report(reply.report))
 
+    @_options.keywords(DistanceOptions)
     def evaluate(
         self,
         *,
@@ -266,8 +285,9 @@ class Collection(Handle):
     ) -> results.Evaluation:
         """Leave-one-out error and mean ROC AUC, over all labelled series or a `sample` of them."""
         fields = {"sample": _sample(sample, seed), **_options.distance(distance)}
-        return evaluation.read_evaluation(self._await("Evaluate", progress, **fields))
+        return evaluation.read_evaluation(self._long_call("Evaluate", progress, **fields))
 
+    @_options.keywords(ComparisonOptions)
     def tune(
         self,
         *,
@@ -279,11 +299,12 @@ class Collection(Handle):
     ) -> results.Tuning:
         """The leave-one-out error at every window. `apply` makes the best one the default."""
         fields = {"sample": _sample(sample, seed), "comparison": _options.comparison(comparison)}
-        reply = self._await("Tune", progress, apply=apply, **fields)
+        reply = self._long_call("Tune", progress, apply=apply, **fields)
         if reply.applied:
             self._forget_comparison()
         return evaluation.read_tuning(reply)
 
+    @_options.keywords(ComparisonOptions)
     def sweep_snn(
         self,
         max_s: int | None = None,
@@ -295,7 +316,7 @@ class Collection(Handle):
     ) -> results.Sweep:
         """The mean ROC AUC under SNN at every s up to `max_s`; by default 200 at most."""
         fields = {"sample": _sample(sample, seed), "comparison": _options.comparison(comparison)}
-        return evaluation.read_sweep(self._await("SweepSnn", progress, max_s=max_s, **fields))
+        return evaluation.read_sweep(self._long_call("SweepSnn", progress, max_s=max_s, **fields))
 
     @staticmethod
     def _search_options(
@@ -304,7 +325,7 @@ class Collection(Handle):
         fields = {"k": k, "filter": filters.encode(where), "pruning": _options.pruning(pruning)}
         return fields | _options.distance(distance)
 
-    def _ask(
+    def _stream_queries(
         self,
         method: str,
         batch: Batch,
@@ -315,20 +336,22 @@ class Collection(Handle):
         """The replies to a stream of queries. There is at least one."""
         first = {"collection": self.name, "options": options}
         requests = _streams.queries(f"{method}Request", first, "queries", batch, labels)
-        replies, done = [], 0
+        replies = []
+        done = 0
         with Reporter(progress) as reporter, self._connection.exchange(method, requests) as stream:
-            for reply in reporter.sift(stream):
+            for reply in reporter.without_progress(stream):
                 replies.append(reply)
-                done += len(reply.resampled)
-                reporter.report("queries", done, len(batch))
+                if progress:
+                    done += len(integers(reply.resampled))
+                    reporter.report("queries", done, len(batch))
         if not replies:  # No queries.
             settings = self._call("GetCollection").collection.settings
             replies.append(message_class(f"{method}Response")(settings=settings))
         return replies
 
-    def _await(self, method: str, progress: Watcher, **fields: Any) -> Message:
+    def _long_call(self, method: str, progress: Watcher, **fields: Any) -> Message:
         """The reply that follows the progress."""
         fields["collection"] = self.name
         with Reporter(progress) as reporter, self._connection.download(method, **fields) as stream:
-            (reply,) = reporter.sift(stream)
+            (reply,) = reporter.without_progress(stream)
         return reply

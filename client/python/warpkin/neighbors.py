@@ -3,18 +3,20 @@
 X is shaped (series, time) or (series, channel, time), or is anything else that a collection takes.
 The parameters that both estimators share:
 
-    measure, window, epsilon, gap   The comparison. A window of None is "5%".
-    normalize, lengths              How series are prepared. Other libraries have "none", "native".
-    channels                        Their number. Needed only if it is above that of the points.
-    snn, snn_kind                   Rank by shared nearest neighbours, with lists of `snn` series.
-    server                          An address or a `Client`. None starts a private local server.
+    measure, window      The comparison. A window of None is "5%".
+    normalize, lengths   How series are prepared. Other libraries have "none" and "native".
+    channels             Their number. Needed only if it is above that of the points.
+    snn, snn_kind        Rank by shared nearest neighbours, with lists of `snn` series.
+    server               An address or a `Client`. None starts a private local server.
+
+Both also take each measure's own parameters, which `Client.list_measures` describes.
 """
 
 from __future__ import annotations
 
 import numbers
 from collections.abc import Mapping, Sized
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from joblib.externals.loky.backend import reduction
@@ -30,22 +32,26 @@ from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from warpkin import _arrays, _columns, _frames, _input, _local, results
+from warpkin import _arrays, _columns, _frames, _input, _local, _options, results
 from warpkin._arrays import Array, Batch, ManySeries
 from warpkin._frames import Many
 from warpkin._matching import Matcher
-from warpkin._options import DistanceOptions, SettingsOptions
-from warpkin._schema import Floats, Integers, enum_number
+from warpkin._options import DistanceOptions, ParameterOptions, SettingsOptions
+from warpkin._packed import Floats, Integers
+from warpkin._schema import PARAMETERS, enum_number
 from warpkin._training import TrainingSet
 from warpkin.client import Client
 from warpkin.errors import InvalidArgumentError, ShapeError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 __all__ = ["KNeighborsClassifier", "KNeighborsTransformer"]
 
 _local.send_keys_through(reduction.register)  # For n_jobs.
 
 
-def _numbers(texts: list[str]) -> Integers:
+def _as_integers(texts: list[str]) -> Integers:
     return np.fromiter(map(int, texts), np.int64, len(texts))
 
 
@@ -82,6 +88,16 @@ def _targets(X: Any, many: Many, y: Any) -> Any:
 
 
 class _NeighborsBase(BaseEstimator):
+    def _keep_parameters(self, parameters: ParameterOptions) -> None:
+        """As attributes, where `get_params` and `set_params` expect them."""
+        _options.refuse_unknown(parameters, ParameterOptions)
+        for name in PARAMETERS:
+            setattr(self, name, parameters.get(name))
+
+    def _settings(self) -> SettingsOptions:
+        names = ("measure", "window", *PARAMETERS, "normalize", "lengths", "channels")
+        return cast(SettingsOptions, {name: getattr(self, name) for name in names})
+
     def _check_names(self, table: Any, reset: bool) -> None:
         """Keeps or checks `feature_names_in_`. scikit-learn 1.6 moved the function."""
         if hasattr(validation, "validate_data"):
@@ -104,16 +120,7 @@ class _NeighborsBase(BaseEstimator):
             raise ShapeError("X holds no series")
         if self.snn is not None and self.snn > len(batch):
             raise InvalidArgumentError(f"snn is {self.snn}, above n_samples = {len(batch)}")
-        settings = SettingsOptions(
-            measure=self.measure,
-            window=self.window,
-            epsilon=self.epsilon,
-            gap=self.gap,
-            normalize=self.normalize,
-            lengths=self.lengths,
-            channels=self.channels,
-        )
-        self._training = TrainingSet(self.server, settings, batch, labels)
+        self._training = TrainingSet(self.server, self._settings(), batch, labels)
         self.n_samples_fit_ = len(batch)
         self.n_channels_ = len(batch[0])
         lengths = {series.shape[1] for series in batch}
@@ -177,7 +184,7 @@ class _NeighborsBase(BaseEstimator):
             raise InvalidArgumentError(
                 f"n_neighbors is {k}, and a series has only {np.diff(found.offsets).min()}"
             )
-        rows = _numbers(found.ids).reshape(-1, k)
+        rows = _as_integers(found.ids).reshape(-1, k)
         return (found.distances.reshape(-1, k), rows) if return_distance else rows
 
     def __sklearn_tags__(self) -> Any:
@@ -192,6 +199,7 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
     `weights` is "uniform", or "distance" for votes that count 1 / distance.
     """
 
+    @_options.keywords(ParameterOptions)
     def __init__(
         self,
         n_neighbors: int = 1,
@@ -199,27 +207,25 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         weights: str | None = "uniform",
         measure: str = "dtw",
         window: int | str | None = None,
-        epsilon: float | None = None,
-        gap: float | None = None,
         normalize: str = "z",
         lengths: str = "resample",
         channels: int | None = None,
         snn: int | None = None,
         snn_kind: str = "inv",
         server: Client | str | None = None,
+        **parameters: Unpack[ParameterOptions],
     ) -> None:
         self.n_neighbors = n_neighbors
         self.weights = weights
         self.measure = measure
         self.window = window
-        self.epsilon = epsilon
-        self.gap = gap
         self.normalize = normalize
         self.lengths = lengths
         self.channels = channels
         self.snn = snn
         self.snn_kind = snn_kind
         self.server = server
+        self._keep_parameters(parameters)
 
     def fit(self, X: ManySeries, y: Any) -> KNeighborsClassifier:
         _require_count(self.n_neighbors)
@@ -244,7 +250,7 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         )
 
     def predict(self, X: ManySeries) -> Array:
-        codes = _numbers(self._vote(self._queries(X).batch).labels)
+        codes = _as_integers(self._vote(self._queries(X).batch).labels)
         return self.classes_[codes]
 
     def predict_proba(self, X: ManySeries) -> Floats:
@@ -256,10 +262,10 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         shares = np.zeros((len(votes), len(self.classes_)))
         queries = np.arange(len(votes))
         rows = np.repeat(queries, np.diff(votes.offsets))
-        shares[rows, _numbers(votes.vote_labels)] = votes.vote_shares
+        shares[rows, _as_integers(votes.vote_labels)] = votes.vote_shares
         best = shares.max(axis=1)
         tied = (shares == best[:, np.newaxis]).sum(axis=1) > 1
-        shares[queries, _numbers(votes.labels)] = np.where(tied, np.nextafter(best, 1), best)
+        shares[queries, _as_integers(votes.labels)] = np.where(tied, np.nextafter(best, 1), best)
         return shares
 
     def score(self, X: ManySeries, y: Any, sample_weight: Any = None) -> float:
@@ -268,7 +274,7 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         truth = column_or_1d(_targets(X, many, y))
         codes = {name: code for code, name in enumerate(self.classes_.tolist())}
         votes = self._vote(many.batch, [codes.get(name, -1) for name in truth.tolist()])
-        predicted = self.classes_[_numbers(votes.labels)]
+        predicted = self.classes_[_as_integers(votes.labels)]
         weights = _targets(X, many, sample_weight)
         return float(accuracy_score(truth, predicted, sample_weight=weights))
 
@@ -282,6 +288,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     Under SNN, series that share no neighbour are left out.
     """
 
+    @_options.keywords(ParameterOptions)
     def __init__(
         self,
         n_neighbors: int | None = 5,
@@ -290,28 +297,26 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         max_distance: float | None = None,
         measure: str = "dtw",
         window: int | str | None = None,
-        epsilon: float | None = None,
-        gap: float | None = None,
         normalize: str = "z",
         lengths: str = "resample",
         channels: int | None = None,
         snn: int | None = None,
         snn_kind: str = "inv",
         server: Client | str | None = None,
+        **parameters: Unpack[ParameterOptions],
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mode = mode
         self.max_distance = max_distance
         self.measure = measure
         self.window = window
-        self.epsilon = epsilon
-        self.gap = gap
         self.normalize = normalize
         self.lengths = lengths
         self.channels = channels
         self.snn = snn
         self.snn_kind = snn_kind
         self.server = server
+        self._keep_parameters(parameters)
 
     def fit(self, X: ManySeries, y: object = None) -> KNeighborsTransformer:
         if self.mode not in ("distance", "connectivity"):
@@ -331,4 +336,4 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         found = self._search(queries, k, self.max_distance)
         entries = found.distances if weighted else np.ones_like(found.distances)
         shape = (len(found), self.n_samples_fit_)
-        return sparse.csr_matrix((entries, _numbers(found.ids), found.offsets), shape)
+        return sparse.csr_matrix((entries, _as_integers(found.ids), found.offsets), shape)

@@ -26,8 +26,9 @@ from warpkin._arrays import Array, ManySeries, Names
 from warpkin._handle import Handle
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, Fields
+from warpkin._packed import DOUBLE, Floats, pack
 from warpkin._progress import Reporter, Watcher
-from warpkin._schema import DOUBLE, Floats, Message, enum_number, message
+from warpkin._schema import Message, enum_number, message
 from warpkin._tags import Tags
 from warpkin._times import Time
 from warpkin.errors import (
@@ -93,9 +94,11 @@ def _without_times(frame: Any, times: Any) -> tuple[Any, Any]:
     return frame.reset_index(drop=True), times
 
 
-def _read(piece: Piece, names: Names) -> _Points:
+def _read_points(piece: Piece, names: Names) -> _Points:
     subject = f"recording {piece.id!r}"
-    data, times, own_times = _frames.adopt(piece.values), piece.times, None
+    data = _frames.adopt(piece.values)
+    times = piece.times
+    own_times = None
     if _input.is_pandas(data):
         if times is not None:
             data, times = _without_times(data, times)
@@ -131,7 +134,7 @@ def _read(piece: Piece, names: Names) -> _Points:
     return _Points(values[:, rows], numbers, clock)
 
 
-def _cut(piece: Piece, points: _Points, start: int | None) -> Iterator[bytes]:
+def _requests_for(piece: Piece, points: _Points, start: int | None) -> Iterator[bytes]:
     """The piece, as serialised requests."""
     channels, length = points.values.shape
     first: Fields = {"label": _arrays.text(piece.label), "tags": _tags.encode(piece.tags)}
@@ -141,7 +144,7 @@ def _cut(piece: Piece, points: _Points, start: int | None) -> Iterator[bytes]:
         fields = {
             "id": _arrays.text(piece.id),
             "start": None if start is None else start + offset,
-            "times": None if points.times is None else _arrays.to_bytes(points.times[run]),
+            "times": None if points.times is None else pack(points.times[run]),
             "clock": enum_number("Clock", points.clock, "the clock"),
             **_streams.item_fields(points.values[:, run]),
             **first,
@@ -200,10 +203,11 @@ class Recordings(Handle):
     ) -> results.Appended:
         """Appends all of the pieces or none."""
         arrays, parts = [], []
-        ends: dict[str, int] = {}  # A piece follows an earlier one that had a `start`.
-        at_end = axes_shown = False
+        ends: dict[str, int] = {}  # Of pieces with a start. The next piece of that id goes there.
+        at_end = False  # Whether the server is to place some piece.
+        axes_shown = False  # Whether times or a frame show which axis is the time.
         for piece in pieces:
-            points = _read(piece, self._names(piece.channel_names))
+            points = _read_points(piece, self._names(piece.channel_names))
             id = _arrays.text(piece.id)
             start = ends.get(id) if piece.start is None else piece.start
             if start is not None:
@@ -211,10 +215,11 @@ class Recordings(Handle):
             at_end |= start is None and not replace
             arrays.append(points.values)
             axes_shown |= points.times is not None or _input.is_pandas(piece.values)
-            parts.append(_cut(piece, points, start))
+            parts.append(_requests_for(piece, points, start))
         if not axes_shown:
             self._refuse_swapped_axes(arrays)
-        token = token or (uuid.uuid4().hex if at_end else None)
+        if at_end and not token:
+            token = uuid.uuid4().hex
         requests = _streams.transaction(
             "AppendRecordingsRequest",
             self._write_fields(replace) | {"at_end": at_end, "token": token},
@@ -246,6 +251,7 @@ class Recordings(Handle):
         with self._connection.download("ReadRecording", collection=self.name, **fields) as replies:
             return read_recording(list(replies))
 
+    @_options.keywords(ComparisonOptions)
     def find(
         self,
         pattern: ArrayLike | Stretch,
@@ -273,6 +279,7 @@ class Recordings(Handle):
         )
         return matches
 
+    @_options.keywords(ComparisonOptions)
     def find_batch(
         self,
         patterns: ManySeries | Iterable[Any],

@@ -2,6 +2,7 @@
 
 from warpkin.results.common import Comparison, Report, Settings, Snn
 from warpkin.results.evaluation import Classification, Evaluation, Sweep, Trial, Tuning
+from warpkin.results.measures import Measure, MeasureList, Parameter
 from warpkin.results.recordings import Appended, Matches, MatchesBatch, Recording
 from warpkin.results.search import (
     Distance,
@@ -35,8 +36,11 @@ __all__ = [
     "GraphBuild",
     "Matches",
     "MatchesBatch",
+    "Measure",
+    "MeasureList",
     "Neighbors",
     "NeighborsBatch",
+    "Parameter",
     "Prepared",
     "Recording",
     "Report",

@@ -31,6 +31,14 @@ def _cell(value: object) -> str:
     return str(value)
 
 
+def _shown_column(name: str, values: Any) -> list[str]:
+    """The heading and the first cells, all of one width."""
+    heading = _cell(name)[1:-1]  # Escaped, without the quotes.
+    cells = [heading, *map(_cell, values[:_SHOWN_ROWS])]
+    width = max(map(len, cells))
+    return [cell.rjust(width) for cell in cells]
+
+
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Record:
     """A result that is one row."""
@@ -79,8 +87,7 @@ class Table(Record):
     def __repr__(self) -> str:
         columns = self._present_columns()
         count = len(next(iter(columns.values()), ()))
-        cells = [[_cell(n)[1:-1], *map(_cell, rows[:_SHOWN_ROWS])] for n, rows in columns.items()]
-        padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+        padded = [_shown_column(name, values) for name, values in columns.items()]
         lines = ["  ".join(row) for row in zip(*padded, strict=True)] if count else []
         if count > _SHOWN_ROWS:
             lines.append(f"... {count - _SHOWN_ROWS:,} more rows")
@@ -119,4 +126,6 @@ def unless_empty(column: list[Any]) -> list[Any] | None:
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {plural or noun + 's'}"

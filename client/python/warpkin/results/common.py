@@ -1,25 +1,43 @@
 """The settings that replies echo, and the pruning report."""
 
 import functools
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, make_dataclass
+from typing import TYPE_CHECKING, Any
 
-from warpkin._schema import Columns, Message, enum_name
+from warpkin._packed import Columns
+from warpkin._schema import PARAMETERS, Message, enum_name
 from warpkin.results.base import Record
+
+if TYPE_CHECKING:
+
+    @dataclass(frozen=True)
+    class _ComparisonFields(Record):
+        measure: str
+        window: str | None
+
+        def __getattr__(self, parameter: str) -> float | None: ...
+
+else:
+    _ComparisonFields = make_dataclass(
+        "_ComparisonFields",
+        [("measure", str), ("window", str | None), *((name, float | None) for name in PARAMETERS)],
+        bases=(Record,),
+        frozen=True,
+        repr=False,
+    )
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Record):
-    """A measure. The parameters that it does not take are None."""
+class Comparison(_ComparisonFields):
+    """A `measure`, its `window`, and a field for each parameter. What it does not take is None.
 
-    measure: str
-    window: str | None
-    epsilon: float | None
-    gap: float | None
+    `str()` gives them in the server's words.
+    """
+
+    _description: str = field(default="", kw_only=True, repr=False, compare=False)
 
     def __str__(self) -> str:
-        parameters = ((name, getattr(self, name)) for name in ("window", "epsilon", "gap"))
-        return ", ".join([self.measure, *(f"{n} {v}" for n, v in parameters if v is not None)])
+        return self._description or self.measure
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,8 +70,14 @@ class Report(Record):
 
 
 def _comparison_fields(message: Message) -> dict[str, Any]:
-    optional = {n: getattr(message, n) if message.HasField(n) else None for n in ("epsilon", "gap")}
-    return {"measure": message.measure, "window": message.window or None, **optional}
+    fields = {
+        "measure": message.measure,
+        "window": message.window or None,
+        "_description": message.description,
+    }
+    for name in PARAMETERS:
+        fields[name] = getattr(message, name) if message.HasField(name) else None
+    return fields
 
 
 def read_comparison(message: Message) -> Comparison:

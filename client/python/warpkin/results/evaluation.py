@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warpkin._schema import Columns, Floats, Integers, Message, integers, offsets_of
+from warpkin._packed import Columns, Floats, Integers, integers, offsets_of
+from warpkin._schema import Message
 from warpkin.results.base import Record, Table, counted
 from warpkin.results.common import (
     Report,

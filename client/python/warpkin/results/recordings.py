@@ -7,7 +7,8 @@ import numpy as np
 
 from warpkin import _arrays, _times
 from warpkin._arrays import Array
-from warpkin._schema import Columns, Floats, Integers, Message, doubles
+from warpkin._packed import Columns, Floats, Integers, series_values
+from warpkin._schema import Message
 from warpkin.results.base import Record, Rows, Table, counted, data_frame, unless_empty
 from warpkin.results.common import Report, Settings, read_report, read_settings
 from warpkin.results.storage import SeriesInfo, read_list
@@ -50,7 +51,7 @@ class Recording(Record):
 
 def read_recording(replies: list[Message]) -> Recording:
     info = replies[0].info
-    parts = [doubles(reply.values).reshape(info.channels, -1) for reply in replies]
+    parts = [series_values(reply.values, info.channels) for reply in replies]
     times = _times.decode(Columns(replies).doubles("times"), info.clock) if info.clock else None
     names = replies[0].channel_names[:]
     values = _arrays.named(np.concatenate(parts, axis=1), names)
@@ -122,10 +123,10 @@ class MatchesBatch(Rows[Matches]):
         columns: dict[str, Any] = {"pattern": np.repeat(range(len(self)), [len(m) for m in self])}
         parts = [matches._columns() for matches in self]
         for name in parts[0] if parts else ():
-            if any(part[name] is not None for part in parts):
-                columns[name] = [
-                    cell
-                    for part in parts
-                    for cell in ([None] * len(part["id"]) if part[name] is None else part[name])
-                ]
+            if all(part[name] is None for part in parts):
+                continue
+            columns[name] = []
+            for part in parts:
+                cells = part[name]
+                columns[name].extend([None] * len(part["id"]) if cells is None else cells)
         return columns

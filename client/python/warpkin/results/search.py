@@ -8,26 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warpkin._schema import (
-    Columns,
-    Floats,
-    Integers,
-    Message,
-    integer_offsets,
-    integers,
-    offsets_of,
-)
+from warpkin._packed import Columns, Floats, Integers, integer_offsets, integers, offsets_of
+from warpkin._schema import Message
 from warpkin.errors import ShapeError
 from warpkin.results.base import Record, Table, counted, data_frame
 from warpkin.results.common import Report, Reports, Settings, Snn, describe, read_echo, read_report
 from warpkin.results.storage import Graph
 
 
+def _cut(column: Any, rows: slice) -> Any:
+    return None if column is None else column[rows]
+
+
 def read_paths(messages: list[Message]) -> list[Integers]:
     """Decodes them all at once, and then cuts them apart."""
-    sides = [message.a for message in messages]
-    steps = np.column_stack([integers(*sides), Columns(messages).integers("b")])
-    return [steps[start:end] for start, end in itertools.pairwise(integer_offsets(sides))]
+    a_runs = [b"".join(message.a[:]) for message in messages]  # One for each path.
+    steps = np.column_stack([integers(a_runs), Columns(messages).integers("b")])
+    offsets = integer_offsets(a_runs).tolist()
+    return [steps[start:end] for start, end in itertools.pairwise(offsets)]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -120,11 +118,9 @@ class NeighborsBatch(_NeighborColumns):
             ids=self.ids[rows],
             labels=self.labels[rows],
             distances=self.distances[rows],
-            shared=None if self.shared is None else self.shared[rows],
-            primary_distances=None
-            if self.primary_distances is None
-            else self.primary_distances[rows],
-            paths=None if self.paths is None else self.paths[rows],
+            shared=_cut(self.shared, rows),
+            primary_distances=_cut(self.primary_distances, rows),
+            paths=_cut(self.paths, rows),
             settings=self.settings,
             snn=self.snn,
             resampled=bool(self.resampled[query]),

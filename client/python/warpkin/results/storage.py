@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from warpkin import _arrays, _tags, _times
+from warpkin._packed import Floats, series_values
 from warpkin._progress import Progress
-from warpkin._schema import Floats, Message, doubles, enum_name
+from warpkin._schema import Message, enum_name
 from warpkin.errors import ShapeError
 from warpkin.results.base import Record, Rows, Table, counted, tag_columns, unless_empty
 from warpkin.results.common import (
@@ -45,14 +46,10 @@ class Graph(Record):
 
 
 def read_graph(message: Message) -> Graph:
-    state = message.building
-    return Graph._read(
-        message,
-        comparison=read_comparison(message.comparison),
-        building=Progress(state.phase, state.done, state.total)
-        if message.HasField("building")
-        else None,
-    )
+    building = None
+    if message.HasField("building"):
+        building = Progress(message.building.phase, message.building.done, message.building.total)
+    return Graph._read(message, comparison=read_comparison(message.comparison), building=building)
 
 
 @dataclass(frozen=True, repr=False)
@@ -196,7 +193,7 @@ class SeriesSet(Table):
 
 def read_series(messages: list[Message]) -> SeriesSet:
     names = messages[0].channel_names[:] if messages else []
-    values = [doubles(series.values).reshape(series.channels or 1, -1) for series in messages]
+    values = [series_values(series.values, series.channels or 1) for series in messages]
     return SeriesSet(
         ids=[series.id for series in messages],
         labels=[series.label for series in messages],
