@@ -47,7 +47,8 @@ class AlignedArray {
 
   static void* Zeros(size_t bytes) {
     if (bytes < kLeastMappedBytes) {
-      return std::memset(::operator new(bytes, std::align_val_t{kVectorBytes}), 0, bytes);
+      void* memory = ::operator new(bytes, std::align_val_t{kVectorBytes});
+      return std::memset(memory, 0, bytes);
     }
     // The system clears each page for the thread that first writes to it.
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -58,7 +59,8 @@ class AlignedArray {
   }
 
   void Allocate(size_t capacity) {
-    data_ = {static_cast<T*>(Zeros(capacity * sizeof(T))), Free{capacity * sizeof(T)}};
+    const size_t bytes = capacity * sizeof(T);
+    data_ = std::unique_ptr<T, Free>(static_cast<T*>(Zeros(bytes)), Free{.bytes = bytes});
     capacity_ = capacity;
   }
 

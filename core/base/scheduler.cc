@@ -2,20 +2,51 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "common/status_macros.h"
+#include "core/base/mutex.h"
 
 namespace warpkin::core {
 namespace {
 
 using Time = std::chrono::steady_clock;
-constexpr std::chrono::microseconds kTurn{250};
+constexpr std::chrono::microseconds kTimeSlice{250};
+
+// The indices of one parallel loop, and its first error. Thread-safe.
+class Loop {
+ public:
+  Loop(size_t count, absl::FunctionRef<absl::Status(size_t, Job&)> body)
+      : count_(count), body_(body) {}
+
+  // An index that no thread has taken, or at least `count` if none is left.
+  size_t TakeIndex() { return next_.fetch_add(1); }
+
+  // An error leaves no index to take.
+  void Run(size_t index, Job& worker) {
+    absl::Status status = worker.Poll();
+    if (status.ok()) status = body_(index, worker);
+    if (status.ok()) return;
+    const MutexLock lock(mutex_);
+    error_.Update(std::move(status));
+    next_ = count_;
+  }
+
+  absl::Status error() {
+    const MutexLock lock(mutex_);
+    return error_;
+  }
+
+ private:
+  const size_t count_;
+  const absl::FunctionRef<absl::Status(size_t, Job&)> body_;
+  std::atomic<size_t> next_ = 0;
+  Mutex mutex_;
+  absl::Status error_ ABSL_GUARDED_BY(mutex_);
+};
 
 }  // namespace
 
@@ -29,16 +60,16 @@ class Scheduler::State {
 
   ~State() {
     {
-      std::unique_lock lock(mutex_);
-      task_ended_.wait(lock, [&] { return spawned_ == 0; });
+      const MutexLock lock(mutex_);
+      while (spawned_ > 0) task_ended_.Wait(mutex_);
       stopping_ = true;
     }
-    task_posted_.notify_all();
+    task_posted_.SignalAll();
     for (std::thread& helper : helpers_) helper.join();
   }
 
   void Acquire() {
-    std::unique_lock lock(mutex_);
+    const MutexLock lock(mutex_);
     if (free_slots_ > 0) {
       --free_slots_;
       return;
@@ -46,11 +77,11 @@ class Scheduler::State {
     Waiter waiter;
     queue_.push_back(&waiter);
     ++waiting_;
-    waiter.wake.wait(lock, [&] { return waiter.granted; });
+    while (!waiter.granted) waiter.wake.Wait(mutex_);
   }
 
   void Release() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     ReleaseLocked();
   }
 
@@ -59,14 +90,14 @@ class Scheduler::State {
   bool TryStart(const std::function<void()>& task, std::atomic<int>& running) {
     if (Spare() == 0) return false;
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (Spare() == 0) return false;
       --free_slots_;
       --idle_helpers_;
       ++running;
-      tasks_.push_back({&task, &running});
+      tasks_.push_back({.run = &task, .running = &running});
     }
-    task_posted_.notify_one();
+    task_posted_.Signal();
     return true;
   }
 
@@ -75,30 +106,31 @@ class Scheduler::State {
   void Await(std::atomic<int>& running) {
     if (running == 0) return;
     {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       const auto ours = [&](const Task& task) { return task.running == &running; };
-      for (size_t left = std::erase_if(tasks_, ours); left > 0; --left) EndTaskLocked(running);
+      const size_t withdrawn = std::erase_if(tasks_, ours);
+      for (size_t i = 0; i < withdrawn; ++i) EndTaskLocked(running);
     }
     // Helpers mostly end about when the caller does, sooner than a sleeping thread would wake.
-    for (const auto end = Time::now() + kTurn; running > 0 && !Contended() && Time::now() < end;) {
-      std::this_thread::yield();
-    }
+    const auto end = Time::now() + kTimeSlice;
+    while (running > 0 && !Contended() && Time::now() < end) std::this_thread::yield();
     {
-      std::unique_lock lock(mutex_);
+      const MutexLock lock(mutex_);
       if (running == 0) return;
       ReleaseLocked();
-      task_ended_.wait(lock, [&] { return running == 0; });
+      while (running > 0) task_ended_.Wait(mutex_);
     }
     Acquire();
   }
 
   void Spawn(std::function<void()> work) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::thread([this, work = std::move(work)]() mutable {
-      std::exchange(work, nullptr)();
-      const std::lock_guard ending(mutex_);
+      work();
+      work = nullptr;  // What it holds goes before the destructor may return.
+      const MutexLock ending(mutex_);
       --spawned_;
-      task_ended_.notify_all();
+      task_ended_.SignalAll();
     }).detach();
     ++spawned_;
   }
@@ -108,8 +140,9 @@ class Scheduler::State {
   int threads() const { return threads_; }
 
  private:
+  // A thread that waits for a slot. The mutex guards it while it is in the queue.
   struct Waiter {
-    std::condition_variable wake;
+    CondVar wake;
     bool granted = false;
   };
   struct Task {
@@ -117,50 +150,53 @@ class Scheduler::State {
     std::atomic<int>* running;
   };
 
-  void ReleaseLocked() {
+  // Hands the slot straight to the first waiter, so that no later job can overtake it.
+  void ReleaseLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (queue_.empty()) {
       ++free_slots_;
       return;
     }
     queue_.front()->granted = true;
-    queue_.front()->wake.notify_one();
+    queue_.front()->wake.Signal();
     queue_.pop_front();
     --waiting_;
   }
 
-  void EndTaskLocked(std::atomic<int>& running) {
+  void EndTaskLocked(std::atomic<int>& running) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     ++idle_helpers_;
     --running;
     ReleaseLocked();
   }
 
+  // What each helper thread runs.
   void Help() {
-    std::unique_lock lock(mutex_);
+    mutex_.Lock();
     while (true) {
-      task_posted_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
-      if (tasks_.empty()) return;
+      while (!stopping_ && tasks_.empty()) task_posted_.Wait(mutex_);
+      if (tasks_.empty()) break;
       const Task task = tasks_.front();
       tasks_.pop_front();
-      lock.unlock();
+      mutex_.Unlock();
       (*task.run)();
-      lock.lock();
+      mutex_.Lock();
       EndTaskLocked(*task.running);
-      task_ended_.notify_all();
+      task_ended_.SignalAll();
     }
+    mutex_.Unlock();
   }
 
   const int threads_;
-  std::mutex mutex_;
+  Mutex mutex_;
   // Written under the mutex; read without it as hints.
   std::atomic<int> free_slots_;
   std::atomic<int> idle_helpers_;
   std::atomic<int> waiting_ = 0;
-  std::deque<Waiter*> queue_;
-  std::deque<Task> tasks_;
-  int spawned_ = 0;
-  bool stopping_ = false;
-  std::condition_variable task_posted_;
-  std::condition_variable task_ended_;
+  std::deque<Waiter*> queue_ ABSL_GUARDED_BY(mutex_);
+  std::deque<Task> tasks_ ABSL_GUARDED_BY(mutex_);
+  int spawned_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
+  CondVar task_posted_;
+  CondVar task_ended_;
   std::vector<std::thread> helpers_;
 };
 
@@ -182,14 +218,14 @@ absl::Status Scheduler::Run(const Interruption& interruption,
 }
 
 Job::Job(Scheduler::State& state, const Interruption& interruption)
-    : state_(state), interruption_(interruption), turn_ends_(Time::now() + kTurn) {}
+    : state_(state), interruption_(interruption), time_slice_ends_(Time::now() + kTimeSlice) {}
 
 absl::Status Job::Poll() {
-  if (Time::now() < turn_ends_) return absl::OkStatus();
-  // An interrupted job's turn stays over, so that every later poll fails too.
+  if (Time::now() < time_slice_ends_) return absl::OkStatus();
+  // An interrupted job's time slice stays over, so that every later poll fails too.
   if (interruption_) WK_RETURN_IF_ERROR(interruption_());
   if (state_.Contended()) Block([] {});
-  turn_ends_ = Time::now() + kTurn;
+  time_slice_ends_ = Time::now() + kTimeSlice;
   return absl::OkStatus();
 }
 
@@ -202,28 +238,26 @@ void Job::Block(absl::FunctionRef<void()> blocking) {
 int Job::AvailableThreads() const { return 1 + state_.Spare(); }
 
 absl::Status Job::ParallelFor(size_t count, absl::FunctionRef<absl::Status(size_t, Job&)> body) {
-  std::atomic<size_t> next = 0;
-  std::once_flag failed;
-  absl::Status error;
-  const auto run = [&](size_t index, Job& worker) {
-    absl::Status status = worker.Poll();
-    if (status.ok()) status = body(index, worker);
-    if (status.ok()) return;
-    std::call_once(failed, [&] { error = std::move(status); });
-    next = count;
-  };
+  Loop loop(count, body);
   // A helper leaves as soon as another job wants its slot.
   const std::function<void()> help = [&] {
     Job helper(state_, interruption_);
-    for (size_t index = 0; !state_.Contended() && (index = next++) < count;) run(index, helper);
+    while (!state_.Contended()) {
+      const size_t index = loop.TakeIndex();
+      if (index >= count) break;
+      loop.Run(index, helper);
+    }
   };
   std::atomic<int> helping = 0;
-  for (size_t index = next++; index < count; index = next++) {
-    for (size_t left = count - index - 1; left > 0 && state_.TryStart(help, helping);) --left;
-    run(index, *this);
+  for (size_t index = loop.TakeIndex(); index < count; index = loop.TakeIndex()) {
+    // Slots come free at any time, so each index looks for helpers anew.
+    for (size_t later = index + 1; later < count; ++later) {
+      if (!state_.TryStart(help, helping)) break;
+    }
+    loop.Run(index, *this);
   }
   state_.Await(helping);
-  return error;
+  return loop.error();
 }
 
 }  // namespace warpkin::core

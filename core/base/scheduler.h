@@ -15,9 +15,10 @@ class Job;
 // Says whether work should stop: OK to go on, or the error to stop with. Any thread may call it.
 using Interruption = std::function<absl::Status()>;
 
-// Caps the threads that compute at once. Jobs get a slot in order of arrival and give it up in
-// turns of a fraction of a millisecond while others wait, so a long job cannot starve a short one.
-// Thread-safe; it must outlive its jobs.
+// Caps the threads that compute at once: each needs one of a fixed number of compute slots. Jobs
+// get a slot in order of arrival. While others wait, they give it up after each time slice of a
+// fraction of a millisecond, so a long job cannot starve a short one. Thread-safe; it must outlive
+// its jobs.
 class Scheduler {
  public:
   explicit Scheduler(int threads);
@@ -38,7 +39,8 @@ class Scheduler {
   std::unique_ptr<State> state_;
 };
 
-// One thread's hold on a compute slot. Only that thread may use it.
+// The work that one thread does in one compute slot. Only that thread may use it. A parallel loop
+// gives each further thread a job of its own, which stops on the same interruption.
 class Job {
  public:
   Job(const Job&) = delete;
@@ -65,7 +67,7 @@ class Job {
 
   Scheduler::State& state_;
   const Interruption& interruption_;
-  std::chrono::steady_clock::time_point turn_ends_;
+  std::chrono::steady_clock::time_point time_slice_ends_;
 };
 
 // Receives (done, total) as long work advances. Calls may come from any thread, one at a time.

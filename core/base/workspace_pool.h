@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <vector>
+
+#include "core/base/mutex.h"
 
 namespace warpkin::core {
 
@@ -10,26 +11,27 @@ namespace warpkin::core {
 template <class Workspace>
 class WorkspacePool {
  public:
+  // The deleter of a borrowed workspace. The pool must outlive it.
   struct Return {
     WorkspacePool* pool;
 
     void operator()(Workspace* workspace) const {
-      const std::lock_guard lock(pool->mutex_);
+      const MutexLock lock(pool->mutex_);
       pool->idle_.emplace_back(workspace);
     }
   };
 
   std::unique_ptr<Workspace, Return> Borrow() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (idle_.empty()) idle_.push_back(std::make_unique<Workspace>());
-    std::unique_ptr<Workspace, Return> borrowed(idle_.back().release(), Return{this});
+    std::unique_ptr<Workspace, Return> borrowed(idle_.back().release(), Return{.pool = this});
     idle_.pop_back();
     return borrowed;
   }
 
  private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Workspace>> idle_;
+  Mutex mutex_;
+  std::vector<std::unique_ptr<Workspace>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpkin::core

@@ -17,7 +17,8 @@ void ApproximateSort::operator()(std::span<Candidate> candidates) {
   if (high - low < 1) return;
 
   // Buckets are spaced by the root, which resolves the lowest bounds best.
-  const size_t count = std::min<size_t>(candidates.size(), 1024);
+  constexpr size_t kMostBuckets = 1024;
+  const size_t count = std::min(candidates.size(), kMostBuckets);
   const float scale = static_cast<float>(count - 1) / std::sqrt(high - low);
   buckets_.resize(candidates.size());
   for (size_t i = 0; i < candidates.size(); ++i) {
@@ -27,7 +28,11 @@ void ApproximateSort::operator()(std::span<Candidate> candidates) {
   for (const int bucket : buckets_) ++starts_[bucket];
   std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), 0);
   copy_.assign(candidates.begin(), candidates.end());
-  for (size_t i = 0; i < copy_.size(); ++i) candidates[starts_[buckets_[i]]++] = copy_[i];
+  for (size_t i = 0; i < copy_.size(); ++i) {
+    int& next_place = starts_[buckets_[i]];
+    candidates[next_place] = copy_[i];
+    ++next_place;
+  }
 }
 
 }  // namespace warpkin::core

@@ -7,8 +7,8 @@
 
 namespace warpkin::core {
 
-// Orders candidates by bound in linear time, though not those whose bounds are close. The order
-// decides only how soon a search finds good candidates.
+// A bucket sort of candidates by bound. It takes linear time, and leaves those whose bounds are
+// close in any order. The order decides only how soon a search finds good candidates.
 class ApproximateSort {
  public:
   void operator()(std::span<Candidate> candidates);

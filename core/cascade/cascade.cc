@@ -9,7 +9,7 @@ namespace warpkin::core {
 namespace {
 
 constexpr size_t kCodesBetweenPolls = size_t{1} << 18U;
-constexpr size_t kFewestForLanes = 3;  // Fewer are as quickly finished.
+constexpr size_t kFewestForLanes = 3;  // For fewer, exact distances are as quick.
 
 }  // namespace
 
@@ -21,8 +21,9 @@ void Cascade::Start(const SearchOptions& options, Pruning pruning, ValuesView qu
   collector_ = &collector;
   stats_ = &stats;
   pool_.clear();
-  refiner_.Start(options.comparison, query, pruning == Pruning::kCascade,
-                 pruning == Pruning::kNone ? kMaxLanes : options.k, collector, stats);
+  const bool abandons = pruning == Pruning::kCascade;
+  const size_t batch_size = pruning == Pruning::kNone ? kMaxLanes : options.k;
+  refiner_.Start(options.comparison, query, abandons, batch_size, collector, stats);
 }
 
 void Cascade::Enter(const QuantizedRows& rows, Key first_key, const Key* keys) {
@@ -55,7 +56,7 @@ size_t Cascade::BatchSize(double threshold) const {
                                    : LaneCount<Code>();
 }
 
-// Lanes take as long half empty, and later rounds may fill them.
+// Lanes take as long half empty, and candidates that are added later may fill them.
 bool Cascade::WorthProbing(size_t pooled) const {
   const double threshold = collector_->threshold();
   return threshold == kNoThreshold || pooled >= BatchSize(threshold);
@@ -65,10 +66,11 @@ bool Cascade::WorthProbing(size_t pooled) const {
 std::optional<double> Cascade::OwnThreshold(Candidate candidate, double threshold) const {
   const Key key = KeyOf(candidate.index);
   const double own = collector_->ThresholdFor(key);
-  if (own < threshold &&
-      candidate.bound > quantized_.scale().Threshold(own, quantized_.rows().longest))
-    return {};
-  if (own == 0 && collector_->LosesTie(key, 0)) return {};
+  if (own < threshold) {
+    const float own_bound = quantized_.scale().Threshold(own, quantized_.rows().longest);
+    if (candidate.bound > own_bound) return std::nullopt;
+  }
+  if (own == 0 && collector_->LosesTie(key, 0)) return std::nullopt;
   return own;
 }
 
@@ -79,32 +81,45 @@ Cascade::Batch Cascade::TakeBatch(std::span<const Candidate>& pooled) {
   const bool one_by_one =
       pruning_ == Pruning::kCascade && (threshold == 0 || collector_->has_own_thresholds());
   Batch batch;
-  for (size_t width = BatchSize(0); !pooled.empty() && batch.size < width;
-       pooled = pooled.subspan(1)) {
+  size_t capacity = BatchSize(batch.threshold);
+  while (!pooled.empty() && batch.size < capacity) {
+    const Candidate candidate = pooled.front();
+    pooled = pooled.subspan(1);
     std::optional<double> own;
-    if (pooled[0].bound <= bound_threshold)
-      own = one_by_one ? OwnThreshold(pooled[0], threshold) : threshold;
-    batch.candidates[batch.size] = pooled[0];
-    ++(own ? batch.size : PassedOver());
-    if (own > batch.threshold) width = BatchSize(batch.threshold = *own);
+    if (candidate.bound <= bound_threshold) {
+      own = one_by_one ? OwnThreshold(candidate, threshold) : threshold;
+    }
+    if (!own) {
+      CountPassedOver(1);
+      continue;
+    }
+    batch.candidates[batch.size] = candidate;
+    ++batch.size;
+    if (*own > batch.threshold) {
+      batch.threshold = *own;
+      capacity = BatchSize(batch.threshold);
+    }
   }
   return batch;
 }
 
 absl::Status Cascade::Refine(bool all, Job& job) {
   if (pool_.empty()) return absl::OkStatus();
-  PassedOver() += std::erase_if(
-      pool_, [threshold = BoundThreshold()](Candidate one) { return one.bound > threshold; });
+  const float bound_threshold = BoundThreshold();
+  const auto is_out = [bound_threshold](Candidate one) { return one.bound > bound_threshold; };
+  const size_t discarded = std::erase_if(pool_, is_out);
+  CountPassedOver(discarded);
   if (!all && !WorthProbing(pool_.size())) return absl::OkStatus();
   sort_(pool_);
   std::span<const Candidate> pooled = pool_;
   while (!pooled.empty()) {
     const double threshold = collector_->threshold();
     Batch batch = TakeBatch(pooled);
-    WK_RETURN_IF_ERROR(
-        RefineBatch(std::span(batch.candidates).first(batch.size), batch.threshold, job));
-    const bool fruitful = threshold == kNoThreshold || collector_->threshold() < threshold;
-    if (!all && !(fruitful && WorthProbing(pooled.size()))) break;
+    const std::span<Candidate> taken = std::span(batch.candidates).first(batch.size);
+    WK_RETURN_IF_ERROR(RefineBatch(taken, batch.threshold, job));
+    if (all) continue;
+    const bool tightened = threshold == kNoThreshold || collector_->threshold() < threshold;
+    if (!tightened || !WorthProbing(pooled.size())) break;
   }
   pool_.erase(pool_.begin(), pool_.end() - std::ssize(pooled));
   return absl::OkStatus();
@@ -123,10 +138,11 @@ absl::Status Cascade::RefineBatch(std::span<Candidate> batch, double threshold, 
     const int length = quantized_.rows().Length(candidate.index);
     const double lower_bound =
         pruning_ == Pruning::kCascade ? quantized_.scale().LowerBound(candidate.bound, length) : 0;
-    refiner_.Add({KeyOf(candidate.index), length, lower_bound});
+    refiner_.Add({.key = KeyOf(candidate.index), .length = length, .lower_bound = lower_bound});
   }
   const bool all = threshold == kNoThreshold || pruning_ != Pruning::kCascade;
-  return all || refiner_.HasBatch() ? refiner_.Flush(all, job) : absl::OkStatus();
+  if (!all && !refiner_.HasBatch()) return absl::OkStatus();
+  return refiner_.Flush(all, job);
 }
 
 }  // namespace warpkin::core

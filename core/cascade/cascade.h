@@ -12,40 +12,44 @@
 
 namespace warpkin::core {
 
-// The one cascade, from LB_Keogh on: both directions and lanes on codes, then float64. A scan
-// feeds it the rows that its own, coarser bounds have left. One thread uses it, query after query:
+// The cascade of lower bounds that every search shares: LB_Keogh, its reverse, the recurrence on
+// codes, and last the exact distance. A scan feeds it the rows that the PAA bounds have left. One
+// thread uses it, query after query:
 //
 //   Start; for each table of rows { Enter; Add and Probe as often as wanted; Drain }; Finish
 class Cascade {
  public:
-  // Borrows the options, the prepared query, the target and the report.
+  // Borrows the options, the prepared query, the collector and the stats.
   void Start(const SearchOptions& options, Pruning pruning, ValuesView query,
              ResultCollector& collector, SearchStats& stats);
 
-  // Turns to other rows. Row i has the key keys[i], or first_key + i without keys.
+  // Turns to other rows, and borrows their arrays until Drain. Row i has the key keys[i], or
+  // first_key + i without keys.
   void Enter(const QuantizedRows& rows, Key first_key, const Key* keys = nullptr);
 
-  // Bounds the candidates, whose order it destroys, and pools those that pass.
+  // Applies LB_Keogh to the candidates and puts those that pass in a pool. Overwrites `candidates`.
   absl::Status Add(std::span<Candidate> candidates, Job& job);
 
-  // Measures the most promising pooled candidates for as long as they lower the threshold.
+  // Refines the most promising pooled candidates for as long as they lower the threshold.
   absl::Status Probe(Job& job) { return Refine(/*all=*/false, job); }
 
-  // Measures the rest of the pool. The rows are not read afterwards.
+  // Refines the rest of the pool. The rows are not read afterwards.
   absl::Status Drain(Job& job) { return Refine(/*all=*/true, job); }
 
+  // Computes the exact distances that are still waiting.
   absl::Status Finish(Job& job) { return refiner_.Flush(/*all=*/true, job); }
 
-  // The target's threshold as a bound on the codes of the current rows.
+  // The collector's threshold in the units of bounds on the current rows.
   float BoundThreshold() const {
     return quantized_.scale().Threshold(collector_->threshold(), quantized_.rows().longest);
   }
   const QuantizedQuery& quantized_query() const { return quantized_; }
   Pruning pruning() const { return pruning_; }
-  // Whether it reads the rows' envelopes.
+  // Whether it runs the reverse LB_Keogh, which reads the rows' envelopes.
   bool reverses() const { return pruning_ == Pruning::kCascade && quantized_.reversible(); }
 
  private:
+  // Candidates that go through the lanes together.
   struct Batch {
     std::array<Candidate, kMaxLanes> candidates;
     size_t size = 0;
@@ -59,8 +63,9 @@ class Cascade {
   size_t BatchSize(double threshold) const;
   bool WorthProbing(size_t pooled) const;
   // Counts pooled candidates that a later threshold discards.
-  uint64_t& PassedOver() {
-    return stats_->PrunedAt(reverses() ? Stage::kKeoghReverse : Stage::kKeogh);
+  void CountPassedOver(size_t count) {
+    const Stage last_bound = reverses() ? Stage::kKeoghReverse : Stage::kKeogh;
+    stats_->PrunedAt(last_bound) += count;
   }
   Key KeyOf(int row) const { return keys_ != nullptr ? keys_[row] : first_key_ + row; }
 

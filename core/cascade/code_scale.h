@@ -14,9 +14,9 @@ namespace warpkin::core {
 //
 // A difference of two codes is off from the true one by at most `slack` steps: the rows' error,
 // half a step for the query, and a thousandth for float64's rounding. Clamping the query to the
-// quantiser only shrinks differences, and takes at least `excess` off every path's cost. A path
-// adds up at most `terms` differences, so by the triangle inequality its cost is off by at most
-// slack × terms if it sums absolute values, and its root by slack × √terms if it sums squares.
+// range of codes only shrinks differences, and takes at least `excess` off every path's cost. A
+// path adds up at most `terms` differences, so by the triangle inequality its cost is off by at
+// most slack × terms if it sums absolute values, and its root by slack × √terms if it sums squares.
 // Mismatches are counted with a tolerance wider by the slack.
 //
 // Bounds are summed in float32, with a relative error of 2⁻²⁴ in each of fewer than `terms`
@@ -34,13 +34,13 @@ class CodeScale {
         columns_(query_length) {
     const bool diagonal =
         BandFor(comparison, rows.longest, columns_) == Band{} && rows.shortest == rows.longest;
-    const double terms =
-        static_cast<double>(columns_ + (diagonal ? 0 : rows.longest)) * rows.channels;
+    const int longest_path = diagonal ? columns_ : columns_ + rows.longest;
+    const double terms = static_cast<double>(longest_path) * rows.channels;
     spread_ = Root(terms);
     // A higher threshold loses less to rounding, and a lower one less to differences that wrap
     // around.
-    lane_threshold_ =
-        static_cast<Code>(std::clamp((squares() ? 16 : 128) * terms, 12'000.0, 60'000.0));
+    const double units_per_term = squares() ? 16 : 128;
+    lane_threshold_ = static_cast<Code>(std::clamp(units_per_term * terms, 12'000.0, 60'000.0));
     rounding_ = 1 + (terms + 16) * 0x1p-22;
   }
 
@@ -52,7 +52,8 @@ class CodeScale {
     const double cost = traits_->cost(distance, rows, columns_);
     if (counts()) return static_cast<float>(std::floor(cost));
     if (cost < excess_) return -1;
-    return static_cast<float>(Power(Root(cost - excess_) / step_ + slack_ * spread_) * rounding_);
+    const double steps = Root(cost - excess_) / step_ + slack_ * spread_;
+    return static_cast<float>(Power(steps) * rounding_);
   }
 
   // The least distance of a candidate with this bound.
@@ -65,8 +66,8 @@ class CodeScale {
   // The greatest gain under which a bound of `threshold` stays below the lanes' threshold. 0 if
   // lanes could tell nothing apart.
   uint32_t Gain(float threshold) const {
-    if (threshold == std::numeric_limits<float>::infinity() || Power(spread_) > kMostLaneTerms)
-      return 0;
+    if (threshold == std::numeric_limits<float>::infinity()) return 0;
+    if (Power(spread_) > kMostLaneTerms) return 0;
     if (counts()) return threshold < lane_threshold_ ? 1U << kGainBits : 0;
     const double gain = (Root((lane_threshold_ - 1) * LaneUnit()) - spread_) / Root(threshold);
     return static_cast<uint32_t>(std::min(gain, 65535.0) * (1U << kGainBits));
@@ -80,7 +81,8 @@ class CodeScale {
   // The bound that a lane's cost amounts to.
   double LaneBound(Code cost, uint32_t gain) const {
     if (counts()) return cost;
-    return Power(std::max(Root(cost * LaneUnit()) - spread_, 0.0) * (1U << kGainBits) / gain);
+    const double gained_steps = std::max(Root(cost * LaneUnit()) - spread_, 0.0);
+    return Power(gained_steps * (1U << kGainBits) / gain);
   }
 
  private:

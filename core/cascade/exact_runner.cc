@@ -9,8 +9,8 @@
 namespace warpkin::core {
 namespace {
 
-// Compares the rough cycles that a row takes: in lanes two for each cell and a little for the row,
-// and in a lone pair the longer of two steps' latency and its cells' arithmetic.
+// Compares estimates of the cycles that a row takes: in lanes two for each cell and a little for
+// the row, and in a lone pair the longer of two steps' latency and its cells' arithmetic.
 bool QuickerOneByOne(size_t pairs, Band band, int columns) {
   const int in_lanes = 2 * std::min(band.width(), columns) + 20;
   const int alone = std::max(26, 3 * band.width() / LaneCount<double>());
@@ -33,8 +33,9 @@ void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
 }
 
 Lane<double> ExactRunner::LaneFor(const double* values, int length, double threshold) const {
-  // Above the rounding error of the longest sum, so that no distance within the threshold is lost.
   const double cost = comparison_.measure.traits().cost(threshold, length, query_.length);
+  // The margin is above the rounding error of the longest sum, so that no distance within the
+  // threshold is lost.
   return {.values = values,
           .stride = length,
           .length = length,
@@ -57,12 +58,14 @@ absl::Status ExactRunner::RunBatch(std::span<Lane<double>> lanes, uint64_t& cell
     rows = std::max(rows, lane.length);
   }
   if (QuickerOneByOne(lanes.size(), band, query_.length)) {
-    for (Lane<double>& lane : lanes)
+    for (Lane<double>& lane : lanes) {
       WK_RETURN_IF_ERROR(RunPair(query_, lane, scratch_, cells, job));
+    }
     return absl::OkStatus();
   }
   if (lanes[0].threshold == kNoThreshold || band == Band{}) {
-    query_.lower = query_.upper = nullptr;
+    query_.lower = nullptr;
+    query_.upper = nullptr;
   } else if (query_.lower == nullptr || band != envelope_band_ || rows > query_.envelope_length) {
     CoverWithEnvelope(band, rows);
   }
@@ -73,13 +76,15 @@ void ExactRunner::CoverWithEnvelope(Band band, int rows) {
   const size_t size = static_cast<size_t>(rows) * query_.channels;
   const auto length = static_cast<size_t>(query_.length);
   double* const lower = envelope_.Reserve(2 * size);
+  double* const upper = lower + size;
   for (size_t channel = 0; channel < static_cast<size_t>(query_.channels); ++channel) {
-    Envelope<double>({query_.values + channel * length, length}, band, rows, lower + channel * rows,
-                     lower + size + channel * rows, scratch_);
+    const std::span<const double> values(query_.values + channel * length, length);
+    const size_t at = channel * rows;
+    Envelope(values, band, rows, lower + at, upper + at, scratch_);
   }
   envelope_band_ = band;
   query_.lower = lower;
-  query_.upper = lower + size;
+  query_.upper = upper;
   query_.envelope_length = rows;
 }
 

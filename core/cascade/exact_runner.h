@@ -12,8 +12,8 @@ namespace warpkin::core {
 
 inline constexpr double kNoThreshold = std::numeric_limits<double>::infinity();
 
-// Float64 distances from one prepared query. Every distance that the engine reports comes from
-// here.
+// Float64 distances from one prepared query. Every distance that the engine returns comes from
+// here. One thread uses it.
 class ExactRunner {
  public:
   // Borrows the query's values.
@@ -23,10 +23,10 @@ class ExactRunner {
   // its distance is above `threshold`.
   Lane<double> LaneFor(const double* values, int length, double threshold) const;
 
-  // Takes any number of lanes.
+  // Sets the cost of any number of lanes, and adds the cells that it computes to `cells`.
   absl::Status Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job);
 
-  // Of a lane that has run; infinite if it was abandoned.
+  // The distance of a lane that has run; infinite if it was abandoned.
   double DistanceOf(const Lane<double>& lane) const {
     if (lane.cost >= lane.threshold) return kNoThreshold;
     return comparison_.measure.traits().distance(lane.cost, lane.length, query_.length);

@@ -27,7 +27,7 @@ struct SearchOptions {
   bool count_ties = false;  // Whether to fill Answer::ties_left_out.
 };
 
-// INVALID_ARGUMENT for k = 0, or for a negative or NaN threshold.
+// INVALID_ARGUMENT for k = 0, or for a negative or NaN max_distance.
 absl::Status ValidateOptions(const SearchOptions& options);
 
 }  // namespace warpkin::core

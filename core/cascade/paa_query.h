@@ -8,30 +8,34 @@
 
 namespace warpkin::core {
 
-// A query cut into the same pieces as the rows that it is compared with.
+// The PAA of a query, in the same layout as that of the rows it is compared with. One thread uses
+// it.
 class PaaQuery {
  public:
-  // Unless `wanted`, the summary has no pieces and gives no bounds.
+  // Unless `wanted`, it has no PAA segments and gives no bounds.
   void Start(const QuantizedQuery& quantized, const PaaLayout& layout, bool wanted);
 
   // Borrows this object's arrays.
-  const PaaQueryView& query() const { return query_; }
+  const PaaQueryView& view() const { return view_; }
 
-  // Whether summaries give bounds. Where a cost is a count, they only order the candidates.
-  bool bounds() const { return bounds_; }
+  // Whether the PAA gives bounds. Where a cost is a count, it only orders the candidates.
+  bool gives_bounds() const { return gives_bounds_; }
 
-  // The threshold to sift summaries by, given the one on codes.
+  // The threshold for PruneByPaa, given the cascade's: infinite unless the PAA gives bounds.
   float Threshold(float bound_threshold) const;
 
  private:
   void SetMeans(const QuantizedQuery& quantized, const PaaLayout& layout);
   void SetSteps(const QuantizedQuery& quantized, const PaaLayout& layout);
+  SumStep StepTo(int row, double width, double gap, Band band) const;
 
-  PaaQueryView query_ = {};
-  bool bounds_ = false;
+  PaaQueryView view_ = {};
+  bool gives_bounds_ = false;
+  // The low and high ends of the points' means, and then of the envelope's.
   std::array<std::array<Code, kMaxPaaSegments>, 4> means_ = {};
   std::array<SumStep, kMaxPaaSegments> steps_ = {};
-  std::vector<double> sums_;
+  std::vector<double>
+      sums_;  // [i]: the sum of one channel's first i codes, each less the gap value.
 };
 
 }  // namespace warpkin::core

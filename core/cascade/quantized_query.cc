@@ -20,8 +20,9 @@ void SetUnbounded(Code* low, Code* high, size_t count) {
   std::fill_n(high, count, kMaxCode);
 }
 
-// What one channel of the query costs at least for lying beyond its quantiser, whatever they are
-// compared with. It rules out whole tables of rows that are of another magnitude.
+// The least that one channel of the query costs for its values outside the quantiser's range,
+// whichever row it is compared with. It rules out whole tables of rows that are of another
+// magnitude.
 double Excess(const Comparison& comparison, std::span<const double> values, Quantizer quantizer) {
   const MeasureTraits& traits = comparison.measure.traits();
   const double span = (kMaxCode + 1) * quantizer.step;  // A step wider, for rounding.
@@ -41,6 +42,16 @@ double Excess(const Comparison& comparison, std::span<const double> values, Quan
   return excess * (1 - 1e-9);
 }
 
+// The narrowest band that holds the band of every row.
+Band BandOverRows(const Comparison& comparison, const QuantizedRows& rows, int query_length) {
+  // Each side of the band is widest at one end of the range of lengths.
+  const Band of_shortest = BandFor(comparison, rows.shortest, query_length);
+  if (rows.shortest == rows.longest) return of_shortest;
+  const Band of_longest = BandFor(comparison, rows.longest, query_length);
+  const int radius = comparison.window.RadiusFor(std::max(rows.longest, query_length));
+  return of_shortest.Union(of_longest).Union({.before = radius, .after = radius});
+}
+
 }  // namespace
 
 void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
@@ -48,13 +59,7 @@ void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
   comparison_ = comparison;
   rows_ = rows;
   length_ = query.length();
-  // Each side of the band is widest at one end of the range of lengths.
-  band_ =
-      BandFor(comparison, rows.shortest, length_).Union(BandFor(comparison, rows.longest, length_));
-  if (rows.shortest != rows.longest) {
-    const int radius = comparison.window.RadiusFor(std::max(rows.longest, length_));
-    band_ = band_.Union({radius, radius});
-  }
+  band_ = BandOverRows(comparison, rows, length_);
   double excess = 0;
   for (int channel = 0; tight && channel < query.channels; ++channel) {
     excess += Excess(comparison, query.channel(channel), rows.quantizers[channel]);
@@ -109,11 +114,14 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
       Envelope<Code>({upper + row_at, longest}, back, length_, inner_high + at, unused, scratch_);
     }
     if (tight && !traits().skips()) {
-      // Every path has the first and the last cell. Their rows pay for all of them, as in LB_Kim,
-      // and leave their columns nothing to pay.
+      // Every path has the first and the last cell. As in LB_Kim, the forward bound counts their
+      // whole cost, and so the reverse bound must add nothing for them.
       const auto pin = [&](size_t row, size_t column) {
-        lower[row_at + row] = upper[row_at + row] = low[at + column];
-        inner_low[at + column] = inner_high[at + column] = low[at + column];
+        const Code point = low[at + column];
+        lower[row_at + row] = point;
+        upper[row_at + row] = point;
+        inner_low[at + column] = point;
+        inner_high[at + column] = point;
       };
       pin(0, 0);
       if (rows_.shortest == rows_.longest) pin(longest - 1, length - 1);
@@ -126,19 +134,29 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
   SetUnbounded(low + size, high + size, kPadding);
   SetUnbounded(inner_low + size, inner_high + size, kPadding);
   SetUnbounded(lower + rows_.row_size(), upper + rows_.row_size(), kPadding);
-  points_ = {low, high};
-  inner_envelope_ = {inner_low, inner_high};
-  envelope_ = {lower, upper};
+  points_ = {.low = low, .high = high};
+  inner_envelope_ = {.low = inner_low, .high = inner_high};
+  envelope_ = {.low = lower, .high = upper};
 }
 
 TermCost QuantizedQuery::ForwardTerms() const {
   const Code* gaps = gaps_.data() + rows_.channels;
-  return {traits().pair, traits().row_skip, tolerance_, gaps, rows_.channels, rows_.longest};
+  return {.pair = traits().pair,
+          .skip = traits().row_skip,
+          .tolerance = tolerance_,
+          .gaps = gaps,
+          .channels = rows_.channels,
+          .length = rows_.longest};
 }
 
 TermCost QuantizedQuery::ReverseTerms() const {
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
-  return {traits().pair, traits().column_skip, tolerance_, gaps, rows_.channels, length_};
+  return {.pair = traits().pair,
+          .skip = traits().column_skip,
+          .tolerance = tolerance_,
+          .gaps = gaps,
+          .channels = rows_.channels,
+          .length = length_};
 }
 
 size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
@@ -151,21 +169,24 @@ size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, floa
     return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
                                      threshold);
   }
+  // No stored envelope fits, so each candidate's is computed.
   const size_t size = static_cast<size_t>(length_) * rows_.channels;
   Code* const envelope = row_envelope_.Reserve(2 * size);
   size_t count = 0;
   for (const Candidate candidate : candidates) {
     const Code* row = rows_.values + candidate.index * rows_.row_size();
     const auto length = static_cast<size_t>(rows_.Length(candidate.index));
-    for (size_t at = 0; at < size; at += length_, row += rows_.longest) {
+    for (size_t at = 0; at < size; at += length_) {
       Envelope<Code>({row, length}, band_.Transposed(), length_, envelope + at,
                      envelope + size + at, scratch_);
+      row += rows_.longest;
     }
-    Candidate alone{candidate.bound, 0};
-    if (core::PruneByReverseKeogh(terms, points_, inner_envelope_, envelope, {&alone, 1},
-                                  threshold) == 1) {
-      candidates[count++] = {alone.bound, candidate.index};
-    }
+    Candidate alone{.bound = candidate.bound, .index = 0};
+    const size_t kept = core::PruneByReverseKeogh(terms, points_, inner_envelope_, envelope,
+                                                  {&alone, 1}, threshold);
+    if (kept == 0) continue;
+    candidates[count] = {.bound = alone.bound, .index = candidate.index};
+    ++count;
   }
   return count;
 }
@@ -206,7 +227,9 @@ absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candida
   for (size_t i = 0; i < candidates.size(); ++i) {
     if (lanes[i].cost >= lanes[i].threshold) continue;
     const auto bound = static_cast<float>(scale_.LaneBound(lanes[i].cost, query.gain));
-    candidates[count++] = {std::max(bound, candidates[i].bound), candidates[i].index};
+    candidates[count] = {.bound = std::max(bound, candidates[i].bound),
+                         .index = candidates[i].index};
+    ++count;
   }
   return count;
 }

@@ -10,8 +10,8 @@
 
 namespace warpkin::core {
 
-// A prepared query on the quantiser of some rows, and the stages that compare it with their codes.
-// One object serves query after query without allocating.
+// A prepared query, quantised as some rows are, and the stages that compare it with their codes.
+// One thread uses it, query after query, without allocating.
 class QuantizedQuery {
  public:
   // Borrows the rows' arrays. Unless `tight`, the forward bound is plain LB_Keogh.
@@ -29,7 +29,7 @@ class QuantizedQuery {
   // Whether PruneByReverseKeogh can add anything.
   bool reversible() const { return reversible_; }
 
-  // As [channel][query length] and [channel][longest row].
+  // These are [channel][query length] and [channel][longest row].
   const Code* points() const { return points_.low; }
   Intervals envelope() const { return envelope_; }
 

@@ -9,7 +9,8 @@
 
 namespace warpkin::core {
 
-// The cascade's last stage: exact distances for the candidates that no bound could discard.
+// The cascade's last stage: exact distances for the candidates that no bound could discard. One
+// thread uses it.
 class Refiner {
  public:
   struct Survivor {
@@ -18,17 +19,17 @@ class Refiner {
     double lower_bound;  // Its distance is at least this.
   };
 
-  // Borrows the prepared query, the target and the report. Unless `abandons`, every distance is
-  // computed to its end. `batch` is how many distances are worth computing before a new look at
-  // the threshold.
-  void Start(const Comparison& comparison, ValuesView query, bool abandons, size_t batch,
+  // Borrows the prepared query, the collector and the stats. Unless `abandons`, every distance is
+  // computed to its end. `batch_size` is how many distances are worth computing before a new look
+  // at the threshold.
+  void Start(const Comparison& comparison, ValuesView query, bool abandons, size_t batch_size,
              ResultCollector& collector, SearchStats& stats);
 
   void Add(const Survivor& survivor) { survivors_.push_back(survivor); }
   bool HasBatch() const { return survivors_.size() >= batch_size_; }
 
-  // Gives the target the distance of each finalist within its own threshold, the most promising
-  // first. Unless `all`, less than a group may be left waiting.
+  // Gives the collector the distance of each survivor within its own threshold, the most promising
+  // first. Unless `all`, less than a batch may be left waiting.
   absl::Status Flush(bool all, Job& job);
 
  private:
@@ -36,7 +37,7 @@ class Refiner {
     return abandons_ ? collector_->ThresholdFor(key) : kNoThreshold;
   }
   bool IsOut(const Survivor& survivor) const;
-  absl::Status Finish(std::span<const Survivor> batch, Job& job);
+  absl::Status ComputeDistances(std::span<const Survivor> batch, Job& job);
 
   size_t batch_size_ = 1;
   int channels_ = 1;

@@ -8,15 +8,17 @@ namespace warpkin::core {
 // Names a candidate: a series of a snapshot, or a subsequence of a recording.
 using Key = uint64_t;
 
-// What a search is after: it supplies the candidates' values and collects the results.
+// Collects a search's results, and so knows its threshold. It also supplies the candidates' values.
 class ResultCollector {
  public:
   virtual ~ResultCollector() = default;
 
-  // No candidate farther than this is in the answer. It only falls.
+  // No candidate farther than this is in the answer: the best-so-far of the k-th result, or
+  // max_distance. It only falls.
   virtual double threshold() const = 0;
 
-  // The same for one candidate. It is lower only where candidates have rivals of their own.
+  // The same for one candidate. It is lower only where a candidate must also beat those that it
+  // overlaps, which has_own_thresholds tells.
   virtual bool has_own_thresholds() const { return false; }
   virtual double ThresholdFor(Key /*key*/) const { return threshold(); }
 
@@ -26,7 +28,7 @@ class ResultCollector {
   // Writes a candidate's prepared values, which are [channel][length].
   virtual void Prepare(Key key, int length, std::span<double> out) const = 0;
 
-  // Tells a candidate's exact distance.
+  // Takes a candidate's exact distance.
   virtual void Accept(Key key, double distance) = 0;
 };
 

@@ -8,6 +8,7 @@ namespace warpkin::core {
 
 // Where a candidate can be discarded, in the order in which it meets them.
 enum class Stage : uint8_t { kBlock, kPaa, kKeogh, kKeoghReverse, kAbandoned };
+// The stages' names in the API.
 inline constexpr std::array kStageNames = {"block", "summary", "lb_keogh", "lb_keogh_reverse",
                                            "early_abandon"};
 
@@ -17,7 +18,7 @@ struct SearchStats {
   std::array<uint64_t, kStageNames.size()> pruned = {};  // Indexed like kStageNames.
   uint64_t completed = 0;
   uint64_t cells_computed = 0;
-  uint64_t cells_full = 0;
+  uint64_t cells_full = 0;  // The cells of every candidate's whole matrix, without a band.
 
   uint64_t& PrunedAt(Stage stage) { return pruned[static_cast<size_t>(stage)]; }
 

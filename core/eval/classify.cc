@@ -11,11 +11,20 @@
 namespace warpkin::core {
 namespace {
 
-Filter Labelled() { return {Filter::None{{Filter{Filter::LabelIn{{""}}}}}}; }
+Filter Labelled() { return Filter::LabelNotIn({""}); }
 
 SearchOptions AmongLabelled(SearchOptions options) {
   options.filter = {Filter::All{{std::move(options.filter), Labelled()}}};
   return options;
+}
+
+std::vector<Voter> VotersOf(const auto& hits) {
+  std::vector<Voter> voters;
+  voters.reserve(hits.size());
+  for (const Hit& hit : hits) {
+    voters.push_back({.label = hit.series->label, .distance = hit.distance});
+  }
+  return voters;
 }
 
 // Turns the answers of a search among labelled series into votes.
@@ -30,23 +39,20 @@ absl::StatusOr<std::vector<Classification>> ToVotes(
   }
   std::vector<Classification> results;
   results.reserve(answers->size());
-  std::vector<Voter> voters;
   for (const AnyAnswer& answer : *answers) {
-    voters.clear();
-    for (const Hit& hit : answer.hits) voters.push_back({hit.series->label, hit.distance});
-    results.push_back(
-        {CountVotes(voters, weights), answer.stats, answer.resampled, answer.seconds});
+    results.push_back({.votes = CountVotes(VotersOf(answer.hits), weights),
+                       .stats = answer.stats,
+                       .resampled = answer.resampled,
+                       .seconds = answer.seconds});
   }
   return results;
 }
 
 // The hits and the series that tie with the last, in an order that owes nothing to ids.
 std::vector<Voter> Contenders(const Answer& answer) {
-  std::vector<Voter> voters;
-  voters.reserve(answer.hits.size());
-  for (const Hit& hit : answer.hits) voters.push_back({hit.series->label, hit.distance});
+  std::vector<Voter> voters = VotersOf(answer.hits);
   for (const auto& [label, count] : answer.ties_left_out) {
-    voters.insert(voters.end(), count, {label, answer.hits.back().distance});
+    voters.insert(voters.end(), count, {.label = label, .distance = answer.hits.back().distance});
   }
   std::ranges::sort(voters, {},
                     [](const Voter& voter) { return std::tuple(voter.distance, voter.label); });
@@ -84,7 +90,8 @@ Outcome OutcomeOf(const Answer& answer, std::string_view truth, bool error, Weig
     });
     if (errs() != (errors > 0)) undecided = true;
   }
-  return {error, undecided, static_cast<double>(errors) / kDraws};
+  return {
+      .error = error, .undecided = undecided, .error_chance = static_cast<double>(errors) / kDraws};
 }
 
 }  // namespace
@@ -107,8 +114,8 @@ absl::StatusOr<std::vector<Classification>> ClassifyAndTally(
     const std::string_view truth = true_labels[i];
     if (truth.empty()) continue;
     WK_RETURN_IF_ERROR(job.Poll());
-    tally.Add(
-        OutcomeOf((*answers)[i], truth, results[i].label() != truth, weights, tally.queries()));
+    const bool error = results[i].label() != truth;
+    tally.Add(OutcomeOf((*answers)[i], truth, error, weights, /*seed=*/tally.queries()));
   }
   return results;
 }
@@ -117,13 +124,19 @@ Outcome OutcomeOfNearest(const Answer& answer, std::string_view true_label) {
   const Hit& nearest = answer.hits.front();
   size_t own = 0;
   size_t others = 0;
+  const auto note = [&](std::string_view label, size_t count) {
+    if (label == true_label) {
+      own += count;
+    } else {
+      others += count;
+    }
+  };
   for (const Hit& hit : answer.hits) {
     if (hit.distance > nearest.distance) break;
-    ++(hit.series->label == true_label ? own : others);
+    note(hit.series->label, 1);
   }
   if (own + others == answer.hits.size()) {
-    for (const auto& [label, count] : answer.ties_left_out)
-      (label == true_label ? own : others) += count;
+    for (const auto& [label, count] : answer.ties_left_out) note(label, count);
   }
   return Outcome::OfNearest(nearest.series->label != true_label, own, others);
 }

@@ -14,7 +14,7 @@
 namespace warpkin::core {
 
 struct Classification {
-  // The winner first. Empty if no labelled series passes the filter and the limit or, under SNN,
+  // The winner first. Empty if no labelled series passes the filter and max_distance or, under SNN,
   // shares a neighbour with the query.
   std::vector<Vote> votes;
   SearchStats stats;

@@ -11,7 +11,7 @@
 namespace warpkin::core {
 namespace {
 
-// Both lists are ascending.
+// Counts as MeanAuc::Add does. Both lists are ascending.
 uint64_t HalfWins(std::span<const double> positives, std::span<const double> negatives) {
   uint64_t half_wins = 0;
   size_t nearer = 0;
@@ -48,7 +48,11 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
     std::vector<double> between;
     for (size_t i = 0; i < row.size(); ++i) {
       if (i == self) continue;
-      (classes.of_labelled[i] == classes.of_labelled[self] ? within : between).push_back(row[i]);
+      if (classes.of_labelled[i] == classes.of_labelled[self]) {
+        within.push_back(row[i]);
+      } else {
+        between.push_back(row[i]);
+      }
     }
     std::ranges::sort(within);
     std::ranges::sort(between);
@@ -57,10 +61,10 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
     row[self] = std::numeric_limits<double>::infinity();
     const auto nearest = static_cast<size_t>(std::ranges::min_element(row) - row.begin());
     const std::span<const double> classmates = std::span(within).subspan(1);
-    const Outcome outcome =
-        Outcome::OfNearest(classes.of_labelled[nearest] != classes.of_labelled[self],
-                           std::ranges::equal_range(classmates, row[nearest]).size(),
-                           std::ranges::equal_range(between, row[nearest]).size());
+    const bool error = classes.of_labelled[nearest] != classes.of_labelled[self];
+    const size_t own = std::ranges::equal_range(classmates, row[nearest]).size();
+    const size_t others = std::ranges::equal_range(between, row[nearest]).size();
+    const Outcome outcome = Outcome::OfNearest(error, own, others);
     record([&] {
       evaluation.leave_one_out.Add(outcome);
       auc.Add(half_wins, within.size(), between.size());

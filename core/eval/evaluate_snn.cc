@@ -17,9 +17,12 @@ constexpr uint32_t kUnlabelled = std::numeric_limits<uint32_t>::max();
 struct SharedCounts {
   // Starts with everybody at 0.
   SharedCounts(size_t max_shared, size_t class_size, size_t labelled)
-      : within(max_shared + 1), between(max_shared + 1) {
-    within[0] = positives = class_size;
-    between[0] = negatives = labelled - class_size;
+      : within(max_shared + 1),
+        between(max_shared + 1),
+        positives(class_size),
+        negatives(labelled - class_size) {
+    within[0] = positives;
+    between[0] = negatives;
   }
 
   void Move(bool same_class, size_t from, size_t to) {
@@ -32,7 +35,8 @@ struct SharedCounts {
   uint64_t HalfWins(size_t s) const {
     uint64_t half_wins = 0;
     uint64_t nearer = 0;
-    for (size_t shared = s + 1; shared-- > 0;) {
+    for (size_t unshared = 0; unshared <= s; ++unshared) {
+      const size_t shared = s - unshared;
       half_wins += between[shared] * (2 * nearer + within[shared]);
       nearer += within[shared];
     }
@@ -75,8 +79,9 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Evalu
                                        const Progress& progress, Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), s));
   const NodeClasses classes(graph, plan);
-  Evaluation evaluation{.histogram = {1 / static_cast<double>(s), std::vector<uint64_t>(s + 1),
-                                      std::vector<uint64_t>(s + 1)}};
+  Evaluation evaluation{.histogram = {.bin_width = 1 / static_cast<double>(s),
+                                      .within = std::vector<uint64_t>(s + 1),
+                                      .between = std::vector<uint64_t>(s + 1)}};
   MeanAuc auc;
 
   const auto score = [&](size_t query, Record record, Job& worker) -> absl::Status {
@@ -87,14 +92,14 @@ absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const Evalu
       return overlap.node == self || !classes.Labelled(overlap.node);
     });
     SharedCounts counts = classes.StartCounts(self, s);
-    counts.Move(true, 0, s);  // The query ranks itself too.
+    counts.Move(/*same_class=*/true, 0, s);  // The query ranks itself too.
     for (const Overlap& overlap : overlaps) {
       counts.Move(classes.Same(overlap.node, self), 0, overlap.shared);
     }
     SearchStats unused;
     WK_ASSIGN_OR_RETURN(const std::vector<SnnHit> nearest,
                         RankOverlaps(graph, Query::Stored(series), graph.neighbors(self),
-                                     std::move(overlaps), 1, unused, worker));
+                                     std::move(overlaps), /*k=*/1, unused, worker));
     const bool error = nearest.empty() || nearest.front().series->label != series.label;
     record([&] {
       evaluation.leave_one_out.Add(Outcome::Decided(error));
@@ -133,21 +138,25 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
         if (reverse.rank >= max_s || !classes.Labelled(reverse.node)) continue;
         gains_at_rank[std::max<size_t>(rank, reverse.rank)].push_back(reverse.node);
       }
-      for (const NodeId node : std::exchange(gains_at_rank[rank], {})) {
+      const std::vector<NodeId> gains = std::move(gains_at_rank[rank]);
+      for (const NodeId node : gains) {
         counts.Move(classes.Same(node, self), shared[node], shared[node] + 1);
         ++shared[node];
       }
       half_wins[rank] = counts.HalfWins(rank + 1);
     }
     record([&] {
-      for (size_t i = 0; i < max_s; ++i)
+      for (size_t i = 0; i < max_s; ++i) {
         aucs[i].Add(half_wins[i], counts.positives, counts.negatives);
+      }
     });
     return absl::OkStatus();
   };
   WK_RETURN_IF_ERROR(ForEachQuery(plan, progress, job, score));
   Sweep sweep;
-  for (size_t i = 0; i < max_s; ++i) sweep.curve.push_back({i + 1, aucs[i].Value()});
+  for (size_t i = 0; i < max_s; ++i) {
+    sweep.curve.push_back({.s = i + 1, .mean_roc_auc = aucs[i].Value()});
+  }
   return sweep;
 }
 

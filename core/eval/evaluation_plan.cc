@@ -51,21 +51,23 @@ absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
   for (const SeriesPtr& series : plan.labelled) classes.insert(series->label);
   plan.class_count = classes.size();
   if (classes.size() < 2) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "evaluation needs labelled series of at least two classes, but ",
-        classes.empty() ? "no series has a label"
-                        : absl::StrCat("the only label is ", Quoted(*classes.begin()))));
+    const std::string found = classes.empty()
+                                  ? "no series has a label"
+                                  : absl::StrCat("the only label is ", Quoted(*classes.begin()));
+    return absl::FailedPreconditionError(
+        absl::StrCat("evaluation needs labelled series of at least two classes, but ", found));
   }
   plan.queries = Draw(plan.labelled, sample);
   const double affordable =
       kMaxEvaluationCells / CellsPerQuery(snapshot.settings(), comparison, plan.labelled);
   if (static_cast<double>(plan.queries.size()) > affordable) {
+    const std::string advice = affordable < 1
+                                   ? "use a narrower window or shorter series"
+                                   : absl::StrCat("ask for a sample of at most ",
+                                                  static_cast<size_t>(affordable), " queries");
     return absl::ResourceExhaustedError(absl::StrCat(
         "comparing ", plan.queries.size(), " queries with ", plan.labelled.size(),
-        " labelled series is above the limit of ", kMaxEvaluationCells, " matrix cells; ",
-        affordable < 1 ? "use a narrower window or shorter series"
-                       : absl::StrCat("ask for a sample of at most ",
-                                      static_cast<size_t>(affordable), " queries")));
+        " labelled series is above the limit of ", kMaxEvaluationCells, " matrix cells; ", advice));
   }
   return plan;
 }

@@ -14,7 +14,8 @@ void HistogramBuilder::Widen(double distance) {
   for (std::vector<uint64_t>* bins : {&counts_.within, &counts_.between}) {
     for (size_t bin = 1; bin < kMaxBins; ++bin) {
       const auto merged = static_cast<size_t>(static_cast<double>(bin) * counts_.bin_width / width);
-      (*bins)[merged] += std::exchange((*bins)[bin], 0);
+      const uint64_t count = std::exchange((*bins)[bin], 0);
+      (*bins)[merged] += count;
     }
   }
   counts_.bin_width = width;

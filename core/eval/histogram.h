@@ -30,7 +30,9 @@ class HistogramBuilder {
   void Widen(double distance);
 
   // The width stays 0 until a distance is above 0.
-  Histogram counts_{0, std::vector<uint64_t>(kMaxBins), std::vector<uint64_t>(kMaxBins)};
+  Histogram counts_{.bin_width = 0,
+                    .within = std::vector<uint64_t>(kMaxBins),
+                    .between = std::vector<uint64_t>(kMaxBins)};
 };
 
 }  // namespace warpkin::core

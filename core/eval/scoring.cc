@@ -1,6 +1,5 @@
 #include "core/eval/scoring.h"
 
-#include <mutex>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
@@ -19,8 +18,10 @@ Classes::Classes(const EvaluationPlan& plan) : sizes(plan.class_count) {
     if (queries_met < plan.queries.size() && plan.queries[queries_met] == series) {
       query_places.push_back(of_labelled.size());
     }
-    of_labelled.push_back(numbers.emplace(series->label, numbers.size()).first->second);
-    ++sizes[of_labelled.back()];
+    const auto [entry, is_new] = numbers.emplace(series->label, numbers.size());
+    const uint32_t number = entry->second;
+    of_labelled.push_back(number);
+    ++sizes[number];
   }
 }
 
@@ -35,15 +36,17 @@ double MeanAuc::Value() const {
   return static_cast<double>(sum_) / kUnitsPerAuc / static_cast<double>(count_);
 }
 
+void StepRecorder::Finish(absl::FunctionRef<void()> write) {
+  const MutexLock lock(mutex_);
+  write();
+  ++done_;
+  if (progress_) progress_(done_, steps_);
+}
+
 absl::Status ForEachQuery(const EvaluationPlan& plan, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score) {
-  std::mutex mutex;
-  size_t done = 0;
-  const auto record = [&](absl::FunctionRef<void()> write) {
-    const std::lock_guard lock(mutex);
-    write();
-    if (progress) progress(++done, plan.queries.size());
-  };
+  StepRecorder recorder(progress, plan.queries.size());
+  const auto record = [&](absl::FunctionRef<void()> write) { recorder.Finish(write); };
   return job.ParallelFor(plan.queries.size(),
                          [&](size_t query, Job& worker) { return score(query, record, worker); });
 }

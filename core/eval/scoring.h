@@ -6,10 +6,11 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/base/mutex.h"
 #include "core/base/scheduler.h"
 #include "core/eval/evaluation_plan.h"
 
-// What the evaluations under a primary distance and under SNN have in common.
+// What the evaluations and the tuning have in common.
 namespace warpkin::core {
 
 // Numbers the classes of a plan.
@@ -33,8 +34,24 @@ class MeanAuc {
   size_t count_ = 0;
 };
 
+// Lets parallel steps add to shared results one at a time, and counts them. Thread-safe.
+class StepRecorder {
+ public:
+  // Borrows `progress`.
+  StepRecorder(const Progress& progress, size_t steps) : progress_(progress), steps_(steps) {}
+
+  // Runs `write` under a lock, and tells `progress` that one more step is done.
+  void Finish(absl::FunctionRef<void()> write);
+
+ private:
+  const Progress& progress_;
+  const size_t steps_;
+  Mutex mutex_;
+  size_t done_ ABSL_GUARDED_BY(mutex_) = 0;
+};
+
 // Runs `score` for each query of a plan on all threads. It hands its results to `record`, which
-// runs one function at a time and reports progress.
+// runs one function at a time and tells `progress`.
 using Record = absl::FunctionRef<void(absl::FunctionRef<void()>)>;
 absl::Status ForEachQuery(const EvaluationPlan& plan, const Progress& progress, Job& job,
                           absl::FunctionRef<absl::Status(size_t, Record, Job&)> score);

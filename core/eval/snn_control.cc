@@ -55,7 +55,8 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
   SnnControl control;
   std::vector<SeriesPtr> copies;
   for (const SeriesPtr& series : Shuffled(graph.snapshot().All())) {
-    Metadata metadata{std::to_string(copies.size()), voters.Matches(*series) ? series->label : ""};
+    Metadata metadata{.id = std::to_string(copies.size()),
+                      .label = voters.Matches(*series) ? series->label : ""};
     copies.push_back(std::make_shared<const Series>(Series{std::move(metadata), series->values}));
     control.renamed_.emplace(series.get(), copies.back());
   }
@@ -78,10 +79,13 @@ absl::Status SnnControl::Check(const Evaluation& evaluation, const EvaluationPla
   WK_ASSIGN_OR_RETURN(const Evaluation control,
                       SnnEvaluate(*graph_, graph_->s(), Renamed(plan), {}, job));
   const size_t queries = plan.queries.size();
-  WK_RETURN_IF_ERROR(
-      CheckAuc(graph_->comparison(), {evaluation.mean_roc_auc, control.mean_roc_auc, queries}));
-  return CheckErrorRate(graph_->comparison(), {evaluation.leave_one_out.error_rate(),
-                                               control.leave_one_out.error_rate(), queries});
+  const ScorePair aucs{
+      .by_id = evaluation.mean_roc_auc, .at_random = control.mean_roc_auc, .queries = queries};
+  WK_RETURN_IF_ERROR(CheckAuc(graph_->comparison(), aucs));
+  const ScorePair rates{.by_id = evaluation.leave_one_out.error_rate(),
+                        .at_random = control.leave_one_out.error_rate(),
+                        .queries = queries};
+  return CheckErrorRate(graph_->comparison(), rates);
 }
 
 absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& plan, Job& job) const {
@@ -89,7 +93,8 @@ absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& plan, Job&
                       SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(plan), {}, job));
   for (size_t i = 0; i < sweep.curve.size(); ++i) {
     double& auc = sweep.curve[i].mean_roc_auc;
-    const ScorePair aucs{auc, control.curve[i].mean_roc_auc, plan.queries.size()};
+    const ScorePair aucs{
+        .by_id = auc, .at_random = control.curve[i].mean_roc_auc, .queries = plan.queries.size()};
     if (!CheckAuc(graph_->comparison(), aucs).ok()) auc = std::numeric_limits<double>::quiet_NaN();
   }
   return absl::OkStatus();
@@ -115,9 +120,10 @@ absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& plan,
     labels.push_back(series->label);
   }
   ErrorTally tally;
-  WK_RETURN_IF_ERROR(ClassifyAndTally(graph.snapshot(), queries, labels, {graph.comparison()},
-                                      Weights::kUniform, tally, job)
-                         .status());
+  const SearchOptions options{.comparison = graph.comparison()};
+  const auto classified =
+      ClassifyAndTally(graph.snapshot(), queries, labels, options, Weights::kUniform, tally, job);
+  WK_RETURN_IF_ERROR(classified.status());
   return tally.Check(graph.comparison());
 }
 

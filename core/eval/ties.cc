@@ -41,8 +41,9 @@ absl::Status CheckShift(const Comparison& comparison, const char* score, const S
 }  // namespace
 
 Outcome Outcome::OfNearest(bool error, size_t own, size_t others) {
-  return {error, own > 0 && others > 0,
-          static_cast<double>(others) / static_cast<double>(own + others)};
+  return {.error = error,
+          .undecided = own > 0 && others > 0,
+          .error_chance = static_cast<double>(others) / static_cast<double>(own + others)};
 }
 
 void ErrorTally::Add(const Outcome& outcome) {
@@ -65,8 +66,9 @@ absl::Status ErrorTally::Check(const Comparison& comparison) const {
                         undecided_, queries_));
   }
   const double expected_errors = static_cast<double>(error_chances_) / kUnitsPerChance;
-  return CheckErrorRate(comparison,
-                        {error_rate(), expected_errors / static_cast<double>(queries_), queries_});
+  return CheckErrorRate(comparison, {.by_id = error_rate(),
+                                     .at_random = expected_errors / static_cast<double>(queries_),
+                                     .queries = queries_});
 }
 
 absl::Status CheckErrorRate(const Comparison& comparison, const ScorePair& rates) {

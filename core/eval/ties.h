@@ -12,7 +12,9 @@ namespace warpkin::core {
 
 // How one query of a known class fares.
 struct Outcome {
-  static Outcome Decided(bool error) { return {error, false, error ? 1.0 : 0.0}; }
+  static Outcome Decided(bool error) {
+    return {.error = error, .undecided = false, .error_chance = error ? 1.0 : 0.0};
+  }
   // For a query whose nearest series are `own` of its class and `others`, all equally near.
   static Outcome OfNearest(bool error, size_t own, size_t others);
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/cascade/exact_runner.h"
+#include "core/eval/scoring.h"
 #include "core/knn/search.h"
 
 namespace warpkin::core {
@@ -28,10 +28,10 @@ std::vector<int> DistinctWindows(const Settings& settings) {
   return percents;
 }
 
-Filter LabelledExcept(const std::string& label) {
-  return {Filter::None{{{Filter::LabelIn{{"", label}}}}}};
-}
+Filter LabelledExcept(const std::string& label) { return Filter::LabelNotIn({"", label}); }
 
+// Finds leave-one-out outcomes at every window. A `window` here is an index into percents().
+//
 // Narrowing a window never lowers a distance. So if the nearest series of the query's own label
 // beats the nearest of any other label, or the reverse, the winner decides every narrower window at
 // which it still beats the loser's distance here. Few windows need a search.
@@ -47,7 +47,8 @@ class Tuner {
   // How the query fares by its nearest labelled series, at each window.
   absl::StatusOr<std::vector<Outcome>> Outcomes(const Series& query, Job& job) const {
     std::vector<Outcome> outcomes(percents_.size());
-    for (size_t end = percents_.size(); end > 0;) {
+    size_t end = percents_.size();  // The windows from here on have their outcome.
+    while (end > 0) {
       WK_ASSIGN_OR_RETURN(const Answer own,
                           Nearest(query, end - 1, {Filter::LabelIn{{query.label}}}, job));
       WK_ASSIGN_OR_RETURN(const Answer other,
@@ -55,8 +56,9 @@ class Tuner {
       if (own.hits.empty() && other.hits.empty()) {
         return absl::FailedPreconditionError("tuning needs at least two labelled series");
       }
-      if (own.hits.empty() || other.hits.empty())
+      if (own.hits.empty() || other.hits.empty()) {
         return std::vector(percents_.size(), Outcome::Decided(own.hits.empty()));
+      }
       const auto [winner, loser] = std::minmax(own.hits[0], other.hits[0], HitLess);
       if (winner.distance == loser.distance) {
         WK_ASSIGN_OR_RETURN(end,
@@ -66,18 +68,34 @@ class Tuner {
       const double nearer = std::nextafter(loser.distance, 0.0);
       WK_ASSIGN_OR_RETURN(const size_t first,
                           NarrowestWithin(query, *winner.series, nearer, end - 1, job));
-      for (; end > first; --end)
-        outcomes[end - 1] = Outcome::Decided(winner.series->label != query.label);
+      const Outcome outcome = Outcome::Decided(winner.series->label != query.label);
+      std::ranges::fill(std::span(outcomes).subspan(first, end - first), outcome);
+      end = first;
     }
     return outcomes;
   }
 
+  // The work of searching at a window. A search for every query would cost far more than the
+  // outcomes do, so a few queries stand in.
+  absl::StatusOr<SearchStats> SampleWork(std::span<const SeriesPtr> queries, size_t window,
+                                         Job& job) const {
+    const size_t wanted = std::clamp<size_t>(queries.size() / 64, 2, 32);
+    const size_t sample = std::min(queries.size(), wanted);
+    SearchStats work;
+    for (size_t i = 0; i < sample; ++i) {
+      const Series& query = *queries[(2 * i + 1) * queries.size() / (2 * sample)];
+      WK_ASSIGN_OR_RETURN(const Answer answer, Nearest(query, window, {}, job));
+      work += answer.stats;
+    }
+    return work;
+  }
+
+ private:
   absl::StatusOr<Answer> Nearest(const Series& query, size_t window, const Filter& filter,
                                  Job& job) const {
     return SearchFor(query, {.comparison = At(window), .filter = filter}, job);
   }
 
- private:
   absl::StatusOr<Answer> SearchFor(const Series& query, const SearchOptions& options,
                                    Job& job) const {
     const Query stored = Query::Stored(query);
@@ -87,8 +105,11 @@ class Tuner {
 
   absl::StatusOr<Answer> LabelledWithin(const Series& query, double threshold, size_t window,
                                         Job& job) const {
-    return SearchFor(query, {At(window), SearchOptions::kEverything, threshold, LabelledExcept("")},
-                     job);
+    const SearchOptions options{.comparison = At(window),
+                                .k = SearchOptions::kEverything,
+                                .max_distance = threshold,
+                                .filter = LabelledExcept("")};
+    return SearchFor(query, options, job);
   }
 
   // Several series are nearest, at `distance`, under the last window of `outcomes`. Sets the
@@ -118,7 +139,11 @@ class Tuner {
     for (size_t window = narrowest; window <= widest; ++window) {
       for (const Hit& hit : joining[window]) {
         winner = std::min(winner, hit, HitLess);
-        ++(hit.series->label == query.label ? own : others);
+        if (hit.series->label == query.label) {
+          ++own;
+        } else {
+          ++others;
+        }
       }
       outcomes[window] = Outcome::OfNearest(winner.series->label != query.label, own, others);
     }
@@ -147,10 +172,11 @@ class Tuner {
     rows.data.resize(rows.data.size() + kVectorBytes / sizeof(double));
     ExactRunner runner;
     runner.Start(comparison_, columns.view());
-    for (size_t open = 0; open < won;) {
-      std::vector<Lane<double>> lanes(std::min<size_t>(LaneCount<double>(), won - open),
-                                      runner.LaneFor(rows.data.data(), length, threshold));
-      const auto window_of = [open, won, count = lanes.size()](size_t lane) {
+    size_t open = 0;  // It is beyond the threshold at every window before this one.
+    while (open < won) {
+      const size_t count = std::min<size_t>(LaneCount<double>(), won - open);
+      std::vector<Lane<double>> lanes(count, runner.LaneFor(rows.data.data(), length, threshold));
+      const auto window_of = [open, won, count](size_t lane) {
         return open + lane * (won - open) / count;
       };
       for (size_t i = 0; i < lanes.size(); ++i) {
@@ -186,37 +212,32 @@ absl::StatusOr<Tuning> TuneWindow(const Snapshot& snapshot, const Comparison& co
   const size_t steps = queries.size() + windows;
   std::vector<ErrorTally> tallies(windows);
   std::vector<SearchStats> work(windows);
-  std::mutex mutex;
-  size_t done = 0;
+  StepRecorder recorder(progress, steps);
 
-  // A real search at every window would cost far more than the errors do, so a few queries stand
-  // in.
-  const size_t sample = std::min(queries.size(), std::clamp<size_t>(queries.size() / 64, 2, 32));
+  // There is a step for each query's outcomes, and then one for each window's work.
   WK_RETURN_IF_ERROR(job.ParallelFor(steps, [&](size_t step, Job& worker) -> absl::Status {
-    std::vector<Outcome> outcomes;
     if (step < queries.size()) {
-      WK_ASSIGN_OR_RETURN(outcomes, tuner.Outcomes(*queries[step], worker));
-    }
-    for (size_t i = 0; step >= queries.size() && i < sample; ++i) {
+      WK_ASSIGN_OR_RETURN(const std::vector<Outcome> outcomes,
+                          tuner.Outcomes(*queries[step], worker));
+      recorder.Finish([&] {
+        for (size_t window = 0; window < windows; ++window) tallies[window].Add(outcomes[window]);
+      });
+    } else {
       const size_t window = step - queries.size();
-      const Series& query = *queries[(2 * i + 1) * queries.size() / (2 * sample)];
-      WK_ASSIGN_OR_RETURN(const Answer answer, tuner.Nearest(query, window, {}, worker));
-      work[window] += answer.stats;
+      WK_ASSIGN_OR_RETURN(const SearchStats stats, tuner.SampleWork(queries, window, worker));
+      recorder.Finish([&] { work[window] = stats; });
     }
-    const std::lock_guard lock(mutex);
-    for (size_t window = 0; window < outcomes.size(); ++window)
-      tallies[window].Add(outcomes[window]);
-    if (progress) progress(++done, steps);
     return absl::OkStatus();
   }));
 
   Tuning tuning;
   for (int percent = 0; percent <= kWidest; ++percent) {
-    const size_t window =
-        std::ranges::upper_bound(tuner.percents(), percent) - tuner.percents().begin() - 1;
-    tuning.curve.push_back({percent, tallies[window],
-                            static_cast<double>(work[window].cells_computed) /
-                                static_cast<double>(work[window].cells_full)});
+    const auto wider = std::ranges::upper_bound(tuner.percents(), percent);
+    const size_t window = wider - tuner.percents().begin() - 1;
+    const double cell_share = static_cast<double>(work[window].cells_computed) /
+                              static_cast<double>(work[window].cells_full);
+    tuning.curve.push_back(
+        {.percent = percent, .leave_one_out = tallies[window], .cell_share = cell_share});
   }
   return tuning;
 }
@@ -225,8 +246,9 @@ absl::StatusOr<int> Tuning::BestPercent(const Comparison& comparison) const {
   const WindowScore* best = nullptr;
   for (const WindowScore& score : curve) {
     if (!score.leave_one_out.Check(comparison).ok()) continue;
-    if (best == nullptr || score.leave_one_out.errors() < best->leave_one_out.errors())
+    if (best == nullptr || score.leave_one_out.errors() < best->leave_one_out.errors()) {
       best = &score;
+    }
   }
   if (best == nullptr) return curve.back().leave_one_out.Check(comparison);
   return best->percent;

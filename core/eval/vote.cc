@@ -28,7 +28,8 @@ std::vector<Vote> CountVotes(std::span<const Voter> voters, Weights weights) {
   }
   for (Vote& vote : votes) vote.share /= total;
   std::ranges::sort(votes, [&](const Vote& a, const Vote& b) {
-    return a.share != b.share ? a.share > b.share : places.at(a.label) < places.at(b.label);
+    if (a.share != b.share) return a.share > b.share;
+    return places.at(a.label) < places.at(b.label);
   });
   return votes;
 }

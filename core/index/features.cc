@@ -22,43 +22,48 @@ int ClassOf(double size, int bits_per_class) {
 }
 
 void Describe(std::span<const double> prepared, Features& features) {
-  Extent whole{prepared[0], prepared[0]};
+  Extent whole{.low = prepared[0], .high = prepared[0]};
   double range = 0;
   for (size_t at = 0; at < prepared.size(); at += features.length) {
-    const Extent extent =
-        features.extents.emplace_back(ExtentOf(prepared.subspan(at, features.length)));
+    const Extent extent = ExtentOf(prepared.subspan(at, features.length));
+    features.extents.push_back(extent);
     whole = whole.Union(extent);
     range = std::max(range, extent.high - extent.low);
   }
-  features.scale_class = {static_cast<int>(std::log2(features.length) * kClassesPerDoubledLength),
-                          MagnitudeClass(whole), ClassOf(range, kBitsPerRangeClass)};
+  features.scale_class = {
+      .length_class = static_cast<int>(std::log2(features.length) * kClassesPerDoubledLength),
+      .magnitude_class = MagnitudeClass(whole),
+      .range_class = ClassOf(range, kBitsPerRangeClass)};
   const double scale =
       std::ldexp(1.0, -features.scale_class.magnitude_class * kBitsPerMagnitudeClass);
   for (size_t i = 0; i < kDimensions; ++i) {
     const size_t from = i * prepared.size() / kDimensions;
-    const auto paa_segment =
-        prepared.subspan(from, std::max<size_t>((i + 1) * prepared.size() / kDimensions - from, 1));
-    const double mean = std::reduce(paa_segment.begin(), paa_segment.end()) /
-                        static_cast<double>(paa_segment.size());
+    const size_t to = (i + 1) * prepared.size() / kDimensions;
+    const auto points = prepared.subspan(from, std::max<size_t>(to - from, 1));
+    const double mean =
+        std::reduce(points.begin(), points.end()) / static_cast<double>(points.size());
     features.shape[i] = static_cast<float>(mean * scale);
   }
 }
 
+// A series being clustered.
 struct Keyed {
-  float key;
-  int features;
+  float key;  // Its shape along the dimension being split.
+  int index;  // Its place among the features.
 };
 
 // The dimension along which a sample of the entries varies most.
 size_t WidestDimension(std::span<const Features> features_list, std::span<const Keyed> entries) {
   constexpr size_t kSample = 64;
-  const auto& origin = features_list[entries[0].features].shape;
+  const auto& origin = features_list[entries[0].index].shape;
   std::array<float, kDimensions> sums = {};
   std::array<float, kDimensions> squares = {};
   float count = 0;
-  for (size_t i = 0; i < entries.size(); i += entries.size() / kSample + 1, ++count) {
+  const size_t step = entries.size() / kSample + 1;
+  for (size_t i = 0; i < entries.size(); i += step) {
+    ++count;
     for (size_t d = 0; d < kDimensions; ++d) {
-      const float offset = features_list[entries[i].features].shape[d] - origin[d];
+      const float offset = features_list[entries[i].index].shape[d] - origin[d];
       sums[d] += offset;
       squares[d] += offset * offset;
     }
@@ -73,8 +78,9 @@ absl::Status Split(std::span<const Features> features_list, std::span<Keyed> ent
   if (entries.size() <= block_size) return absl::OkStatus();
   WK_RETURN_IF_ERROR(job.Poll());
   const size_t dimension = WidestDimension(features_list, entries);
-  for (Keyed& entry : entries) entry.key = features_list[entry.features].shape[dimension];
-  const size_t half = (entries.size() + block_size - 1) / block_size / 2 * block_size;
+  for (Keyed& entry : entries) entry.key = features_list[entry.index].shape[dimension];
+  const size_t blocks = (entries.size() + block_size - 1) / block_size;
+  const size_t half = blocks / 2 * block_size;
   std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(half), {},
                            &Keyed::key);
   WK_RETURN_IF_ERROR(Split(features_list, entries.first(half), block_size, job));
@@ -93,7 +99,8 @@ absl::StatusOr<std::vector<Features>> ExtractFeatures(std::vector<SeriesPtr> ser
   std::vector<Features> features_list(series.size());
   const auto describe_chunk = [&](size_t chunk, Job& worker) {
     std::vector<double> prepared;
-    for (size_t i = chunk * kChunk; i < std::min(series.size(), (chunk + 1) * kChunk); ++i) {
+    const size_t end = std::min(series.size(), (chunk + 1) * kChunk);
+    for (size_t i = chunk * kChunk; i < end; ++i) {
       WK_RETURN_IF_ERROR(worker.Poll());
       Features& features = features_list[i];
       features.series = std::move(series[i]);
@@ -112,10 +119,10 @@ absl::StatusOr<std::vector<Features>> ExtractFeatures(std::vector<SeriesPtr> ser
 absl::StatusOr<std::vector<int>> ClusterOrder(std::span<const Features> features_list,
                                               int block_size, Job& job) {
   std::vector<Keyed> entries(features_list.size());
-  for (int i = 0; Keyed & entry : entries) entry.features = i++;
+  for (int i = 0; i < std::ssize(entries); ++i) entries[i].index = i;
   WK_RETURN_IF_ERROR(Split(features_list, entries, block_size, job));
   std::vector<int> order(entries.size());
-  std::ranges::transform(entries, order.begin(), &Keyed::features);
+  std::ranges::transform(entries, order.begin(), &Keyed::index);
   return order;
 }
 

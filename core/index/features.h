@@ -32,13 +32,14 @@ struct Features {
   ScaleClass scale_class;
   int length = 0;                          // As compared.
   absl::InlinedVector<Extent, 1> extents;  // For each channel.
-  std::array<float, 16> shape = {};        // Piecewise means, in units of the magnitude class.
+  std::array<float, 16> shape = {};        // A coarse PAA, in units of the magnitude class.
 };
 
+// The features of each series, in the same order.
 absl::StatusOr<std::vector<Features>> ExtractFeatures(std::vector<SeriesPtr> series,
                                                       const Settings& settings, Job& job);
 
-// An order of the profiles in which each block of `block_size` holds series of similar shape.
+// An order of the series in which each block of `block_size` holds series of similar shape.
 absl::StatusOr<std::vector<int>> ClusterOrder(std::span<const Features> features_list,
                                               int block_size, Job& job);
 

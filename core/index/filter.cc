@@ -1,10 +1,16 @@
 #include "core/index/filter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/overloaded.h"
 
 namespace warpkin::core {
+
+Filter Filter::LabelNotIn(std::vector<std::string> labels) {
+  const Filter in{.condition = LabelIn{.labels = std::move(labels)}};
+  return {.condition = None{.parts = {in}}};
+}
 
 bool Filter::Matches(const Metadata& metadata) const {
   const auto matches = [&](const Filter& part) { return part.Matches(metadata); };

@@ -43,6 +43,8 @@ struct Filter {
     std::vector<Filter> parts;
   };
 
+  static Filter LabelNotIn(std::vector<std::string> labels);
+
   // The default matches everything.
   std::variant<All, Any, None, LabelIn, TagIn, TagRange> condition;
 

@@ -37,7 +37,8 @@ std::span<const int> MetadataIndex::After(std::string_view id) const {
 
 std::optional<int> MetadataIndex::Find(std::string_view id) const {
   if (IdLess(id, series_[by_id_.front()]->id)) return std::nullopt;
-  const int row = by_id_[by_id_.size() - After(id).size() - 1];
+  const size_t not_after = by_id_.size() - After(id).size();
+  const int row = by_id_[not_after - 1];
   return series_[row]->id == id ? std::optional(row) : std::nullopt;
 }
 

@@ -8,7 +8,8 @@ constexpr int kLeastWidth = 3;
 
 int PaaSegmentWidth(int points, int channels) {
   const int wanted = std::max(1, kWantedPaaSegments / channels);
-  return std::min(points, std::max(kLeastWidth, (points + wanted / 2) / wanted));
+  const int nearest = (points + wanted / 2) / wanted;
+  return std::min(points, std::max(kLeastWidth, nearest));
 }
 
 }  // namespace
@@ -23,9 +24,9 @@ void PaaLayout::Means(const Code* codes, int stride, Code* out) const {
   out[count() - 1] = 0;
   out[0] = codes[0];
   out[1] = length_ > 1 ? codes[length_ - 1] : 0;
-  out += kEndPoints;
-  for (int channel = 0; channel < channels_; ++channel, codes += stride, out += per_channel_) {
-    MeanCodes(codes + 1, width_, per_channel_, out);
+  for (int channel = 0; channel < channels_; ++channel) {
+    MeanCodes(codes + 1, width_, per_channel_, out + FirstOf(channel));
+    codes += stride;
   }
 }
 
@@ -53,7 +54,8 @@ void PaaTable::Set(int entry, const Paa& paa) {
 
 Paa PaaTable::view() const {
   const auto plane = [&](size_t index) { return codes_.data() + index * plane_size_; };
-  return {.points = {plane(2), plane(boxes_ ? 3 : 2)}, .envelope = {plane(0), plane(1)}};
+  return {.points = {.low = plane(2), .high = plane(boxes_ ? 3 : 2)},
+          .envelope = {.low = plane(0), .high = plane(1)}};
 }
 
 }  // namespace warpkin::core

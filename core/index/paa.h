@@ -8,9 +8,10 @@
 
 namespace warpkin::core {
 
-// How series are cut into pieces, whose means summarise them: the first channel's two end points,
-// which warping cannot move, and then equal pieces of each channel from its second point on. Points
-// left over, and channels that do not fit, take no part.
+// How series are cut into the segments of their piecewise aggregate approximation (PAA). First come
+// the first channel's two end points, which warping cannot move. Then each channel has PAA segments
+// of equal width, from its second point on. Points left over, and channels that do not fit, are
+// left out.
 class PaaLayout {
  public:
   PaaLayout(int length, int channels);
@@ -18,8 +19,11 @@ class PaaLayout {
   int width() const { return width_; }
   int per_channel() const { return per_channel_; }
   int channels() const { return channels_; }
-  // Rounded up to an even number; the extra piece is always zero.
+  // Rounded up to an even number; the extra PAA segment is always zero.
   int count() const { return kEndPoints + (per_channel_ * channels_ + 1) / 2 * 2; }
+
+  // The index of a channel's first PAA segment of full width.
+  int FirstOf(int channel) const { return kEndPoints + channel * per_channel_; }
 
   // Writes count() means of `codes`, which is [channel][stride].
   void Means(const Code* codes, int stride, Code* out) const;
@@ -31,16 +35,17 @@ class PaaLayout {
   int channels_;
 };
 
-// Summaries of rows, or boxes around blocks of them, laid out for PruneByPaa.
+// The PAA of each row, or bounding boxes around blocks of them, laid out for PruneByPaa.
 class PaaTable {
  public:
   PaaTable() = default;
-  // A table of rows has no use for intervals of points, and holds their one end once.
+  // A row's means are single values, so only a table of `boxes` stores two ends for them.
   PaaTable(int entries, int paa_segments, bool boxes);
 
-  // Different entries may be set at once.
+  // Threads may set different entries at once.
   void Set(int entry, const Paa& paa);
 
+  // Borrows the table's arrays.
   Paa view() const;
   size_t bytes() const { return codes_.bytes(); }
 
@@ -48,6 +53,7 @@ class PaaTable {
   int paa_segments_ = 0;
   size_t plane_size_ = 0;
   bool boxes_ = false;
+  // Planes: the envelope's low and high ends, then the points' low and, for boxes, high ends.
   AlignedArray<Code> codes_;
 };
 

@@ -4,7 +4,7 @@
 
 namespace warpkin::core {
 
-// Prepared series rounded to codes, as the cascade reads them. Borrows its arrays.
+// Prepared series as quantised codes, as the cascade reads them. Borrows its arrays.
 struct QuantizedRows {
   ChannelQuantizers quantizers;
   double error = 0.5;  // The most that a code is off from its value, in steps.

@@ -23,7 +23,7 @@ absl::StatusOr<RecordingSet> RecordingSet::With(std::vector<RecordingPtr> record
   RecordingSet next(settings_);
   for (const RecordingPtr& recording : recordings) {
     if (next.settings_.channels == 0) next.settings_.channels = recording->channels();
-    WK_RETURN_IF_ERROR(ValidateShape(next.settings_, {{}, recording->channels()},
+    WK_RETURN_IF_ERROR(ValidateShape(next.settings_, {.channels = recording->channels()},
                                      "recording " + Quoted(IdOf(recording))));
   }
   std::ranges::sort(recordings, IdLess, IdOf);

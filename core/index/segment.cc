@@ -27,9 +27,9 @@ QuantizedRows ShapeOf(std::span<const Features> features_list, const Settings& s
 
 using PaaMeans = std::array<Code, kMaxPaaSegments>;
 
-// The smallest intervals around some others.
-struct Hull {
-  Hull() { low.fill(kMaxCode); }
+// The bounding box of some PAA means.
+struct Box {
+  Box() { low.fill(kMaxCode); }
 
   void Widen(const PaaMeans& other_low, const PaaMeans& other_high) {
     for (size_t i = 0; i < low.size(); ++i) {
@@ -37,7 +37,7 @@ struct Hull {
       high[i] = std::max(high[i], other_high[i]);
     }
   }
-  Intervals view() const { return {low.data(), high.data()}; }
+  Intervals view() const { return {.low = low.data(), .high = high.data()}; }
 
   PaaMeans low;
   PaaMeans high = {};
@@ -84,16 +84,17 @@ Segment::Segment(std::span<const Features> features_list, std::span<const int> o
 
 absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
   const size_t row_size = rows_.row_size();
-  const Band band{rows_.envelope_radius, rows_.envelope_radius};
+  const Band band{.before = rows_.envelope_radius, .after = rows_.envelope_radius};
   std::vector<double> prepared(row_size);
   AlignedArray<Code> scratch;
-  Hull points_box;
-  Hull envelope_box;
-  for (int row = block * kBlockSize; row < std::min(size(), (block + 1) * kBlockSize); ++row) {
+  Box points_box;
+  Box envelope_box;
+  const int end = std::min(size(), (block + 1) * kBlockSize);
+  for (int row = block * kBlockSize; row < end; ++row) {
     WK_RETURN_IF_ERROR(job.Poll());
     const int length = rows_.Length(row);
-    Code* const values = codes_.data() + row * row_size;
-    Code* const lower = codes_.data() + (series_.size() + 2 * static_cast<size_t>(row)) * row_size;
+    Code* const values = QuantizedRow(row);
+    Code* const lower = EnvelopeRow(row);
     Code* const upper = lower + row_size;
     Prepare(series_[row]->values.view(), length, normalize, prepared);
     for (size_t channel = 0; channel < static_cast<size_t>(rows_.channels); ++channel) {
@@ -110,14 +111,15 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
     paa_layout_.Means(values, rows_.longest, points.data());
     paa_layout_.Means(lower, rows_.longest, lows.data());
     paa_layout_.Means(upper, rows_.longest, highs.data());
-    // Summaries bound only measures that pair the end points with each other.
+    // Means bound only measures that pair the end points with each other.
     std::copy_n(points.begin(), kEndPoints, lows.begin());
     std::copy_n(points.begin(), kEndPoints, highs.begin());
-    paa_table_.Set(row, {{points.data(), points.data()}, {lows.data(), highs.data()}});
+    paa_table_.Set(row, {.points = Intervals::Points(points.data()),
+                         .envelope = {.low = lows.data(), .high = highs.data()}});
     points_box.Widen(points, points);
     envelope_box.Widen(lows, highs);
   }
-  boxes_.Set(block, {points_box.view(), envelope_box.view()});
+  boxes_.Set(block, {.points = points_box.view(), .envelope = envelope_box.view()});
   return absl::OkStatus();
 }
 

@@ -13,8 +13,9 @@
 
 namespace warpkin::core {
 
-// Series of one family with everything that a search reads: their codes and envelopes, their
-// summaries, and a box around each block of similar rows. Immutable once built.
+// The unit of the index: series of one scale class, a row each, with everything that a search
+// reads. That is their codes, envelopes and PAA, and a bounding box around each block of similar
+// rows. It shares ownership of the series. Immutable once built, and safe to share between threads.
 class Segment {
  public:
   // `features_list` must not be empty. Building is quickest if they are in id order.
@@ -37,11 +38,15 @@ class Segment {
   const PaaTable& paa_table() const { return paa_table_; }
   const PaaTable& boxes() const { return boxes_; }
 
-  // The series included.
+  // Counts the series too.
   size_t MemoryBytes() const { return bytes_; }
 
  private:
   absl::Status FillBlock(int block, Normalize normalize, Job& job);
+  Code* QuantizedRow(int row) { return codes_.data() + row * rows_.row_size(); }
+  Code* EnvelopeRow(int row) {
+    return codes_.data() + (series_.size() + 2 * static_cast<size_t>(row)) * rows_.row_size();
+  }
 
   ScaleClass scale_class_;
   std::vector<SeriesPtr> series_;

@@ -12,9 +12,9 @@ namespace warpkin::core {
 struct Selection {
   static Selection Of(const Snapshot& snapshot, const Filter& filter);
 
-  std::vector<std::shared_ptr<const RowSet>> rows;  // For each part; null if none.
+  std::vector<std::shared_ptr<const RowSet>> rows;  // For each segment; null if it has none.
   size_t count = 0;
-  size_t points = 0;
+  size_t points = 0;  // The sum of their lengths. All lengths are as compared.
   int shortest = 0;
   int longest = 0;
 };

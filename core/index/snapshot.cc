@@ -33,7 +33,7 @@ void AppendLive(const LiveSegment& entry, std::vector<SeriesPtr>& series) {
   }
 }
 
-// Marks rows as deleted, copying a part's marks when they first change.
+// Marks rows as deleted, copying a segment's marks when they first change.
 class Eraser {
  public:
   explicit Eraser(std::vector<LiveSegment>& segments)
@@ -43,15 +43,17 @@ class Eraser {
     for (size_t i = 0; i < segments_.size(); ++i) {
       const std::optional<int> row = segments_[i].segment->metadata().Find(id);
       if (!row || !segments_[i].live->Contains(*row)) continue;
-      if (!copies_[i])
-        segments_[i].live = copies_[i] = std::make_shared<RowSet>(*segments_[i].live);
+      if (!copies_[i]) {
+        copies_[i] = std::make_shared<RowSet>(*segments_[i].live);
+        segments_[i].live = copies_[i];
+      }
       copies_[i]->Erase(*row);
       --segments_[i].live_count;
       return;
     }
   }
 
-  // Removes the parts that are now mostly deleted, and appends their series to `survivors`.
+  // Removes the segments that are now mostly deleted, and appends their series to `survivors`.
   void DissolveSparse(std::vector<SeriesPtr>& survivors) && {
     for (size_t i = 0; i < segments_.size(); ++i) {
       if (!copies_[i] || 2 * segments_[i].live_count > segments_[i].segment->size()) continue;
@@ -66,13 +68,13 @@ class Eraser {
   std::vector<std::shared_ptr<RowSet>> copies_;
 };
 
-// Removes the family's parts that are not much larger than `rows` new rows and those removed
-// before them, and returns their series. Sizes then grow geometrically, so that a series is
+// Removes the segments of a scale class that are not much larger than `rows` new rows and those
+// removed before them, and returns their series. Sizes then grow geometrically, so that a series is
 // rebuilt a logarithmic number of times.
 std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleClass scale_class,
                                      size_t rows) {
   std::vector<SeriesPtr> series;
-  for (size_t i = segments.size(); i-- > 0;) {
+  for (ptrdiff_t i = std::ssize(segments) - 1; i >= 0; --i) {
     const Segment& segment = *segments[i].segment;
     if (segment.scale_class() != scale_class) continue;
     const size_t merged = rows + segment.size();
@@ -81,13 +83,13 @@ std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleCl
       break;
     }
     AppendLive(segments[i], series);
-    segments.erase(segments.begin() + static_cast<ptrdiff_t>(i));
+    segments.erase(segments.begin() + i);
     rows = merged;
   }
   return series;
 }
 
-// Returns into how many equal segments a family's series go, and orders them for that.
+// Returns into how many equal segments the series of one scale class go, and orders them for that.
 size_t Divide(std::vector<Features>& members, const Settings& settings) {
   const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
   const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
@@ -98,32 +100,41 @@ size_t Divide(std::vector<Features>& members, const Settings& settings) {
   return std::max(count, kLengthGroups);
 }
 
-// Adds segments of `series`, and leaves the parts in descending order of size.
+// Builds segments of series of one scale class, and appends them.
+absl::Status AppendSegments(std::vector<LiveSegment>& segments, std::vector<Features>& members,
+                            const Settings& settings, Job& job) {
+  const size_t count = Divide(members, settings);
+  const size_t first = segments.size();
+  segments.resize(first + count);
+  return job.ParallelFor(count, [&](size_t i, Job& worker) {
+    const size_t from = i * members.size() / count;
+    const size_t to = (i + 1) * members.size() / count;
+    const auto share = std::span(members).subspan(from, to - from);
+    WK_ASSIGN_OR_RETURN(auto segment, Segment::Build(share, settings, worker));
+    segments[first + i] = {.segment = segment,
+                           .live = std::make_shared<const RowSet>(segment->size(), /*all=*/true),
+                           .live_count = segment->size()};
+    return absl::OkStatus();
+  });
+}
+
+// Adds segments of `series`, and leaves all segments in descending order of size.
 absl::Status AddSegments(std::vector<LiveSegment>& segments, std::vector<SeriesPtr> series,
                          const Settings& settings, Job& job) {
   WK_ASSIGN_OR_RETURN(std::vector<Features> features_list,
                       ExtractFeatures(std::move(series), settings, job));
   std::map<ScaleClass, std::vector<Features>> by_class;
-  for (Features& features : features_list)
+  for (Features& features : features_list) {
     by_class[features.scale_class].push_back(std::move(features));
-  features_list = std::vector<Features>();
+  }
+  features_list = std::vector<Features>();  // Frees its memory.
 
   for (auto& [scale_class, members] : by_class) {
-    WK_ASSIGN_OR_RETURN(
-        const std::vector<Features> older,
-        ExtractFeatures(DissolveSmall(segments, scale_class, members.size()), settings, job));
+    std::vector<SeriesPtr> merged = DissolveSmall(segments, scale_class, members.size());
+    WK_ASSIGN_OR_RETURN(const std::vector<Features> older,
+                        ExtractFeatures(std::move(merged), settings, job));
     members.insert(members.begin(), older.begin(), older.end());
-    const size_t count = Divide(members, settings);
-    const std::span<const Features> all = members;
-    segments.resize(segments.size() + count);
-    WK_RETURN_IF_ERROR(job.ParallelFor(count, [&](size_t i, Job& worker) {
-      const size_t from = i * all.size() / count;
-      const auto share = all.subspan(from, (i + 1) * all.size() / count - from);
-      WK_ASSIGN_OR_RETURN(auto segment, Segment::Build(share, settings, worker));
-      segments[segments.size() - count + i] = {
-          segment, std::make_shared<const RowSet>(segment->size(), true), segment->size()};
-      return absl::OkStatus();
-    }));
+    WK_RETURN_IF_ERROR(AppendSegments(segments, members, settings, job));
   }
   std::ranges::sort(segments, std::greater(),
                     [](const LiveSegment& entry) { return entry.segment->size(); });
@@ -173,7 +184,7 @@ std::vector<SeriesPtr> Snapshot::List(const Filter& filter, std::string_view aft
   };
   std::priority_queue<Cursor> cursors;
   for (const LiveSegment& entry : segments_) {
-    const Cursor cursor{&entry, entry.segment->metadata().After(after)};
+    const Cursor cursor{.entry = &entry, .rows = entry.segment->metadata().After(after)};
     if (!cursor.rows.empty()) cursors.push(cursor);
   }
   std::vector<SeriesPtr> page;
@@ -242,7 +253,8 @@ Snapshot Snapshot::WithChannelNames(const ChannelNames& names) const {
 }
 
 Snapshot::Changes Snapshot::ChangesSince(const Snapshot& earlier) const {
-  Changes changes{OnlyIn(earlier.segments_, segments_), OnlyIn(segments_, earlier.segments_)};
+  Changes changes{.removed = OnlyIn(earlier.segments_, segments_),
+                  .added = OnlyIn(segments_, earlier.segments_)};
   // A series that a merge has moved is in both lists.
   absl::flat_hash_set<const Series*> gone;
   for (const SeriesPtr& series : changes.removed) gone.insert(series.get());
@@ -263,8 +275,9 @@ size_t Snapshot::MemoryBytesToAdd(const Series& series, int compared_length) {
   const int channels = series.values.channels;
   const size_t codes = static_cast<size_t>(compared_length) * channels +
                        PaaLayout(compared_length, channels).count();
-  return core::MemoryBytes(series) + sizeof(SeriesPtr) + 3 * codes * sizeof(Code) +
-         (2 + series.tags.size()) * sizeof(int);
+  const size_t code_bytes = 3 * codes * sizeof(Code);  // The values and both sides of the envelope.
+  const size_t metadata_bytes = (2 + series.tags.size()) * sizeof(int);  // By id, label and tag.
+  return core::MemoryBytes(series) + sizeof(SeriesPtr) + code_bytes + metadata_bytes;
 }
 
 }  // namespace warpkin::core

@@ -70,6 +70,7 @@ class Snapshot {
   // About how much MemoryBytes grows with a series that is compared at `compared_length`.
   static size_t MemoryBytesToAdd(const Series& series, int compared_length);
 
+  // In descending order of size.
   std::span<const LiveSegment> segments() const { return segments_; }
 
  private:

@@ -1,5 +1,5 @@
 // The arithmetic of cells, on vectors of doubles or of codes. Included by lanes.cc for each
-// target.
+// instruction set.
 
 template <class V>
 constexpr bool kOnCodes = std::is_same_v<hn::TFromV<V>, Code>;
@@ -31,6 +31,7 @@ HWY_INLINE V Least(V a, V b) {
 
 #include "core/measure/rules/all.inc"
 
+// What a rule's pairs and skips cost, for a vector of cells. The base of both kinds of matrix.
 template <class Rule, class T, bool kOneChannel>
 class CellCosts {
  protected:
@@ -80,12 +81,14 @@ class CellCosts {
       return Cost([&](int channel)
                       HWY_ATTR { return hn::Sub(point(channel), Splat(query_.gaps[channel])); });
     }
-    return kSkip == SkipCost::kForbidden ? Infinity() : Splat(kSkip == SkipCost::kOne ? 1 : 0);
+    if constexpr (kSkip == SkipCost::kForbidden) return Infinity();
+    return Splat(kSkip == SkipCost::kOne ? 1 : 0);
   }
 
   LaneQuery<T> query_;
 
  private:
+  // The square or the absolute value of a difference. The square of a code is divided by 2¹⁶.
   static HWY_INLINE V Size(V difference) {
     constexpr bool kSquares = kTraits.pair == PairCost::kSquared;
     if constexpr (kOnCodes<V>) {

@@ -15,7 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace warpkin::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Each pass doubles the run of points whose extremes an entry holds.
+// Entry i holds the extremes of the `run` points from i on. Each pass doubles that run, until it is
+// as wide as the band.
 template <class T>
 void EnvelopeOf(std::span<const T> values, Band band, int length, T* lower, T* upper,
                 AlignedArray<T>& scratch) {
@@ -29,6 +30,7 @@ void EnvelopeOf(std::span<const T> values, Band band, int length, T* lower, T* u
   T* const lows = scratch.Reserve(2 * static_cast<size_t>(stride));
   T* const highs = lows + stride;
 
+  // Pad the series with its end points, so that every entry has a whole run.
   const int copied = std::min(size, padded - before);
   for (int i = 0; i < before; i += lanes) hn::Store(hn::Set(d, values.front()), d, lows + i);
   std::memcpy(lows + before, values.data(), copied * sizeof(T));
@@ -36,13 +38,15 @@ void EnvelopeOf(std::span<const T> values, Band band, int length, T* lower, T* u
     hn::StoreU(hn::Set(d, values.back()), d, lows + i);
   }
 
-  const T* tops = lows;
+  const T* tops = lows;  // Before the first pass, a point is its own minimum and maximum.
   for (int run = 1; run < width;) {
     const int shift = std::min(run, width - run);
     run += shift;
     for (int i = 0; i <= padded - run; i += lanes) {
-      hn::Store(hn::Max(hn::Load(d, tops + i), hn::LoadU(d, tops + i + shift)), d, highs + i);
-      hn::Store(hn::Min(hn::Load(d, lows + i), hn::LoadU(d, lows + i + shift)), d, lows + i);
+      const auto high = hn::Max(hn::Load(d, tops + i), hn::LoadU(d, tops + i + shift));
+      hn::Store(high, d, highs + i);
+      const auto low = hn::Min(hn::Load(d, lows + i), hn::LoadU(d, lows + i + shift));
+      hn::Store(low, d, lows + i);
     }
     tops = highs;
   }
@@ -64,8 +68,9 @@ HWY_EXPORT(Envelopes);
 template <class T>
 void Envelope(std::span<const T> values, Band band, int length, T* lower, T* upper,
               AlignedArray<T>& scratch) {
-  std::get<decltype(&Envelope<T>)>(HWY_DYNAMIC_DISPATCH(Envelopes)())(values, band, length, lower,
-                                                                      upper, scratch);
+  const auto instances = HWY_DYNAMIC_DISPATCH(Envelopes)();
+  const auto envelope = std::get<decltype(&Envelope<T>)>(instances);
+  envelope(values, band, length, lower, upper, scratch);
 }
 
 template void Envelope(std::span<const Code>, Band, int, Code*, Code*, AlignedArray<Code>&);

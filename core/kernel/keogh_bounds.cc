@@ -21,14 +21,15 @@ HWY_INLINE float Total(Floats sums) { return hn::GetLane(hn::SumOfLanes(kFloats,
 template <class Bound>
 HWY_INLINE size_t Prune(std::span<Candidate> candidates, const Code* rows, size_t row_size,
                         float threshold, Bound bound) {
-  const size_t ahead = Ahead(row_size, 6);
+  const size_t ahead = PrefetchDistance(row_size, /*least=*/6);
   size_t count = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
-    Prefetch(rows + candidates[std::min(i + ahead, candidates.size() - 1)].index * row_size,
-             row_size);
+    const Candidate later = candidates[std::min(i + ahead, candidates.size() - 1)];
+    Prefetch(rows + later.index * row_size, row_size);
     const Candidate candidate = candidates[i];
     const float raised = bound(candidate, rows + candidate.index * row_size);
-    candidates[count] = {raised, candidate.index};
+    // Always written, and kept only if counted: a branch here would often be mispredicted.
+    candidates[count] = {.bound = raised, .index = candidate.index};
     count += raised <= threshold ? 1 : 0;
   }
   return count;
@@ -39,8 +40,10 @@ template <class CostsAt>
 HWY_INLINE float SumWithin(size_t size, float threshold, CostsAt costs) {
   constexpr size_t kBetweenChecks = 512;
   Floats sums = hn::Zero(kFloats);
-  for (size_t at = 0;;) {
-    for (const size_t end = std::min(size, at + kBetweenChecks); at < end; at += kCodeLanes) {
+  size_t at = 0;
+  while (true) {
+    const size_t end = std::min(size, at + kBetweenChecks);
+    for (; at < end; at += kCodeLanes) {
       sums = hn::Add(sums, costs(at));
     }
     const float total = Total(sums);
@@ -68,13 +71,29 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
     });
   } else if (cost.skip == SkipCost::kToGap) {
     return SumWithin(size, threshold, [&](size_t at) HWY_ATTR {
-      const Codes skip = Apart(LoadEnds(points, at), LoadEnds({cost.gaps, cost.gaps}, at));
+      const Codes skip = Apart(LoadEnds(points, at), LoadEnds(Intervals::Points(cost.gaps), at));
       return Costs<kPair>(hn::Min(outside(at), skip));
     });
   } else {
     return SumWithin(size, threshold,
                      [&](size_t at) HWY_ATTR { return Costs<kPair>(outside(at)); });
   }
+}
+
+// LB_Webb: the `forward` bound plus what it does not cover of each reverse term, or the reverse
+// LB_Keogh alone if that is higher.
+template <PairCost kPair>
+HWY_INLINE float Webb(float forward, Intervals points, Intervals inner_envelope, Intervals envelope,
+                      size_t size, float threshold) {
+  Floats reverse = hn::Zero(kFloats);
+  const float uncovered = SumWithin(size, threshold - forward, [&](size_t at) HWY_ATTR {
+    const Ends ends = LoadEnds(envelope, at);
+    const Floats term = Costs<kPair>(Apart(LoadEnds(points, at), ends));
+    reverse = hn::Add(reverse, term);
+    const Floats covered = Costs<kPair>(Apart(LoadEnds(inner_envelope, at), ends));
+    return hn::Sub(term, covered);
+  });
+  return std::max(forward + uncovered, Total(reverse));
 }
 
 // Returns visit(pair cost as a constant).
@@ -91,7 +110,7 @@ size_t Forward(TermCost cost, Intervals envelope, const Code* rows, std::span<Ca
   const size_t size = static_cast<size_t>(cost.length) * cost.channels;
   return WithPairCost(cost.pair, [&](auto pair) HWY_ATTR {
     return Prune(candidates, rows, size, threshold, [&](Candidate old, const Code* row) HWY_ATTR {
-      const float bound = Keogh<pair.value>(cost, {row, row}, envelope, threshold);
+      const float bound = Keogh<pair.value>(cost, Intervals::Points(row), envelope, threshold);
       return cost.skip == SkipCost::kToGap ? std::max(bound, old.bound) : bound;
     });
   });
@@ -101,21 +120,14 @@ size_t Reverse(TermCost cost, Intervals points, Intervals inner_envelope, const 
                std::span<Candidate> candidates, float threshold) {
   const size_t size = static_cast<size_t>(cost.length) * cost.channels;
   return WithPairCost(cost.pair, [&](auto pair) HWY_ATTR {
-    return Prune(
-        candidates, envelopes, 2 * size, threshold, [&](Candidate old, const Code* row) HWY_ATTR {
-          const Intervals envelope{row, row + size};
-          if (cost.skip != SkipCost::kForbidden) {
-            return std::max(old.bound, Keogh<pair.value>(cost, points, envelope, threshold));
-          }
-          Floats reverse = hn::Zero(kFloats);
-          const float owed = SumWithin(size, threshold - old.bound, [&](size_t at) HWY_ATTR {
-            const Ends ends = LoadEnds(envelope, at);
-            const Floats whole = Costs<pair.value>(Apart(LoadEnds(points, at), ends));
-            reverse = hn::Add(reverse, whole);
-            return hn::Sub(whole, Costs<pair.value>(Apart(LoadEnds(inner_envelope, at), ends)));
-          });
-          return std::max(old.bound + owed, Total(reverse));
-        });
+    const auto bound = [&](Candidate old, const Code* row) HWY_ATTR {
+      const Intervals envelope{.low = row, .high = row + size};
+      if (cost.skip != SkipCost::kForbidden) {
+        return std::max(old.bound, Keogh<pair.value>(cost, points, envelope, threshold));
+      }
+      return Webb<pair.value>(old.bound, points, inner_envelope, envelope, size, threshold);
+    };
+    return Prune(candidates, envelopes, 2 * size, threshold, bound);
   });
 }
 

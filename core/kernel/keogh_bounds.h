@@ -11,13 +11,15 @@ namespace warpkin::core {
 
 // A row or a block of rows that may still hold an answer.
 struct Candidate {
-  float bound;
+  float bound;  // A lower bound on its cost, in codes.
   int index;
 };
 
 // A run of closed intervals. For points, both ends are the same array. An interval from 0 to
 // kMaxCode is at no distance from anything, so the query's arrays are padded with those.
 struct Intervals {
+  static Intervals Points(const Code* codes) { return {.low = codes, .high = codes}; }
+
   const Code* low = nullptr;
   const Code* high = nullptr;
 };
@@ -44,8 +46,9 @@ size_t PruneByKeogh(const TermCost& cost, Intervals envelope, const Code* rows,
 //
 // Without skips the two directions add up, as in Webb and Petitjean's LB_Webb. `inner_envelope`
 // holds, for each query point, the highest lower end and the lowest upper end of the query's
-// envelope over the rows that can reach it. The forward term of such a row has paid for no more
-// than the way from the candidate to the core, so the reverse term less that part is still owed.
+// envelope over the rows that can reach it. The forward term of such a row covers at most the
+// distance from the candidate to the inner envelope, so the rest of the reverse term can be added
+// to it.
 size_t PruneByReverseKeogh(const TermCost& cost, Intervals points, Intervals inner_envelope,
                            const Code* envelopes, std::span<Candidate> candidates, float threshold);
 

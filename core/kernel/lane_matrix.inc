@@ -1,10 +1,11 @@
-// The matrices of a vector of candidates against one query. Included by lanes.cc for each target.
+// The matrices of a vector of candidates against one query. Included by lanes.cc for each
+// instruction set.
 //
 // Rows and columns count from 1; row and column 0 stand before the series. Only the latest row is
-// kept. A sweep advances four rows at once, whose chains of dependencies overlap in the CPU.
+// kept. Rows are computed in strips of four, whose chains of dependencies overlap in the CPU.
 //
 // A cell is dead when its cost plus the LB_Keogh terms of the rows below reaches the threshold in
-// every lane. Sweeps skip the columns that only dead cells lead to. That can only raise other
+// every lane. Strips skip the columns that only dead cells lead to. That can only raise other
 // cells, and never those of a path within the threshold, so such a path's cost keeps its exact
 // bits.
 template <class Rule, class T, bool kOneChannel>
@@ -22,22 +23,7 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
       outer_ = outer_.Union(lane.band);
       inner_ = inner_.Intersection(lane.band);
     }
-    const size_t points = (rows_ + kStripRows + kLanes) * channels();
-    const size_t row_thresholds = rows_ + kStripRows;
-    const size_t row = query.length + 1;
-    const size_t band_masks = outer_.before + outer_.after + 2 * kStripRows;
-    const size_t columns = kOnCodes<V> ? query.length * channels() / kLanes + 1 : 0;
-    const size_t gaps = kOnCodes<V> ? channels() / kLanes + 1 : 0;
-    points_ =
-        scratch.Reserve((points + row_thresholds + row + band_masks + columns + gaps) * kLanes);
-    row_thresholds_ = points_ + points * kLanes;
-    row_ = row_thresholds_ + row_thresholds * kLanes;
-    band_masks_ = row_ + (row + outer_.before + kStripRows) * kLanes;
-    if constexpr (kOnCodes<V>) {
-      T* const gained = row_ + (row + band_masks) * kLanes;
-      query_.values = CopyGained(query.values, columns, gained);
-      query_.gaps = CopyGained(query.gaps, gaps, gained + columns * kLanes);
-    }
+    LayOut(scratch);
   }
 
   absl::Status Run(uint64_t& cells, Job& job) {
@@ -51,15 +37,13 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     int64_t computed = 0;
     int64_t polled = 0;
     for (int row = 1; row <= rows_ && first_ <= last_; row += kStripRows) {
+      const int last_row = row + kStripRows - 1;
       const int from = std::max(first_, row - outer_.before);
       const int to = ComputeStrip(row, from, lengths, costs);
-      for (int i = row; i < row + kStripRows && i <= rows_; ++i) {
-        computed += std::max(
-            std::min(to, i + outer_.after) - std::max({from, i - outer_.before, 1}) + 1, 0);
-      }
-      first_ = std::max(from, row + kStripRows - 1 - outer_.before);
+      computed += CellsInStrip(row, from, to);
+      first_ = std::max(from, last_row - outer_.before);
       last_ = to;
-      if ((row + kStripRows - 1) % kRowsBetweenTrims == 0) Trim(row + kStripRows - 1);
+      if (last_row % kRowsBetweenTrims == 0) Trim(last_row);
       if ((computed - polled) * channels() > kCellsBetweenPolls) {
         WK_RETURN_IF_ERROR(job.Poll());
         polled = computed;
@@ -77,10 +61,44 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   static constexpr int kRowsBetweenTrims = 16;  // Each trim costs a few mispredicted branches.
   using Column = std::array<V, kStripRows>;
 
+  // Divides the scratch space among the arrays. On codes it also holds the query times the gain.
+  HWY_INLINE void LayOut(AlignedArray<T>& scratch) {
+    // Sizes in vectors.
+    const size_t points = (rows_ + kStripRows + kLanes) * channels();
+    const size_t row_thresholds = rows_ + kStripRows;
+    const size_t row = query_.length + 1;
+    const size_t band_masks = outer_.before + outer_.after + 2 * kStripRows;
+    const size_t columns = kOnCodes<V> ? query_.length * channels() / kLanes + 1 : 0;
+    const size_t gaps = kOnCodes<V> ? channels() / kLanes + 1 : 0;
+    const size_t total = points + row_thresholds + row + band_masks + columns + gaps;
+    points_ = scratch.Reserve(total * kLanes);
+    row_thresholds_ = points_ + points * kLanes;
+    row_ = row_thresholds_ + row_thresholds * kLanes;
+    band_masks_ = row_ + (row + outer_.before + kStripRows) * kLanes;
+    if constexpr (kOnCodes<V>) {
+      T* const gained = row_ + (row + band_masks) * kLanes;
+      query_.values = CopyGained(query_.values, columns, gained);
+      query_.gaps = CopyGained(query_.gaps, gaps, gained + columns * kLanes);
+    }
+  }
+
+  // The cells of the band in the strip that starts at `row`, in the columns `from` to `to`.
+  HWY_INLINE int CellsInStrip(int row, int from, int to) const {
+    int cells = 0;
+    for (int i = row; i < row + kStripRows && i <= rows_; ++i) {
+      const int first = std::max({from, i - outer_.before, 1});
+      const int last = std::min(to, i + outer_.after);
+      cells += std::max(last - first + 1, 0);
+    }
+    return cells;
+  }
+
+  // Codes times the fixed-point gain. Doubles have no gain.
   HWY_INLINE V Gained(V v) const {
     if constexpr (kOnCodes<V>) {
-      return hn::Add(hn::Mul(v, Splat(query_.gain >> kGainBits)),
-                     hn::MulHigh(v, Splat(query_.gain)));
+      const V whole = hn::Mul(v, Splat(query_.gain >> kGainBits));
+      const V fraction = hn::MulHigh(v, Splat(query_.gain));
+      return hn::Add(whole, fraction);
     }
     return v;
   }
@@ -88,7 +106,7 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     for (size_t i = 0; i < vectors; ++i) Put(Gained(hn::LoadU(kTag, from + i * kLanes)), to, i);
     return to;
   }
-  static HWY_INLINE V Less(V threshold, V term) {
+  static HWY_INLINE V Minus(V threshold, V term) {
     if constexpr (kOnCodes<V>) {
       return hn::SaturatedSub(threshold, term);
     } else {
@@ -119,30 +137,35 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     return hn::Load(kTag, values.data());
   }
 
-  // A live cell costs less than its row's room. Also applies the gain to the rows' points.
+  // A row's threshold is the lane's, less the LB_Keogh terms of the rows below. A live cell costs
+  // less than that. On codes, this also multiplies the rows' points by the gain.
   void SetRowThresholds(V lengths) const {
     const LaneMatrix self = *this;  // The compiler assumes that a vector store changes any member.
     V threshold = PerLane([](const Lane<T>& lane) { return lane.threshold; });
     for (int row = rows_ + 1; row < rows_ + kStripRows; ++row) Put(Splat(0), row_thresholds_, row);
-    V number = Splat(rows_);
-    for (int row = rows_; row >= 1; --row, number = hn::Sub(number, Splat(1))) {
+    V number = Splat(rows_);  // The row's number, in every lane.
+    for (int row = rows_; row >= 1; --row) {
       const auto ended = hn::Lt(lengths, number);
+      number = hn::Sub(number, Splat(1));
       Put(hn::IfThenZeroElse(ended, threshold), self.row_thresholds_, row);
       if (!kOnCodes<V> && self.query_.lower == nullptr) continue;
       V term = self.Cost([&](int channel) HWY_ATTR {
         const int at = channel * self.query_.envelope_length + row - 1;
         const V point = self.RowPoint(row, channel);
-        if constexpr (kOnCodes<V>)
+        if constexpr (kOnCodes<V>) {
           Put(self.Gained(point), self.points_, (row - 1) * self.channels() + channel);
-        return self.Gained(hn::Sub(hn::Max(point, Splat(self.query_.lower[at])),
-                                   hn::Min(point, Splat(self.query_.upper[at]))));
+        }
+        const V raised = hn::Max(point, Splat(self.query_.lower[at]));
+        const V lowered = hn::Min(point, Splat(self.query_.upper[at]));
+        return self.Gained(hn::Sub(raised, lowered));  // How far it lies outside the envelope.
       });
       if constexpr (kTraits.skips()) term = hn::Min(term, self.RowSkip(row));
-      threshold = Less(threshold, hn::IfThenZeroElse(ended, term));
+      threshold = Minus(threshold, hn::IfThenZeroElse(ended, term));
     }
   }
 
-  // The fence of the diagonal column - row is infinite in the lanes whose band leaves it out.
+  // A diagonal's mask is infinite in the lanes whose band leaves it out, and zero in the others.
+  // The maximum of a cell and its mask thus keeps each lane's paths within its own band.
   void SetBandMasks() const {
     const int shift = outer_.before + kStripRows;  // Keeps the diagonals' numbers positive.
     const V lowest = PerLane([&](const Lane<T>& lane) { return shift - lane.band.before; });
@@ -163,30 +186,50 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     }
   }
 
+  // Sets a strip's cells in column 0, which paths reach only by skipping every row so far.
+  HWY_INLINE void SetColumnZero(int row, const Column& skips, Column& cells) const {
+    V skipped = Get(row_, 0);
+#pragma GCC unroll 4
+    for (int t = 0; t < kStripRows; ++t) {
+      skipped = hn::Max(Plus(skipped, skips[t]), Get(band_masks_, -row - t));
+      cells[t] = skipped;
+    }
+    Put(skipped, row_, 0);
+  }
+
+  // Whether any cell of a column of the strip that starts at `row` is live in any lane.
+  HWY_INLINE bool AnyLive(int row, const Column& cells) const {
+    auto live = hn::Lt(cells[0], Get(row_thresholds_, row));
+#pragma GCC unroll 4
+    for (int t = 1; t < kStripRows; ++t) {
+      live = hn::Or(live, hn::Lt(cells[t], Get(row_thresholds_, row + t)));
+    }
+    return !hn::AllFalse(kTag, live);
+  }
+
   // Computes `kStripRows` rows from `row` on, starting at column `from`, and returns the last
   // column computed. Sets the costs of the lanes whose last cell it computes.
   HWY_INLINE int ComputeStrip(int row, int from, V lengths, V& costs) const {
-    const LaneMatrix self = *this;
+    const LaneMatrix self = *this;  // As in SetRowThresholds.
     Column points;
     Column skips;
-    Column cells;
+    Column cells;  // The strip's latest column.
 #pragma GCC unroll 4
     for (int t = 0; t < kStripRows; ++t) {
       points[t] = RowPoint(row + t, 0);
       skips[t] = RowSkip(row + t);
       cells[t] = Infinity();
     }
+    // The cell above and to the left of the strip's next column.
     V corner = from > first_ ? Get(row_, from - 1) : Infinity();
     ptrdiff_t column = from;
     if (column == 0) {
-      V skipped = corner = Get(row_, 0);
-#pragma GCC unroll 4
-      for (int t = 0; t < kStripRows; ++t) {
-        skipped = cells[t] = hn::Max(Plus(skipped, skips[t]), Get(band_masks_, -row - t));
-      }
-      Put(skipped, row_, column++);
+      corner = Get(row_, 0);
+      SetColumnZero(row, skips, cells);
+      ++column;
     }
 
+    // Computes the strip's next column from the cell above it.
     const auto advance = [&](V above, auto masked) HWY_ATTR __attribute__((always_inline)) {
       const V column_skip = self.ColumnSkip(column);
       V diagonal = corner;
@@ -197,35 +240,39 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
           const V point = channel == 0 ? points[t] : self.RowPoint(row + t, channel);
           return hn::Sub(point, self.ColumnPoint(column, channel));
         });
-        above = Rule::template Cell<V>(
-            {diagonal, above, cells[t], pair, skips[t], column_skip, self.query_.parameters});
+        above = Rule::template Cell<V>({.diagonal = diagonal,
+                                        .above = above,
+                                        .left = cells[t],
+                                        .pair = pair,
+                                        .row_skip = skips[t],
+                                        .column_skip = column_skip,
+                                        .parameters = self.query_.parameters});
         if constexpr (masked) above = hn::Max(above, Base::Get(self.band_masks_, column - row - t));
         diagonal = cells[t];
         cells[t] = above;
       }
-      Base::Put(above, self.row_, column++);
-    };
-    const auto alive = [&]() HWY_ATTR __attribute__((always_inline)) {
-      auto any = hn::Lt(cells[0], Get(self.row_thresholds_, row));
-#pragma GCC unroll 4
-      for (int t = 1; t < kStripRows; ++t)
-        any = hn::Or(any, hn::Lt(cells[t], Get(self.row_thresholds_, row + t)));
-      return !hn::AllFalse(kTag, any);
+      Base::Put(above, self.row_, column);
+      ++column;
     };
 
     const int band_end = std::min(query_.length, row + kStripRows - 1 + outer_.after);
+    // Up to here a column may follow from a live cell of the row above.
     const int reach = std::min(band_end, last_ + kStripRows);
     for (int dead = last_ + 1; dead <= reach; ++dead) Put(Infinity(), row_, dead);
+    // Between these two, the whole strip lies within every lane's band and needs no masks.
     const int masked_until = std::min(reach, row + kStripRows - 2 - inner_.before);
-    const int open_until = std::min(reach, row + inner_.after);
-    while (column <= masked_until) advance(Get(self.row_, column), std::true_type());
-    while (column <= open_until) advance(Get(self.row_, column), std::false_type());
-    while (column <= reach) advance(Get(self.row_, column), std::true_type());
-    while (column <= band_end && alive()) advance(Infinity(), std::true_type());
+    const int unmasked_until = std::min(reach, row + inner_.after);
+    constexpr std::true_type kMasked;
+    constexpr std::false_type kUnmasked;
+    while (column <= masked_until) advance(Get(self.row_, column), kMasked);
+    while (column <= unmasked_until) advance(Get(self.row_, column), kUnmasked);
+    while (column <= reach) advance(Get(self.row_, column), kMasked);
+    while (column <= band_end && self.AnyLive(row, cells)) advance(Infinity(), kMasked);
     if (column > query_.length) {
 #pragma GCC unroll 4
-      for (int t = 0; t < kStripRows; ++t)
+      for (int t = 0; t < kStripRows; ++t) {
         costs = hn::IfThenElse(hn::Eq(lengths, Splat(row + t)), cells[t], costs);
+      }
     }
     return static_cast<int>(column - 1);
   }
@@ -246,8 +293,9 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   int rows_ = 0;
   int first_ = 0;  // The live columns of the latest row.
   int last_ = 0;
-  T* points_;  // Each of these is an array of vectors.
-  T* row_thresholds_;
-  T* row_;
-  T* band_masks_;
+  // Each of these is an array of vectors in the scratch space.
+  T* points_;          // [row - 1][channel]
+  T* row_thresholds_;  // [row]
+  T* row_;             // [column]: the cells of the latest row.
+  T* band_masks_;      // [column - row], which may be negative.
 };

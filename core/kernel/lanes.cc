@@ -71,8 +71,9 @@ int LaneCount() {
 template <class T>
 absl::Status RunLanes(const LaneQuery<T>& query, std::span<Lane<T>> lanes, AlignedArray<T>& scratch,
                       uint64_t& cells, Job& job) {
-  return std::get<decltype(&RunLanes<T>)>(HWY_DYNAMIC_DISPATCH(Runs)())(query, lanes, scratch,
-                                                                        cells, job);
+  const auto instances = HWY_DYNAMIC_DISPATCH(Runs)();
+  const auto run = std::get<decltype(&RunLanes<T>)>(instances);
+  return run(query, lanes, scratch, cells, job);
 }
 
 absl::Status RunPair(const LaneQuery<double>& query, Lane<double>& lane,

@@ -19,7 +19,8 @@
 namespace warpkin::core {
 
 inline constexpr int kMaxLanes = 32;
-inline constexpr int kGainBits = 16;  // Of a gain's fraction.
+inline constexpr int kGainBits =
+    16;  // A gain is a fixed-point number with so many bits of fraction.
 
 inline constexpr std::array<double, kMaxParameters> kZeroParameters{};
 
@@ -27,6 +28,7 @@ inline constexpr std::array<double, kMaxParameters> kZeroParameters{};
 template <class T>
 int LaneCount();
 
+// One candidate, whose points are the rows of a matrix. Borrows its values.
 template <class T>
 struct Lane {
   const T* values;  // [channel][stride], followed by a vector of finite padding.
@@ -34,10 +36,12 @@ struct Lane {
   int length;
   Band band;
   T threshold;  // Exclusive.
-  T cost;  // The result: the matrix's least cost if below the threshold, and otherwise not below
-           // it.
+  // The result. It is the matrix's least cost if that is below the threshold. Otherwise it is some
+  // value that is not below the threshold.
+  T cost;
 };
 
+// The query, whose points are the columns of every lane's matrix. Borrows its arrays.
 template <class T>
 struct LaneQuery {
   Measure measure;
@@ -55,7 +59,8 @@ struct LaneQuery {
   uint32_t gain;  // For codes.
 };
 
-// Sets the cost of 1 to LaneCount lanes, and adds the cells computed for them to `cells`.
+// Takes from 1 to LaneCount lanes. Sets their costs, and adds the cells computed for them to
+// `cells`.
 template <class T>
 absl::Status RunLanes(const LaneQuery<T>& query, std::span<Lane<T>> lanes, AlignedArray<T>& scratch,
                       uint64_t& cells, Job& job);

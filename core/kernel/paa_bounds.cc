@@ -33,14 +33,18 @@ HWY_INLINE BlockBounds MeanBounds(const PaaQueryView& query, Intervals wanted, I
   sums.fill(hn::Zero(kFloats));
   for (int paa_segment = 0; paa_segment < query.paa_segments; paa_segment += 2) {
     const Floats weight = hn::Set(kFloats, paa_segment < kEndPoints ? 1 : query.weight);
-    const Ends ends{repeat_two(wanted.low + paa_segment), repeat_two(wanted.high + paa_segment)};
-    for (size_t v = 0; v < kBlockVectors; ++v, at += kCodeLanes) {
-      sums[v] = hn::MulAdd(Costs<kPair>(Apart(LoadEnds(table, at), ends)), weight, sums[v]);
+    const Ends ends{.low = repeat_two(wanted.low + paa_segment),
+                    .high = repeat_two(wanted.high + paa_segment)};
+    for (size_t v = 0; v < kBlockVectors; ++v) {
+      const Floats costs = Costs<kPair>(Apart(LoadEnds(table, at), ends));
+      sums[v] = hn::MulAdd(costs, weight, sums[v]);
+      at += kCodeLanes;
     }
   }
   return sums;
 }
 
+// The running-sum bounds for the same entries.
 HWY_INLINE BlockBounds SumBounds(const PaaQueryView& query, Intervals table, size_t at) {
   const hn::ScalableTag<int32_t> words;
   const auto first = [&](Codes two) HWY_ATTR {
@@ -50,12 +54,14 @@ HWY_INLINE BlockBounds SumBounds(const PaaQueryView& query, Intervals table, siz
     return hn::ConvertTo(kFloats, hn::ShiftRight<16>(hn::BitCast(words, two)));
   };
   std::array<SumBound, kBlockVectors> sums;
-  sums.fill({hn::Zero(kFloats), hn::Zero(kFloats), hn::Zero(kFloats)});
+  const Floats zero = hn::Zero(kFloats);
+  sums.fill({.low = zero, .high = zero, .cost = zero});
   for (int paa_segment = 0; paa_segment < query.paa_segments; paa_segment += 2) {
-    for (size_t v = 0; v < kBlockVectors; ++v, at += kCodeLanes) {
+    for (size_t v = 0; v < kBlockVectors; ++v) {
       const Ends means = LoadEnds(table, at);
       sums[v].Step(query.steps[paa_segment], first(means.low), first(means.high));
       sums[v].Step(query.steps[paa_segment + 1], second(means.low), second(means.high));
+      at += kCodeLanes;
     }
   }
   BlockBounds bounds;
@@ -78,52 +84,63 @@ HWY_INLINE uint32_t Raise(float* bounds, const BlockBounds& others, float thresh
   return within;
 }
 
+// A block's PAA takes as long to read as a few whole rows.
+HWY_INLINE bool WorthReading(BlockMask mask) {
+  constexpr int kFewestEntries = 3;
+  return std::popcount(mask.entries) >= kFewestEntries;
+}
+
+// Writes a candidate for each entry of the mask, and returns how many.
+HWY_INLINE size_t WriteCandidates(BlockMask mask, const float* bounds, Candidate* out) {
+  size_t count = 0;
+  for (uint32_t entries = mask.entries; entries != 0; entries &= entries - 1) {
+    const int entry = std::countr_zero(entries);
+    out[count] = {.bound = bounds[entry], .index = mask.block * kBlockSize + entry};
+    ++count;
+  }
+  return count;
+}
+
+// The bounds of the block's points against the query's envelope.
+template <PairCost kPair>
+HWY_INLINE BlockBounds ForwardBounds(const PaaQueryView& query, const Paa& table, size_t at) {
+  if (query.steps != nullptr) return SumBounds(query, table.points, at);
+  return MeanBounds<kPair>(query, query.paa.envelope, table.points, at);
+}
+
 template <PairCost kPair>
 size_t PruneBlocks(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
                    float threshold, Candidate* out) {
-  // A block's summaries take as long to read as a few whole rows.
-  constexpr int kWorthReading = 3;
   constexpr size_t kGroup = 16;
-  const size_t block_size = static_cast<size_t>(query.paa_segments) * kBlockSize;
-  const size_t ahead = Ahead(block_size, 2);
-  const auto worth_reading = [](BlockMask mask) {
-    return std::popcount(mask.entries) >= kWorthReading;
-  };
+  const size_t block_codes = static_cast<size_t>(query.paa_segments) * kBlockSize;
+  const size_t ahead = PrefetchDistance(block_codes, /*least=*/2);
   size_t count = 0;
-  // A group's second direction is fetched while its first is computed.
+  // Blocks go in groups, so that their envelopes are fetched while the forward bounds are computed.
   for (size_t first = 0; first < blocks.size(); first += kGroup) {
     const size_t size = std::min(kGroup, blocks.size() - first);
     std::array<BlockMask, kGroup> masks;
     HWY_ALIGN std::array<std::array<float, kBlockSize>, kGroup> bounds;
     for (size_t i = 0; i < size; ++i) {
       const BlockMask later = blocks[std::min(first + i + ahead, blocks.size() - 1)];
-      if (worth_reading(later)) Prefetch(table.points.low + later.block * block_size, block_size);
-      BlockMask& mask = masks[i] = blocks[first + i];
+      if (WorthReading(later)) Prefetch(table.points.low + later.block * block_codes, block_codes);
+      BlockMask& mask = masks[i];
+      mask = blocks[first + i];
       bounds[i].fill(mask.bound);
-      if (!worth_reading(mask)) continue;
-      const size_t at = mask.block * block_size;
-      mask.entries &= Raise(bounds[i].data(),
-                            query.steps != nullptr
-                                ? SumBounds(query, table.points, at)
-                                : MeanBounds<kPair>(query, query.paa.envelope, table.points, at),
-                            threshold);
-      if (!query.both_ways || !worth_reading(mask)) continue;
-      Prefetch(table.envelope.low + at, block_size);
-      Prefetch(table.envelope.high + at, block_size);
+      if (!WorthReading(mask)) continue;
+      const size_t at = mask.block * block_codes;
+      mask.entries &= Raise(bounds[i].data(), ForwardBounds<kPair>(query, table, at), threshold);
+      if (!query.both_ways || !WorthReading(mask)) continue;
+      Prefetch(table.envelope.low + at, block_codes);
+      Prefetch(table.envelope.high + at, block_codes);
     }
     for (size_t i = 0; i < size; ++i) {
-      const int block = masks[i].block;
-      uint32_t entries = masks[i].entries;
-      if (query.both_ways && worth_reading(masks[i])) {
-        entries &=
-            Raise(bounds[i].data(),
-                  MeanBounds<kPair>(query, query.paa.points, table.envelope, block * block_size),
-                  threshold);
+      BlockMask mask = masks[i];
+      if (query.both_ways && WorthReading(mask)) {
+        const size_t at = mask.block * block_codes;
+        const BlockBounds reverse = MeanBounds<kPair>(query, query.paa.points, table.envelope, at);
+        mask.entries &= Raise(bounds[i].data(), reverse, threshold);
       }
-      for (; entries != 0; entries &= entries - 1) {
-        const int entry = std::countr_zero(entries);
-        out[count++] = {bounds[i][entry], block * kBlockSize + entry};
-      }
+      count += WriteCandidates(mask, bounds[i].data(), out + count);
     }
   }
   return count;

@@ -6,51 +6,57 @@
 
 #include "core/kernel/keogh_bounds.h"
 
-// Lower bounds from a few means of each series, or from boxes around those of many.
+// Lower bounds from the piecewise aggregate approximation (PAA) of each series, as in Keogh's
+// LB_PAA, or from bounding boxes around those of many.
 namespace warpkin::core {
 
-// Means of a series' points, and of its envelope, over each of a few pieces.
+// The means of a series' points, and of its envelope, over each PAA segment.
 struct Paa {
   Intervals points;
   Intervals envelope;
 };
 
-inline constexpr int kEndPoints = 2;  // The first pieces are single points.
+inline constexpr int kEndPoints = 2;  // The first two PAA segments are the series' end points.
 inline constexpr int kMaxPaaSegments = 64;
-inline constexpr int kBlockSize = 32;
+inline constexpr int kBlockSize = 32;  // The entries of a PAA table that are bounded together.
 
-// The entries of one block of a summary table that are to be looked at.
+// The entries of one block of a PAA table that are to be looked at.
 struct BlockMask {
   int block;
-  uint32_t entries;
-  float bound = 0;  // Known to hold for all of them.
+  uint32_t entries;  // A bit for each.
+  float bound = 0;   // Known to hold for all of them.
 };
 
-// Where a pair costs its absolute difference and a skip its distance from the gap value, a part of
-// a path costs at least the difference between the sums, less the gap value, of the two series'
-// points in it. So a candidate's running sum must follow that of the query, which the band holds
-// within a range at the end of each piece, and pays for every move back into the range. That is
-// several times as tight as LB_Keogh for such a measure.
+// One PAA segment of the running-sum bound, which is several times as tight as LB_Keogh for
+// measures like ERP.
+//
+// There a pair costs its absolute difference, and a skip its distance from the gap value. Take the
+// gap value off every point. Then any part of a path costs at least the difference between the two
+// series' sums over it. So the candidate's running sum must follow the query's, which the band
+// holds within a range at the end of each PAA segment. Every move back into that range adds to the
+// cost.
 struct SumStep {
-  float carry = 1;   // 0 to start a sum afresh.
-  float weight = 0;  // A piece adds from weight × mean + low to weight × mean + high.
+  float carry = 1;  // 0 to start a sum afresh.
+  float weight =
+      0;  // The sum grows by at least weight × mean + low, and at most the same with high.
   float low = 0;
   float high = 0;
-  float least = 0;  // The query's range.
+  float least = 0;  // The range of the query's running sum.
   float most = 0;
 };
 
+// A query as the PAA bounds read it. Borrows its arrays, which have `paa_segments` elements.
 struct PaaQueryView {
   PairCost pair;     // kSquared or kAbsolute.
   int paa_segments;  // Even.
-  float weight;      // Points in a piece that is no end.
+  float weight;      // The points in each PAA segment after the end points.
   bool both_ways;    // Whether the table's envelopes cover the band.
   Paa paa;
-  const SumStep* steps;  // One for each piece, to use in place of the means. May be null.
+  const SumStep* steps;  // If not null, the running-sum bound is used in place of the means.
 };
 
 // Appends to `out` the entries whose bound is within `threshold`, and returns how many. The table's
-// arrays are [block][piece / 2][entry][piece % 2].
+// arrays are [block][PAA segment / 2][entry][PAA segment % 2].
 size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
                   float threshold, Candidate* out);
 

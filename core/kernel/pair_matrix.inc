@@ -1,4 +1,5 @@
-// The matrix of one pair, an anti-diagonal at a time. Included by lanes.cc for each target.
+// The matrix of one pair, an anti-diagonal at a time. Included by lanes.cc for each instruction
+// set.
 //
 // The band's diagonals are numbered from 0, its lower edge. An anti-diagonal crosses either the
 // even or the odd ones, so there are two arrays of cells, and each is updated from the other in
@@ -24,11 +25,15 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
     columns_ = reversed_rows_ + stride_ * channels();
     for (ptrdiff_t channel = 0; channel < channels(); ++channel) {
       const double* rows = lane.values + channel * lane.stride;
-      double* to = std::fill_n(reversed_rows_ + channel * stride_, padding_, kInfinity);
-      std::fill_n(std::reverse_copy(rows, rows + rows_, to), padding_, kInfinity);
-      to = std::fill_n(columns_ + channel * stride_, padding_, -kInfinity);
-      std::fill_n(std::copy_n(query.values + channel * query.length, query.length, to), padding_,
-                  -kInfinity);
+      double* to = reversed_rows_ + channel * stride_;
+      to = std::fill_n(to, padding_, kInfinity);
+      to = std::reverse_copy(rows, rows + rows_, to);
+      std::fill_n(to, padding_, kInfinity);
+
+      to = columns_ + channel * stride_;
+      to = std::fill_n(to, padding_, -kInfinity);
+      to = std::copy_n(query.values + channel * query.length, query.length, to);
+      std::fill_n(to, padding_, -kInfinity);
     }
   }
 
@@ -40,8 +45,8 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
         2 * static_cast<int>(kCellsBetweenPolls / (vectors_ * channels()) / 2 + 1);
     for (int from = 1; from < end; from += between_polls) {
       if (from > 1) WK_RETURN_IF_ERROR(job.Poll());
-      Advance<kOneChannel && !kTraits.lock_step ? kMostInRegisters : 0>(
-          from, std::min(end, from + between_polls));
+      constexpr int kVectors = kOneChannel && !kTraits.lock_step ? kMostInRegisters : 0;
+      Advance<kVectors>(from, std::min(end, from + between_polls));
     }
     cost = CellOn(band_.before + query_.length - rows_);
     return absl::OkStatus();
@@ -54,7 +59,8 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
   double& CellOn(int diagonal) { return cells_[diagonal % 2 * vectors_ * kLanes + diagonal / 2]; }
 
   // Computes the anti-diagonals whose row and column add up to `from` and on, up to `to`. A narrow
-  // band stays in kVectors registers, since its time is that of the chain from step to step.
+  // band stays in kVectors registers, since its time is that of the chain from step to step. Counts
+  // kVectors down to the band's width; 0 serves any width, from memory.
   template <int kVectors>
   HWY_NOINLINE void Advance(int from, int to) const {
     if constexpr (kVectors > 0) {
@@ -68,7 +74,10 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
 #pragma GCC unroll 12
     for (int i = 0; i < 2 * kVectors; ++i) Put(Get(cells_, i), even, i);
     int sum = from;
-    if ((sum + band_.before) % 2 == 1) self.Step<1>(sum++, vectors, odd, even);
+    if ((sum + band_.before) % 2 == 1) {
+      self.Step<1>(sum, vectors, odd, even);
+      ++sum;
+    }
     for (; sum + 1 < to; sum += 2) {
       self.Step<0>(sum, vectors, even, odd);
       self.Step<1>(sum + 1, vectors, odd, even);
@@ -95,21 +104,26 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
       const V same = Get(others, v);
       const ptrdiff_t next = kOdd == 1 ? v + 1 : v - 1;
       const V beside = next >= 0 && next < vectors ? Get(others, next) : Infinity();
-      const V shifted = hn::TableLookupLanes(
-          kOdd == 1 ? hn::IfThenElse(hn::FirstN(kTag, 1), beside, same)
-                    : hn::IfThenElse(hn::FirstN(kTag, kLanes - 1), same, beside),
-          rotation);
+      const V joined = kOdd == 1 ? hn::IfThenElse(hn::FirstN(kTag, 1), beside, same)
+                                 : hn::IfThenElse(hn::FirstN(kTag, kLanes - 1), same, beside);
+      const V shifted = hn::TableLookupLanes(joined, rotation);
       const auto row = [&](int channel) HWY_ATTR {
         return hn::LoadU(kTag, rows + channel * stride_ + v * kLanes);
       };
       const auto column = [&](int channel) HWY_ATTR {
         return hn::LoadU(kTag, columns + channel * stride_ + v * kLanes);
       };
-      const V cell = Rule::template Cell<V>(
-          {Get(cells, v), kOdd == 1 ? shifted : same, kOdd == 1 ? same : shifted,
-           Base::Cost([&](int channel) HWY_ATTR { return hn::Sub(row(channel), column(channel)); }),
-           Base::template Skip<kTraits.row_skip>(row),
-           Base::template Skip<kTraits.column_skip>(column), Base::query_.parameters});
+      const auto difference = [&](int channel)
+                                  HWY_ATTR { return hn::Sub(row(channel), column(channel)); };
+      const V cell =
+          Rule::template Cell<V>({.diagonal = Get(cells, v),
+                                  .above = kOdd == 1 ? shifted : same,
+                                  .left = kOdd == 1 ? same : shifted,
+                                  .pair = Base::Cost(difference),
+                                  .row_skip = Base::template Skip<kTraits.row_skip>(row),
+                                  .column_skip = Base::template Skip<kTraits.column_skip>(column),
+                                  .parameters = query_.parameters});
+      // Only the last vector reaches beyond the band.
       Put(v + 1 < vectors ? cell : hn::IfThenElse(in_band, cell, Infinity()), cells, v);
     }
   }

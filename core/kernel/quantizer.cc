@@ -33,12 +33,13 @@ Extent FindExtent(std::span<const double> values) {
     low = hn::Min(low, hn::LoadU(d, &values[i]));
     high = hn::Max(high, hn::LoadU(d, &values[i]));
   }
-  Extent extent{hn::GetLane(hn::MinOfLanes(d, low)), hn::GetLane(hn::MaxOfLanes(d, high))};
-  for (; i < values.size(); ++i) extent = extent.Union({values[i], values[i]});
+  Extent extent{.low = hn::GetLane(hn::MinOfLanes(d, low)),
+                .high = hn::GetLane(hn::MaxOfLanes(d, high))};
+  for (; i < values.size(); ++i) extent = extent.Union({.low = values[i], .high = values[i]});
   return extent;
 }
 
-void Round(std::span<const double> values, Quantizer quantizer, Code* out) {
+void RoundToCodes(std::span<const double> values, Quantizer quantizer, Code* out) {
   const double scale = 1 / quantizer.step;
   Cover(values.size(), [&](auto d, size_t i) HWY_ATTR {
     const hn::Rebind<int32_t, decltype(d)> wholes;
@@ -57,7 +58,7 @@ HWY_AFTER_NAMESPACE();
 namespace warpkin::core {
 
 HWY_EXPORT(FindExtent);
-HWY_EXPORT(Round);
+HWY_EXPORT(RoundToCodes);
 
 ChannelQuantizers ChannelQuantizers::Over(std::span<const Extent> extents) {
   // The least step keeps float64's underflow, which treats tiny squares as zero, far below one
@@ -73,14 +74,15 @@ ChannelQuantizers ChannelQuantizers::Over(std::span<const Extent> extents) {
 Extent ExtentOf(std::span<const double> values) { return HWY_DYNAMIC_DISPATCH(FindExtent)(values); }
 
 void Quantize(std::span<const double> values, Quantizer quantizer, Code* out) {
-  HWY_DYNAMIC_DISPATCH(Round)(values, quantizer, out);
+  HWY_DYNAMIC_DISPATCH(RoundToCodes)(values, quantizer, out);
 }
 
 void MeanCodes(const Code* codes, int width, int count, Code* out) {
-  for (int run = 0; run < count; ++run, codes += width) {
+  for (int run = 0; run < count; ++run) {
     uint32_t sum = 0;
     for (int i = 0; i < width; ++i) sum += codes[i];
     out[run] = static_cast<Code>(sum / static_cast<uint32_t>(width));
+    codes += width;
   }
 }
 

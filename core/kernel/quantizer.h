@@ -7,7 +7,7 @@
 
 namespace warpkin::core {
 
-// A value rounded to a quantiser. Fifteen bits, so that two squared differences fit a 32-bit lane.
+// A quantised value. Fifteen bits, so that two squared differences fit a 32-bit lane.
 using Code = uint16_t;
 inline constexpr Code kMaxCode = 32767;
 
@@ -17,11 +17,11 @@ struct Extent {
   double high = 0;
 
   Extent Union(Extent other) const {
-    return {std::min(low, other.low), std::max(high, other.high)};
+    return {.low = std::min(low, other.low), .high = std::max(high, other.high)};
   }
 };
 
-// Code l stands for the value origin + l × step.
+// A uniform scalar quantiser: the code c stands for the value origin + c × step.
 struct Quantizer {
   double origin = 0;
   double step = 1;
@@ -32,7 +32,7 @@ struct ChannelQuantizers {
   // The finest quantisers over the channels' extents.
   static ChannelQuantizers Over(std::span<const Extent> extents);
 
-  Quantizer operator[](size_t channel) const { return {origins[channel], step}; }
+  Quantizer operator[](size_t channel) const { return {.origin = origins[channel], .step = step}; }
   bool operator==(const ChannelQuantizers&) const = default;
 
   std::vector<double> origins;
@@ -42,7 +42,7 @@ struct ChannelQuantizers {
 // `values` must not be empty.
 Extent ExtentOf(std::span<const double> values);
 
-// Writes the nearest code of each value, clamped to the quantiser.
+// Writes the nearest code of each value, clamped to the range from 0 to kMaxCode.
 void Quantize(std::span<const double> values, Quantizer quantizer, Code* out);
 
 // Writes the mean, rounded down, of each run of `width` codes, for `count` runs.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <utility>
 
 #include "core/kernel/envelope.h"
 
@@ -38,31 +37,40 @@ HWY_INLINE Floats RunMeans(const double* sums, size_t at, int width) {
   return hn::Mul(sum, hn::Set(kFloats, 1.0F / static_cast<float>(width)));
 }
 
-// Returns whether every subsequence is trusted.
+// For each subsequence in a vector from `at` on, the sum of its squared deviations from its mean.
+HWY_INLINE Floats SquaredDeviations(const SlidingChannel::Run& run, size_t at) {
+  return Narrowed(at, [&](size_t i) HWY_ATTR {
+    const auto sum = RunSum(run.sums, i, run.width);
+    const auto mean = hn::Mul(sum, hn::Set(kDoubles, 1.0 / run.width));
+    return hn::NegMulAdd(mean, sum, RunSum(run.squares, i, run.width));
+  });
+}
+
+// Sets the run's scales and shifts, and returns whether every subsequence is trusted.
 bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Quantizer quantizer) {
   const bool z = run.normalize == Normalize::kZ && !flat;
   const bool centred = run.normalize != Normalize::kNone;
   const auto splat = [](double value)
                          HWY_ATTR { return hn::Set(kFloats, static_cast<float>(value)); };
-  const double gain = flat ? 1 : (z ? std::sqrt(run.width) : 1 / run.unit) / quantizer.step;
-  const Floats base = splat(((centred ? 0 : run.first) - quantizer.origin) / quantizer.step);
+  const double to_prepared = z ? std::sqrt(run.width) : 1 / run.unit;
+  const double gain = flat ? 1 : to_prepared / quantizer.step;
+  const double offset = centred ? 0 : run.first;
+  const Floats base = splat((offset - quantizer.origin) / quantizer.step);
   const double error = 0x1p-51 * static_cast<double>(size) * run.squares[size];
   const Floats least_spread = splat(std::max(0x1p20 * error, gain * gain * 0x1p-38));
   Floats least_scale = splat(1);
   for (size_t at = 0; at + run.width <= size; at += kFloatLanes) {
     Floats scale = splat(gain);
     if (z) {
-      const Floats spread = Narrowed(at, [&](size_t i) HWY_ATTR {
-        const auto sum = RunSum(run.sums, i, run.width);
-        return hn::NegMulAdd(hn::Mul(sum, hn::Set(kDoubles, 1.0 / run.width)), sum,
-                             RunSum(run.squares, i, run.width));
-      });
-      scale = hn::IfThenElseZero(hn::Gt(spread, least_spread),
-                                 hn::Div(scale, hn::Sqrt(hn::Max(spread, least_spread))));
+      const Floats spread = SquaredDeviations(run, at);
+      const auto trusted = hn::Gt(spread, least_spread);
+      const Floats root = hn::Sqrt(hn::Max(spread, least_spread));
+      scale = hn::IfThenElseZero(trusted, hn::Div(scale, root));
     }
     hn::Store(scale, kFloats, run.scales + at);
-    hn::Store(centred ? hn::NegMulAdd(RunMeans(run.sums, at, run.width), scale, base) : base,
-              kFloats, run.shifts + at);
+    Floats shift = base;
+    if (centred) shift = hn::NegMulAdd(RunMeans(run.sums, at, run.width), scale, base);
+    hn::Store(shift, kFloats, run.shifts + at);
     const auto in_run = hn::FirstN(kFloats, std::min(size - run.width + 1 - at, kFloatLanes));
     least_scale = hn::IfThenElse(in_run, hn::Min(least_scale, scale), least_scale);
   }
@@ -71,7 +79,7 @@ bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Quantizer quanti
 
 #include "core/kernel/sum_bound.inc"
 
-// Neighbouring positions are the lanes.
+// The running-sum bound if `kSums`, and otherwise LB_PAA. Neighbouring positions are the lanes.
 template <bool kSums>
 HWY_INLINE void BoundsBy(SlidingChannel::Run run, const PaaQueryView& query,
                          ChannelPaaSegments paa_segments, float threshold,
@@ -96,17 +104,18 @@ HWY_INLINE void BoundsBy(SlidingChannel::Run run, const PaaQueryView& query,
     const Floats scale = hn::Load(kFloats, run.scales + at);
     const Floats shift = hn::Load(kFloats, run.shifts + at);
     Floats bound = hn::LoadU(kFloats, &bounds[at]);
-    SumBound sum{zero, zero, zero};
+    SumBound sum{.low = zero, .high = zero, .cost = zero};
     const auto take = [&](const float* values, int i) HWY_ATTR {
       const Floats code = hn::MulAdd(hn::LoadU(kFloats, values), scale, shift);
       if constexpr (kSums) return sum.Step(query.steps[i], code, code);
-      const Floats gap =
-          hn::Sub(code, hn::Clamp(code, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i])));
-      sum.cost = squares ? hn::MulAdd(gap, gap, sum.cost) : hn::Add(sum.cost, hn::Abs(gap));
+      const Floats nearest = hn::Clamp(code, hn::Set(kFloats, lows[i]), hn::Set(kFloats, highs[i]));
+      const Floats apart = hn::Sub(code, nearest);
+      sum.cost = squares ? hn::MulAdd(apart, apart, sum.cost) : hn::Add(sum.cost, hn::Abs(apart));
     };
     const auto add_to_bound = [&](float weight) HWY_ATTR {
       const Floats trusted = hn::IfThenElseZero(hn::Gt(scale, zero), hn::Set(kFloats, weight));
-      bound = hn::MulAdd(std::exchange(sum.cost, zero), trusted, bound);
+      bound = hn::MulAdd(sum.cost, trusted, bound);
+      sum.cost = zero;
     };
     if (paa_segments.ends) {
       take(run.points + at, 0);
@@ -114,11 +123,12 @@ HWY_INLINE void BoundsBy(SlidingChannel::Run run, const PaaQueryView& query,
       add_to_bound(1);
     }
     const float* mean = run.means + at + 1;
-    for (int i = first_mean;
-         i < end && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, threshold)));) {
-      for (const int stop = std::min(end, i + kPaaSegmentsBetweenChecks); i < stop;
-           mean += paa_width) {
-        take(mean, i++);
+    int next = first_mean;
+    while (next < end && !hn::AllTrue(kFloats, hn::Gt(bound, hn::Set(kFloats, threshold)))) {
+      const int stop = std::min(end, next + kPaaSegmentsBetweenChecks);
+      for (; next < stop; ++next) {
+        take(mean, next);
+        mean += paa_width;
       }
       add_to_bound(kSums ? 1 : query.weight);
     }
@@ -128,8 +138,11 @@ HWY_INLINE void BoundsBy(SlidingChannel::Run run, const PaaQueryView& query,
 
 void Bounds(const SlidingChannel::Run& run, const PaaQueryView& query,
             ChannelPaaSegments paa_segments, float threshold, std::span<float> bounds) {
-  query.steps != nullptr ? BoundsBy<true>(run, query, paa_segments, threshold, bounds)
-                         : BoundsBy<false>(run, query, paa_segments, threshold, bounds);
+  if (query.steps != nullptr) {
+    BoundsBy<true>(run, query, paa_segments, threshold, bounds);
+  } else {
+    BoundsBy<false>(run, query, paa_segments, threshold, bounds);
+  }
 }
 
 // Rounding keeps order, so the run's envelope stays one around the subsequence's codes.
@@ -156,7 +169,7 @@ void QuantizeSubsequence(const SlidingChannel::Run& run, int position, Code* cod
       hn::StoreU(codes_at(at), narrow, to + at);
     }
   };
-  // Only the envelope, which takes in points beside the subsequence, can leave the quantiser.
+  // Only the envelope, which takes in points beside the subsequence, can leave the range of codes.
   quantize(run.points + position, codes, [](Floats code) HWY_ATTR { return code; });
   if (lower == nullptr) return;
   quantize(run.lower + position, lower,
@@ -176,10 +189,10 @@ size_t FindNaN(std::span<const double> values) {
 
 void Within(std::span<const float> bounds, float threshold, std::vector<Candidate>& out) {
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
-    if (hn::AllFalse(kFloats, hn::Le(hn::LoadU(kFloats, &bounds[at]), hn::Set(kFloats, threshold))))
-      continue;
+    const auto within = hn::Le(hn::LoadU(kFloats, &bounds[at]), hn::Set(kFloats, threshold));
+    if (hn::AllFalse(kFloats, within)) continue;
     for (size_t i = at; i < std::min(at + kFloatLanes, bounds.size()); ++i) {
-      if (bounds[i] <= threshold) out.push_back({bounds[i], static_cast<int>(i)});
+      if (bounds[i] <= threshold) out.push_back({.bound = bounds[i], .index = static_cast<int>(i)});
     }
   }
 }
@@ -211,21 +224,37 @@ void SlidingChannel::Start(std::span<const double> values, int width, int radius
   enveloped_ = false;
   extent_ = ExtentOf(values);
   const double first = values[0];
-  const double unit = std::ldexp(0.5, -std::ilogb(std::max(extent_.high - extent_.low, 1e-136)));
+  // A power of two, so that scaling by it is exact.
+  const double range = std::max(extent_.high - extent_.low, 1e-136);
+  const double unit = std::ldexp(0.5, -std::ilogb(range));
   const size_t stride = (values.size() / kMostFloatLanes + 3) * kMostFloatLanes;
   double* const sums = doubles_.Reserve(2 * stride);
   double* const squares = sums + stride;
   float* const points = floats_.Reserve(6 * stride);
   const auto floats = [&](size_t index) { return points + index * stride; };
-  run_ = {width,  normalize, first,     unit,      sums,      squares,
-          points, floats(1), floats(2), floats(3), floats(4), floats(5)};
-  double sum = sums[0] = 0;
-  double square = squares[0] = 0;
+  run_ = {.width = width,
+          .normalize = normalize,
+          .first = first,
+          .unit = unit,
+          .sums = sums,
+          .squares = squares,
+          .points = points,
+          .lower = floats(1),
+          .upper = floats(2),
+          .scales = floats(3),
+          .shifts = floats(4),
+          .means = floats(5)};
+  double sum = 0;
+  double square = 0;
+  sums[0] = sum;
+  squares[0] = square;
   for (size_t i = 0; i < values.size(); ++i) {
     const double value = (values[i] - first) * unit;
     points[i] = static_cast<float>(value);
-    sums[i + 1] = sum += value;
-    squares[i + 1] = square += value * value;
+    sum += value;
+    square += value * value;
+    sums[i + 1] = sum;
+    squares[i + 1] = square;
   }
 }
 
@@ -233,13 +262,13 @@ Extent SlidingChannel::PreparedExtent() const {
   if (run_.normalize == Normalize::kNone) return extent_;
   const double reach =
       run_.normalize == Normalize::kZ ? std::sqrt(run_.width) : extent_.high - extent_.low;
-  return {-reach, reach};
+  return {.low = -reach, .high = reach};
 }
 
 void SlidingChannel::UseQuantizer(Quantizer quantizer) {
   quantizer_ = quantizer;
-  trusts_all_ =
-      HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), extent_.low == extent_.high, quantizer);
+  const bool flat = extent_.low == extent_.high;
+  trusts_all_ = HWY_DYNAMIC_DISPATCH(SetScales)(run_, values_.size(), flat, quantizer);
 }
 
 void SlidingChannel::AddBounds(const PaaQueryView& query, ChannelPaaSegments paa_segments,
@@ -248,14 +277,15 @@ void SlidingChannel::AddBounds(const PaaQueryView& query, ChannelPaaSegments paa
 }
 
 void SlidingChannel::QuantizeAt(int position, Code* codes, Code* lower, Code* upper) {
-  const Band band{radius_, radius_};
+  const Band band{.before = radius_, .after = radius_};
   const auto width = static_cast<size_t>(run_.width);
   if (!Trusts(position)) {
     prepared_.resize(width);
-    Prepare({values_.subspan(position, width)}, run_.width, run_.normalize, prepared_);
+    Prepare({.data = values_.subspan(position, width)}, run_.width, run_.normalize, prepared_);
     Quantize(prepared_, quantizer_, codes);
-    if (lower != nullptr)
+    if (lower != nullptr) {
       Envelope<Code>({codes, width}, band, run_.width, lower, upper, code_scratch_);
+    }
     return;
   }
   if (lower != nullptr && !enveloped_) {

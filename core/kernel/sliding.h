@@ -9,8 +9,8 @@
 
 namespace warpkin::core {
 
-// The pieces of a summary that belong to one channel: from `first` on, its two end points if
-// `ends`, and then `count` pieces from its second point on.
+// The PAA segments that belong to one channel, from the index `first` on: its two end points if
+// `ends`, and then `count` of equal width from its second point on.
 struct ChannelPaaSegments {
   int first;
   bool ends;
@@ -23,12 +23,12 @@ struct ChannelPaaSegments {
 // Sums start afresh in each run, from its first value, so nothing drifts. With n points, u = 2⁻⁵³
 // and T the run's sum of squares, a subsequence's sum of squared deviations is off by under 4unT. A
 // subsequence is trusted if that sum is 2²⁰ times as large, and if the run's range comes to under
-// 2¹⁹ of its codes, so that float32 loses under a fifth of one. So is every subsequence of a flat
-// run. The others, such as those beside a huge spike, get no bound and are normalised one by one,
-// which is slow: a shorter run around them may trust them.
+// 2¹⁹ quantiser steps, so that float32 loses under a fifth of one. So is every subsequence of a
+// flat run. The others, such as those beside a huge spike, get no bound and are normalised one by
+// one, which is slow: a shorter run around them may trust them. One thread uses it.
 class SlidingChannel {
  public:
-  // The most that Round is off by, in steps.
+  // The most that QuantizeAt is off by, in steps.
   static constexpr double kError = 0.75;
 
   // Borrows the values. `radius` is that of the envelopes.
@@ -43,7 +43,7 @@ class SlidingChannel {
   bool trusts_all() const { return trusts_all_; }
   bool Trusts(int position) const { return run_.scales[position] > 0; }
 
-  // Adds to bounds[p] the summary bound of the subsequence at p. A bound over `threshold` may stop
+  // Adds to bounds[p] the PAA bound of the subsequence at p. A bound over `threshold` may stop
   // short. `bounds` needs a vector of padding.
   void AddBounds(const PaaQueryView& query, ChannelPaaSegments paa_segments, float threshold,
                  std::span<float> bounds);
@@ -60,14 +60,14 @@ class SlidingChannel {
     Normalize normalize;
     double first;
     double unit;
-    double* sums;
-    double* squares;
-    float* points;
-    float* lower;
+    double* sums;     // [i]: the sum of y over the points before i.
+    double* squares;  // The same for y².
+    float* points;    // y
+    float* lower;     // The envelope of y.
     float* upper;
     float* scales;
     float* shifts;
-    float* means;
+    float* means;  // [i]: the mean of y over a PAA segment that starts at i.
   };
 
  private:

@@ -1,4 +1,4 @@
-// Turns one series a lane into one vector a point. Included by lanes.cc for each target.
+// Turns one series a lane into one vector a point. Included by lanes.cc for each instruction set.
 
 // Loads a square of words, the i-th vector from address(i), and transposes it by perfect
 // unshuffles.
@@ -12,7 +12,7 @@ HWY_INLINE std::array<hn::Vec<D>, hn::MaxLanes(D())> LoadTransposed(D d, Address
     square[i] = hn::BitCast(d, hn::LoadU(hn::ScalableTag<std::decay_t<decltype(*from)>>(), from));
   }
 #pragma GCC unroll 4
-  for (size_t round = 1; round < kSize; round *= 2) {
+  for (size_t sorted = 1; sorted < kSize; sorted *= 2) {
     const auto before = square;
 #pragma GCC unroll 8
     for (size_t i = 0; i < kSize / 2; ++i) {
@@ -47,17 +47,22 @@ HWY_NOINLINE void Transpose(std::span<const Lane<T>> lanes, int rows, int channe
         const auto even = LoadTransposed(words, [&](size_t i) { return address(2 * i); });
         const auto odd = LoadTransposed(words, [&](size_t i) { return address(2 * i + 1); });
 #pragma GCC unroll 16
-        for (size_t i = 0; i < kLanes / 2; ++i, to += 2 * row_size) {
-          hn::Store(hn::OddEven(hn::BitCast(d, hn::ShiftLeft<16>(odd[i])), hn::BitCast(d, even[i])),
-                    d, to);
-          hn::Store(
-              hn::OddEven(hn::BitCast(d, odd[i]), hn::BitCast(d, hn::ShiftRight<16>(even[i]))), d,
-              to + row_size);
+        for (size_t i = 0; i < kLanes / 2; ++i) {
+          const auto earlier =
+              hn::OddEven(hn::BitCast(d, hn::ShiftLeft<16>(odd[i])), hn::BitCast(d, even[i]));
+          hn::Store(earlier, d, to);
+          const auto later =
+              hn::OddEven(hn::BitCast(d, odd[i]), hn::BitCast(d, hn::ShiftRight<16>(even[i])));
+          hn::Store(later, d, to + row_size);
+          to += 2 * row_size;
         }
       } else {
         const auto square = LoadTransposed(d, address);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < kLanes; ++i, to += row_size) hn::Store(square[i], d, to);
+        for (size_t i = 0; i < kLanes; ++i) {
+          hn::Store(square[i], d, to);
+          to += row_size;
+        }
       }
     }
   }

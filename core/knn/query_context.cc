@@ -23,24 +23,29 @@ void QueryContext::Start(const Snapshot& snapshot, const Selection& selection, c
   for (size_t i = 0; i < selection.rows.size(); ++i) {
     if (selection.rows[i] == nullptr) continue;
     queues_[i].Reset();
-    Partition& partition =
-        partitions_.emplace_back(Partition{.segment = snapshot.segments()[i].segment.get(),
-                                           .first_key = TopKCollector::FirstKeyOf(i),
-                                           .selected = selection.rows[i].get(),
-                                           .blocks = &queues_[i],
-                                           .shared = threads > 1});
-    if (query.left_out == nullptr || leaves_one_out_) continue;
-    const std::optional<int> row = partition.segment->metadata().Find(query.left_out->id);
-    if (!row || !partition.selected->Contains(*row)) continue;
-    partition.left_out = *row;
-    leaves_one_out_ = true;
+    partitions_.push_back({.segment = snapshot.segments()[i].segment.get(),
+                           .first_key = TopKCollector::FirstKeyOf(i),
+                           .selected = selection.rows[i].get(),
+                           .blocks = &queues_[i],
+                           .shared = threads > 1});
   }
+  if (query.left_out != nullptr) LeaveOut(*query.left_out);
   starts_ = 1;
   if (partitions_.size() > 1) Order();
   if (starts_ == 1 && threads > 1) SplitFirst(threads);
 }
 
-// Makes several parts of a large first one, for threads to start in.
+void QueryContext::LeaveOut(const Series& series) {
+  for (Partition& partition : partitions_) {
+    const std::optional<int> row = partition.segment->metadata().Find(series.id);
+    if (!row || !partition.selected->Contains(*row)) continue;
+    partition.left_out = *row;
+    leaves_one_out_ = true;
+    return;
+  }
+}
+
+// Makes several partitions of a large first one, for threads to start in.
 void QueryContext::SplitFirst(int threads) {
   constexpr int kLeastBlocks = 512;
   const int count = std::clamp(partitions_[0].segment->blocks() / kLeastBlocks, 1, threads);
@@ -54,16 +59,17 @@ void QueryContext::SplitFirst(int threads) {
   starts_ = count;
 }
 
-// The first part sets the threshold for the rest, so it is the one most like the query in magnitude
-// and length, and of those the largest. Threads start in different parts where they can, so that
-// none waits while another ranks the blocks.
+// The first partition sets the threshold for the rest, so it is the one most like the query in
+// magnitude and length, and of those the largest. Threads start in different partitions where they
+// can, so that none waits while another ranks the blocks.
 void QueryContext::Order() {
   const int magnitude = MagnitudeClass(ExtentOf(prepared_.data));
   const int length = prepared_.length();
   const auto misfit = [&](const Partition& partition) {
     const QuantizedRows& rows = partition.segment->rows();
-    return std::pair(std::abs(partition.segment->scale_class().magnitude_class - magnitude),
-                     std::abs(length - std::clamp(length, rows.shortest, rows.longest)));
+    const int in_magnitude = partition.segment->scale_class().magnitude_class - magnitude;
+    const int in_length = length - std::clamp(length, rows.shortest, rows.longest);
+    return std::pair(std::abs(in_magnitude), std::abs(in_length));
   };
   std::ranges::sort(partitions_, {}, [&](const Partition& partition) {
     return std::pair(misfit(partition), partition.first_key);

@@ -20,13 +20,14 @@ class QueryContext {
   // Whether the query is itself among the selected series.
   bool leaves_one_out() const { return leaves_one_out_; }
 
-  // The parts with selected rows, in the order in which a thread searches them.
+  // The partitions with selected rows, in the order in which a thread searches them.
   size_t partition_count() const { return partitions_.size(); }
   const Partition& partition(size_t thread, size_t index) const {
     return partitions_[(index + thread % starts_) % partitions_.size()];
   }
 
  private:
+  void LeaveOut(const Series& series);
   void Order();
   void SplitFirst(int threads);
 
@@ -34,7 +35,7 @@ class QueryContext {
   bool leaves_one_out_ = false;
   std::vector<Partition> partitions_;
   std::deque<BlockQueue> queues_;
-  size_t starts_ = 1;  // So many of the first parts are about equally good to start with.
+  size_t starts_ = 1;  // So many of the first partitions are about equally good to start with.
 };
 
 }  // namespace warpkin::core

@@ -1,7 +1,7 @@
 #include "core/knn/search.h"
 
 #include <algorithm>
-#include <mutex>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
@@ -24,6 +24,7 @@ struct Workspace {
   SegmentScan scan;
 };
 
+// What the queries of one call to Search share. Threads may Run different queries at once.
 class Request {
  public:
   Request(const Snapshot& snapshot, const SearchOptions& options)
@@ -34,14 +35,14 @@ class Request {
   absl::Status Validate(const Query& query, size_t position, size_t queries) const {
     const Settings& settings = snapshot_.settings();
     if (query.values.channels != settings.channels) {
-      WK_RETURN_IF_ERROR(ValidateShape(
-          settings, query.values, queries > 1 ? absl::StrCat("query ", position) : "the query"));
+      const std::string subject = queries > 1 ? absl::StrCat("query ", position) : "the query";
+      WK_RETURN_IF_ERROR(ValidateShape(settings, query.values, subject));
     }
     if (selection_.count == 0) return absl::OkStatus();
     const int length = settings.ComparedLength(query.values.length());
-    return ValidateLengths(
-        options_.comparison.measure, length,
-        length != selection_.shortest ? selection_.shortest : selection_.longest);
+    // If any selected length differs from the query's, this one does.
+    const int other = length != selection_.shortest ? selection_.shortest : selection_.longest;
+    return ValidateLengths(options_.comparison.measure, length, other);
   }
 
   // Shares the query's blocks among up to `threads` threads.
@@ -53,42 +54,54 @@ class Request {
     context.Start(snapshot_, selection_, query, threads);
     TopKCollector collector(snapshot_, options_);
     if (threads > 1) {
-      std::mutex mutex;
-      WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
-        SearchStats stats;
-        WK_RETURN_IF_ERROR(Scan(context, thread, *workspaces_.Borrow(), collector, stats, worker));
-        const std::lock_guard lock(mutex);
-        answer.stats += stats;
-        return absl::OkStatus();
-      }));
+      WK_RETURN_IF_ERROR(ScanInParallel(context, threads, collector, answer.stats, job));
     } else {
       WK_RETURN_IF_ERROR(Scan(context, 0, *workspace, collector, answer.stats, job));
     }
 
-    SearchStats& stats = answer.stats;
+    CountCandidates(context, answer.stats);
+    std::move(collector).MoveInto(answer);
+    answer.resampled = context.prepared().length() != query.values.length();
+    answer.seconds = stopwatch.Seconds();
+    return absl::OkStatus();
+  }
+
+ private:
+  // Completes the stats of a scan: every candidate that it did not visit was pruned with its block.
+  void CountCandidates(const QueryContext& context, SearchStats& stats) const {
     const int length = context.prepared().length();
     const size_t left_out = context.leaves_one_out() ? 1 : 0;
     const size_t candidates = selection_.count - left_out;
     stats.PrunedAt(Stage::kBlock) = candidates - stats.candidates;
     stats.candidates = candidates;
     stats.cells_full = (selection_.points - left_out * length) * length;
-    std::move(collector).MoveInto(answer);
-    answer.resampled = length != query.values.length();
-    answer.seconds = stopwatch.Seconds();
+  }
+
+  absl::Status ScanInParallel(const QueryContext& context, int threads, TopKCollector& collector,
+                              SearchStats& stats, Job& job) {
+    std::vector<SearchStats> of_thread(threads);
+    WK_RETURN_IF_ERROR(job.ParallelFor(threads, [&](size_t thread, Job& worker) {
+      const auto workspace = workspaces_.Borrow();
+      SearchStats own;  // On the stack, so that threads write to no shared cache line as they scan.
+      absl::Status status = Scan(context, thread, *workspace, collector, own, worker);
+      of_thread[thread] = own;
+      return status;
+    }));
+    for (const SearchStats& own : of_thread) stats += own;
     return absl::OkStatus();
   }
 
- private:
-  // Counts as the report's candidates only the rows of the blocks that it visits.
+  // One thread's share of a query. Counts as candidates only the rows of the blocks that it visits.
   absl::Status Scan(const QueryContext& context, size_t thread, Workspace& workspace,
                     TopKCollector& collector, SearchStats& stats, Job& job) {
     const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoThreshold;
     Cascade& cascade = workspace.cascade;
-    cascade.Start(options_, wants_all ? Pruning::kNone : options_.pruning, context.prepared(),
-                  collector, stats);
+    const Pruning pruning = wants_all ? Pruning::kNone : options_.pruning;
+    cascade.Start(options_, pruning, context.prepared(), collector, stats);
     for (size_t i = 0; i < context.partition_count(); ++i) {
-      WK_ASSIGN_OR_RETURN(const size_t visited, workspace.scan.Run(context.partition(thread, i),
-                                                                   options_, cascade, stats, job));
+      const Partition& partition = context.partition(thread, i);
+      WK_ASSIGN_OR_RETURN(const size_t visited,
+                          workspace.scan.Run(partition, options_, cascade, stats, job));
       stats.candidates += visited;
     }
     return cascade.Finish(job);

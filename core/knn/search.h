@@ -16,7 +16,9 @@ namespace warpkin::core {
 
 struct Query {
   // A query by a series of the snapshot, which leaves that series out.
-  static Query Stored(const Series& series) { return {series.values.view(), &series}; }
+  static Query Stored(const Series& series) {
+    return {.values = series.values.view(), .left_out = &series};
+  }
 
   ValuesView values;  // As the user sent them; they must have passed ValidateValues.
   const Series* left_out = nullptr;
@@ -30,7 +32,8 @@ struct Hit {
 
 // By distance, then by id.
 inline bool HitLess(const Hit& a, const Hit& b) {
-  return a.distance != b.distance ? a.distance < b.distance : IdLess(a.series->id, b.series->id);
+  if (a.distance != b.distance) return a.distance < b.distance;
+  return IdLess(a.series->id, b.series->id);
 }
 
 using LabelCounts = std::map<std::string_view, size_t>;
@@ -38,7 +41,7 @@ using LabelCounts = std::map<std::string_view, size_t>;
 struct Answer {
   std::vector<Hit> hits;  // In HitLess order.
   SearchStats stats;
-  bool resampled = false;  // Whether the query was.
+  bool resampled = false;  // Whether the query was resampled to the collection's length.
   double seconds = 0;      // Time spent on this query.
   // The series that are as near as the last hit, and that only their ids keep out.
   LabelCounts ties_left_out;

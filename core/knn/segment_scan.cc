@@ -9,17 +9,19 @@
 namespace warpkin::core {
 namespace {
 
-// Blocks are visited in growing rounds, so that the threshold is tight before most are read.
-constexpr size_t kFirstRoundRows = 1022;
-constexpr size_t kRoundGrowth = 2;
-constexpr size_t kSeedRows = 14;
+// The scan pauses to probe at growing intervals, so that the threshold is tight before most blocks
+// are read. Both counts of rows grow by two for each result that is asked for.
+constexpr size_t kRowsBeforeFirstProbe = 1022;
+constexpr size_t kProbeIntervalGrowth = 2;
+constexpr size_t kSeedRows = 14;  // Refined ahead of the others, to set a first threshold.
 constexpr size_t kMostRowsAtOnce = 8192;
 
-// Threads that share a segment take small parts, so that they end at about the same time. The first
-// is larger, to hold good seeds.
+// Threads that share a segment take few rows at once, so that they end at about the same time. The
+// first take is larger, to hold good seeds.
 size_t RowsAtOnce(const Partition& partition, bool first) {
   if (!partition.shared) return kMostRowsAtOnce;
-  return std::clamp<size_t>(partition.segment->size() / (first ? 4 : 32), 1, kMostRowsAtOnce / 8);
+  const int share = partition.segment->size() / (first ? 4 : 32);
+  return std::clamp<size_t>(share, 1, kMostRowsAtOnce / 8);
 }
 
 uint32_t CandidatesIn(const Partition& partition, int block) {
@@ -32,6 +34,7 @@ uint32_t CandidatesIn(const Partition& partition, int block) {
 
 }  // namespace
 
+// Sets `blocks` to those whose bounding box is within the threshold, the most promising first.
 void SegmentScan::RankBlocks(const Partition& partition, float threshold,
                              std::vector<Candidate>& blocks) {
   const int count = partition.segment->blocks();
@@ -40,13 +43,15 @@ void SegmentScan::RankBlocks(const Partition& partition, float threshold,
        first += partition.count * kBlockSize) {
     uint32_t wanted = 0;
     for (int i = 0; i < std::min(kBlockSize, count - first); ++i) {
-      wanted |= (partition.selected->block(first + i) != 0 ? 1U : 0U) << i;
+      const uint32_t has_rows = partition.selected->block(first + i) != 0 ? 1 : 0;
+      wanted |= has_rows << i;
     }
-    masks_.push_back({first / kBlockSize, wanted});
+    masks_.push_back({.block = first / kBlockSize, .entries = wanted});
   }
   blocks.resize(masks_.size() * kBlockSize);
-  blocks.resize(PruneByPaa(paa_query_.query(), partition.segment->boxes().view(), masks_, threshold,
-                           blocks.data()));
+  const Paa boxes = partition.segment->boxes().view();
+  const size_t kept = PruneByPaa(paa_query_.view(), boxes, masks_, threshold, blocks.data());
+  blocks.resize(kept);
   sort_(blocks);
 }
 
@@ -56,9 +61,12 @@ size_t SegmentScan::TakeBlocks(const Partition& partition, size_t rows, float th
   masks_.clear();
   size_t taken = 0;
   while (taken < rows && !partition.blocks->spent()) {
-    for (const Candidate block : partition.blocks->Take((rows - taken - 1) / kBlockSize + 1)) {
+    const size_t blocks_wanted = (rows - taken - 1) / kBlockSize + 1;
+    for (const Candidate block : partition.blocks->Take(blocks_wanted)) {
       if (block.bound > threshold) continue;
-      masks_.push_back({block.index, CandidatesIn(partition, block.index), block.bound});
+      masks_.push_back({.block = block.index,
+                        .entries = CandidatesIn(partition, block.index),
+                        .bound = block.bound});
       taken += std::popcount(masks_.back().entries);
     }
   }
@@ -70,17 +78,17 @@ size_t SegmentScan::TakeBlocks(const Partition& partition, size_t rows, float th
 absl::StatusOr<size_t> SegmentScan::Feed(std::span<Candidate> rows, size_t k, Cascade& cascade,
                                          Job& job) {
   size_t seeds = 0;
-  if (std::isinf(cascade.BoundThreshold()) && paa_query_.bounds() &&
+  if (std::isinf(cascade.BoundThreshold()) && paa_query_.gives_bounds() &&
       rows.size() > kSeedRows + 2 * k) {
     seeds = kSeedRows + 2 * k;
     sort_(rows);
     WK_RETURN_IF_ERROR(cascade.Add(rows.first(seeds), job));
     WK_RETURN_IF_ERROR(cascade.Probe(job));
     rows = rows.subspan(seeds);
-    const auto over = [threshold = cascade.BoundThreshold()](Candidate row) {
-      return row.bound > threshold;
-    };
-    rows = rows.first(rows.size() - std::ranges::remove_if(rows, over).size());
+    const float threshold = cascade.BoundThreshold();
+    const auto is_out = [threshold](Candidate row) { return row.bound > threshold; };
+    const size_t discarded = std::ranges::remove_if(rows, is_out).size();
+    rows = rows.first(rows.size() - discarded);
   }
   WK_RETURN_IF_ERROR(cascade.Add(rows, job));
   return seeds + rows.size();
@@ -98,18 +106,19 @@ absl::StatusOr<size_t> SegmentScan::Run(const Partition& partition, const Search
 
   const size_t k = std::min<size_t>(options.k, segment.size());
   size_t visited = 0;
-  for (size_t round_end = kFirstRoundRows + 2 * k; !partition.blocks->spent();) {
-    const size_t wanted = std::min(round_end - visited, RowsAtOnce(partition, visited == 0));
+  size_t next_probe = kRowsBeforeFirstProbe + 2 * k;
+  while (!partition.blocks->spent()) {
+    const size_t wanted = std::min(next_probe - visited, RowsAtOnce(partition, visited == 0));
     const size_t taken = TakeBlocks(partition, wanted, threshold());
     visited += taken;
     if (rows_.size() < taken) rows_.resize(taken);
-    const size_t kept = PruneByPaa(paa_query_.query(), segment.paa_table().view(), masks_,
+    const size_t kept = PruneByPaa(paa_query_.view(), segment.paa_table().view(), masks_,
                                    threshold(), rows_.data());
     WK_ASSIGN_OR_RETURN(const size_t fed, Feed(std::span(rows_).first(kept), k, cascade, job));
     stats.PrunedAt(Stage::kPaa) += taken - fed;
-    if (visited >= round_end && !partition.blocks->spent()) {
+    if (visited >= next_probe && !partition.blocks->spent()) {
       WK_RETURN_IF_ERROR(cascade.Probe(job));
-      round_end = visited * kRoundGrowth;
+      next_probe = visited * kProbeIntervalGrowth;
     }
   }
   WK_RETURN_IF_ERROR(cascade.Drain(job));

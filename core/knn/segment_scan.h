@@ -9,24 +9,27 @@
 
 namespace warpkin::core {
 
-// What a query searches of one segment.
+// The blocks of one segment that a query searches, or an interleaved share of them. Borrows all
+// that it points to.
 struct Partition {
   const Segment* segment = nullptr;
   Key first_key = 0;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
-  // It has every `count`-th run of 32 blocks, from the `index`-th on.
+  // The segment's runs of 32 blocks are dealt in turn to `count` partitions. This is the
+  // `index`-th.
   int index = 0;
   int count = 1;
   BlockQueue* blocks = nullptr;
   bool shared = false;  // Whether other threads take blocks too.
 };
 
-// The cascade's first stages, for collections: it skips blocks by their boxes and rows by their
-// summaries, and feeds the rest to the cascade, the most promising blocks first.
+// The cascade's first stages, for collections: it skips blocks by their bounding boxes and rows by
+// their PAA, and feeds the rest to the cascade, the most promising blocks first. One thread uses
+// it.
 class SegmentScan {
  public:
-  // Counts what it discards by summary, and returns how many rows lay in the blocks that it
+  // Counts what it discards by PAA, and returns how many rows lay in the blocks that it
   // visited.
   absl::StatusOr<size_t> Run(const Partition& partition, const SearchOptions& options,
                              Cascade& cascade, SearchStats& stats, Job& job);

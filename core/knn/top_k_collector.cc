@@ -19,7 +19,9 @@ TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& opti
       threshold_(options.max_distance) {}
 
 const Series& TopKCollector::SeriesOf(Key key) const {
-  return *snapshot_.segments()[key >> 32U].segment->series(static_cast<int>(key & 0xFFFFFFFFU));
+  const Segment& segment = *snapshot_.segments()[key >> 32U].segment;
+  const auto row = static_cast<int>(key & 0xFFFFFFFFU);
+  return *segment.series(row);
 }
 
 // The worst hit is at least as recent as the threshold that the caller saw. If it is nearer by now,
@@ -34,9 +36,9 @@ void TopKCollector::Prepare(Key key, int length, std::span<double> out) const {
 }
 
 void TopKCollector::Accept(Key key, double distance) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (distance > threshold()) return;
-  hits_.push_back({&SeriesOf(key), distance});
+  hits_.push_back({.series = &SeriesOf(key), .distance = distance});
   std::ranges::push_heap(hits_, kHitLess);
   if (hits_.size() > k_) {
     std::ranges::pop_heap(hits_, kHitLess);
@@ -53,6 +55,7 @@ void TopKCollector::Accept(Key key, double distance) {
 }
 
 void TopKCollector::MoveInto(Answer& answer) && {
+  const MutexLock lock(mutex_);
   std::ranges::sort(hits_, kHitLess);
   answer.hits = std::move(hits_);
   answer.ties_left_out = std::move(ties_left_out_);

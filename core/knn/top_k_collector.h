@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <vector>
 
+#include "core/base/mutex.h"
 #include "core/cascade/result_collector.h"
 #include "core/knn/search.h"
 
@@ -12,6 +12,7 @@ namespace warpkin::core {
 // Collects the k nearest series of a snapshot within a distance. Thread-safe.
 class TopKCollector final : public ResultCollector {
  public:
+  // A key holds the segment's place in the snapshot in its high half, and the row in its low half.
   static Key FirstKeyOf(size_t segment) { return Key{segment} << 32U; }
 
   // Borrows the snapshot.
@@ -31,11 +32,12 @@ class TopKCollector final : public ResultCollector {
   const Snapshot& snapshot_;
   const size_t k_;
   const bool count_ties_;
+  // Both are written under the mutex, and read without it.
   std::atomic<double> threshold_;
-  std::atomic<const Series*> worst_ = nullptr;  // Of k hits.
-  std::mutex mutex_;
-  std::vector<Hit> hits_;  // A heap with the worst on top.
-  LabelCounts ties_left_out_;
+  std::atomic<const Series*> worst_ = nullptr;  // Null until there are k hits.
+  Mutex mutex_;
+  std::vector<Hit> hits_ ABSL_GUARDED_BY(mutex_);  // A heap with the worst on top.
+  LabelCounts ties_left_out_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpkin::core

@@ -24,8 +24,8 @@ struct Row {
   }
 };
 
-// Walks a cheapest path back from the last cell. It keeps only a few rows of a subsequence of the
-// matrix, and computes the rows between two of them again when the path gets there.
+// Walks a cheapest path back from the last cell. It keeps only a few rows of the matrix, and
+// computes the rows between two of them again when the path gets there.
 template <class Rule>
 class Tracer {
  public:
@@ -41,7 +41,7 @@ class Tracer {
         column_(columns_) {}
 
   absl::StatusOr<std::vector<PointPair>> Trace(Job& job) && {
-    Row top{0, {0}};
+    Row top{.first = 0, .cells = {0}};
     for (int column = 1; column <= std::min(columns_, band_.after); ++column) {
       top.cells.push_back(top.cells.back() + Skip(kTraits.column_skip, b_, columns_, column));
     }
@@ -52,8 +52,7 @@ class Tracer {
 
  private:
   static constexpr MeasureTraits kTraits = Rule::kTraits;
-  static constexpr int kFewestKeptRows =
-      48;  // Three codes of subsequences cover the longest series.
+  static constexpr int kFewestKeptRows = 48;  // The longest series recurses three deep.
   static constexpr int kKeptCells = 1 << 17;
 
   // Moves the path from row `to` up to row `from`, whose cells are `top`.
@@ -80,13 +79,16 @@ class Tracer {
 
   // No column right of the path matters any more.
   Row Next(const Row& above, int row) const {
-    Row next{std::max(0, row - band_.before), {}};
+    Row next{.first = std::max(0, row - band_.before)};
     const int last = std::min(column_, row + band_.after);
     next.cells.reserve(std::max(last - next.first + 1, 0));
     double left = kInfinity;
     for (int column = next.first; column <= last; ++column) {
-      left = column == 0 ? above[0] + Skip(kTraits.row_skip, a_, rows_, row)
-                         : Rule::Cell(Inputs(row, column, above[column - 1], above[column], left));
+      if (column == 0) {
+        left = above[0] + Skip(kTraits.row_skip, a_, rows_, row);
+      } else {
+        left = Rule::Cell(Inputs(row, column, above[column - 1], above[column], left));
+      }
       next.cells.push_back(left);
     }
     return next;
@@ -98,15 +100,15 @@ class Tracer {
       const auto inputs = Inputs(row, column_, above[column_ - 1], kInfinity, kInfinity);
       const bool diagonal = Rule::Cell(inputs) == cells[column_];
       const bool unmatched = kTraits.column_skip == SkipCost::kFree && inputs.pair > 0;
-      if (!kTraits.skips() || (diagonal && !unmatched)) path_.push_back({row - 1, column_ - 1});
+      if (!kTraits.skips() || (diagonal && !unmatched)) {
+        path_.push_back({.a = row - 1, .b = column_ - 1});
+      }
       if (diagonal) {
         --column_;
         return;
       }
-      if (Rule::Cell(Inputs(row, column_, kInfinity, above[column_], kInfinity)) ==
-          cells[column_]) {
-        return;
-      }
+      const auto from_above = Inputs(row, column_, kInfinity, above[column_], kInfinity);
+      if (Rule::Cell(from_above) == cells[column_]) return;
     }
   }
 
@@ -114,13 +116,13 @@ class Tracer {
     const double pair = Cost([&](size_t channel) {
       return a_.data[channel * rows_ + row - 1] - b_.data[channel * columns_ + column - 1];
     });
-    return {diagonal,
-            above,
-            left,
-            pair,
-            Skip(kTraits.row_skip, a_, rows_, row),
-            Skip(kTraits.column_skip, b_, columns_, column),
-            parameters_.data()};
+    return {.diagonal = diagonal,
+            .above = above,
+            .left = left,
+            .pair = pair,
+            .row_skip = Skip(kTraits.row_skip, a_, rows_, row),
+            .column_skip = Skip(kTraits.column_skip, b_, columns_, column),
+            .parameters = parameters_.data()};
   }
 
   template <class Difference>

@@ -28,7 +28,7 @@ absl::StatusOr<double> Distance(const Settings& settings, const Comparison& comp
 absl::StatusOr<DistanceColumns> DistanceColumns::Create(const Settings& settings,
                                                         const Comparison& comparison,
                                                         std::span<const ValuesView> columns) {
-  auto layout = std::make_shared<Layout>(Layout{settings, comparison});
+  auto layout = std::make_shared<Layout>(Layout{.settings = settings, .comparison = comparison});
   size_t size = 0;
   for (const ValuesView column : columns) {
     WK_RETURN_IF_ERROR(ValidateShape(layout->settings, column, "a series"));

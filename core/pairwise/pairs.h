@@ -11,7 +11,7 @@
 
 // Distances between given series. Values are as the user sent them and must have passed
 // ValidateValues; `settings` says how to prepare them. Each distance has the very bits that a
-// search reports for the pair, either way round.
+// search returns for the pair, either way round.
 namespace warpkin::core {
 
 absl::StatusOr<double> Distance(const Settings& settings, const Comparison& comparison,

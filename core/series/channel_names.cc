@@ -81,9 +81,9 @@ absl::StatusOr<ArrangedValues> ArrangeChannels(ValuesView values, const ChannelN
   const bool in_order = given == wanted && std::ssize(given) == values.channels;
   const bool nameless =
       given.empty() || (values.channels == 1 && given.size() == 1 && wanted.empty());
-  if (in_order || nameless) return ArrangedValues{values};
+  if (in_order || nameless) return ArrangedValues{.view = values};
   WK_RETURN_IF_ERROR(ValidateChannelNames(given, values.channels, subject));
-  if (wanted.empty()) return ArrangedValues{values};
+  if (wanted.empty()) return ArrangedValues{.view = values};
 
   const std::vector<int> sources = MatchNames(given, wanted);
   const auto missing = std::ranges::find(sources, kNoChannel);
@@ -97,7 +97,7 @@ absl::StatusOr<ArrangedValues> ArrangeChannels(ValuesView values, const ChannelN
   }
   // Values that do not divide into their channels are left for the caller to refuse.
   if (std::ranges::is_sorted(sources) || values.data.size() % values.channels != 0) {
-    return ArrangedValues{values};
+    return ArrangedValues{.view = values};
   }
   auto copy = std::make_shared<Values>(Values{.channels = values.channels});
   copy->data.reserve(values.data.size());
@@ -105,7 +105,7 @@ absl::StatusOr<ArrangedValues> ArrangeChannels(ValuesView values, const ChannelN
     const std::span<const double> channel = values.channel(source);
     copy->data.insert(copy->data.end(), channel.begin(), channel.end());
   }
-  return ArrangedValues{copy->view(), copy};
+  return ArrangedValues{.view = copy->view(), .copy = copy};
 }
 
 std::string ListNames(const ChannelNames& names) {

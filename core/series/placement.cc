@@ -32,7 +32,7 @@ bool SamePoint(double a, double b) {
          (std::isnan(a) && std::isnan(b));
 }
 
-// How many of the first `times` in a row `recording` holds from `start` on.
+// How many of the first `times` equal those of `recording` from `start` on, before one differs.
 int CountSameTimes(const Recording& recording, int64_t start, std::span<const double> times) {
   const int64_t most = std::min<int64_t>(std::ssize(times), recording.length() - start);
   int count = 0;
@@ -40,14 +40,15 @@ int CountSameTimes(const Recording& recording, int64_t start, std::span<const do
   return count;
 }
 
-// How many in a row of the `count` points from `first` on `recording` holds from `start` on.
+// The same for the `count` points of `values` from `first` on.
 int CountSameValues(const Recording& recording, int64_t start, ValuesView values, int first,
                     int count) {
   std::vector<double> held(count);
   for (int channel = 0; channel < values.channels; ++channel) {
     recording.Read(channel, start, held);
     const std::span<const double> sent = values.channel(channel).subspan(first);
-    held.erase(std::ranges::mismatch(held, sent, SamePoint).in1, held.end());
+    const auto first_difference = std::ranges::mismatch(held, sent, SamePoint).in1;
+    held.erase(first_difference, held.end());
   }
   return static_cast<int>(held.size());
 }

@@ -71,15 +71,16 @@ void Prepare(ValuesView values, int length, Normalize normalize, std::span<doubl
     const std::span<double> prepared = out.subspan(static_cast<size_t>(channel) * length, length);
     // Taking off the first value keeps a large offset out of the sums, and makes a flat series
     // zero.
-    Resample(given, normalize == Normalize::kNone ? 0 : given[0], prepared);
+    const double origin = normalize == Normalize::kNone ? 0 : given[0];
+    Resample(given, origin, prepared);
     if (normalize != Normalize::kNone) Center(prepared);
     if (normalize == Normalize::kZ) Standardize(prepared);
   }
 }
 
 Values Prepare(ValuesView values, int length, Normalize normalize) {
-  Values prepared{std::vector<double>(static_cast<size_t>(length) * values.channels),
-                  values.channels};
+  Values prepared{.data = std::vector<double>(static_cast<size_t>(length) * values.channels),
+                  .channels = values.channels};
   Prepare(values, length, normalize, prepared.data);
   return prepared;
 }

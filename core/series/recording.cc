@@ -44,7 +44,8 @@ std::string AppendFault(const Recording& recording, ValuesView values,
                       values.channels);
   }
   double previous = timed && start > 0 ? recording.TimeAt(start - 1) : -INFINITY;
-  for (int64_t position = start; const double time : times) {
+  int64_t position = start;
+  for (const double time : times) {
     if (!std::isfinite(time)) return absl::StrCat("has no finite time at position ", position);
     if (time <= previous) {
       return absl::StrFormat("has the time %.16g at position %d, which does not follow %.16g", time,
@@ -58,7 +59,21 @@ std::string AppendFault(const Recording& recording, ValuesView values,
 
 std::vector<double> Joined(std::span<const double> head, std::span<const double> tail) {
   std::vector<double> joined(head.size() + tail.size());
-  std::ranges::copy(tail, std::ranges::copy(head, joined.begin()).out);
+  const auto after_head = std::ranges::copy(head, joined.begin()).out;
+  std::ranges::copy(tail, after_head);
+  return joined;
+}
+
+// `head`, followed on each channel by the `count` points of `tail` from `first` on.
+Values Joined(ValuesView head, ValuesView tail, int first, int count) {
+  Values joined{.channels = head.channels};
+  joined.data.reserve(static_cast<size_t>(head.length() + count) * head.channels);
+  for (int channel = 0; channel < head.channels; ++channel) {
+    const auto earlier = head.channel(channel);
+    const auto later = tail.channel(channel).subspan(first, count);
+    joined.data.insert(joined.data.end(), earlier.begin(), earlier.end());
+    joined.data.insert(joined.data.end(), later.begin(), later.end());
+  }
   return joined;
 }
 
@@ -74,22 +89,16 @@ absl::StatusOr<Recording> Recording::Appended(ValuesView values,
   }
   const int capacity = ChunkPoints(channels_);
   Recording longer = *this;
-  for (int done = 0; done < values.length();) {
-    auto old = std::make_shared<const Chunk>(Chunk{{{}, channels_}, {}});
+  int done = 0;
+  while (done < values.length()) {
+    // The last chunk is replaced by a longer copy, unless it is full.
+    auto old = std::make_shared<const Chunk>(Chunk{.values = {.channels = channels_}});
     if (longer.length_ % capacity != 0) {
       old = std::move(longer.chunks_.back());
       longer.chunks_.pop_back();
     }
     const int taken = std::min(capacity - old->values.length(), values.length() - done);
-    Chunk chunk{{{}, channels_}, {}};
-    std::vector<double>& data = chunk.values.data;
-    data.reserve(static_cast<size_t>(old->values.length() + taken) * channels_);
-    for (int channel = 0; channel < channels_; ++channel) {
-      for (const auto part :
-           {old->values.view().channel(channel), values.channel(channel).subspan(done, taken)}) {
-        data.insert(data.end(), part.begin(), part.end());
-      }
-    }
+    Chunk chunk{.values = Joined(old->values.view(), values, done, taken)};
     if (!times.empty()) chunk.times = Joined(old->times, times.subspan(done, taken));
     longer.chunks_.push_back(std::make_shared<const Chunk>(std::move(chunk)));
     longer.length_ += taken;
@@ -101,8 +110,8 @@ absl::StatusOr<Recording> Recording::Appended(ValuesView values,
 void Recording::Read(int channel, int64_t start, std::span<double> out) const {
   const int capacity = ChunkPoints(channels_);
   while (!out.empty()) {
-    const auto held =
-        chunks_[start / capacity]->values.view().channel(channel).subspan(start % capacity);
+    const Chunk& chunk = *chunks_[start / capacity];
+    const auto held = chunk.values.view().channel(channel).subspan(start % capacity);
     const size_t count = std::min(held.size(), out.size());
     std::copy_n(held.begin(), count, out.begin());
     out = out.subspan(count);
@@ -111,7 +120,8 @@ void Recording::Read(int channel, int64_t start, std::span<double> out) const {
 }
 
 Values Recording::Read(int64_t start, int count) const {
-  Values values{std::vector<double>(static_cast<size_t>(count) * channels_), channels_};
+  Values values{.data = std::vector<double>(static_cast<size_t>(count) * channels_),
+                .channels = channels_};
   for (int channel = 0; channel < channels_; ++channel) {
     Read(channel, start,
          std::span(values.data).subspan(static_cast<size_t>(channel) * count, count));
@@ -129,8 +139,9 @@ int64_t Recording::FirstAtOrAfter(double time) const {
       chunks_, [&](const auto& earlier) { return earlier->times.back() < time; });
   if (chunk == chunks_.end()) return length_;
   const std::vector<double>& times = (*chunk)->times;
-  return (chunk - chunks_.begin()) * ChunkPoints(channels_) +
-         (std::ranges::lower_bound(times, time) - times.begin());
+  const int64_t chunk_start = (chunk - chunks_.begin()) * ChunkPoints(channels_);
+  const int64_t in_chunk = std::ranges::lower_bound(times, time) - times.begin();
+  return chunk_start + in_chunk;
 }
 
 size_t Recording::MemoryBytes() const {

@@ -29,7 +29,7 @@ struct Values {
   std::vector<double> data;
   int channels = 1;
 
-  ValuesView view() const { return {data, channels}; }
+  ValuesView view() const { return {.data = data, .channels = channels}; }
   int length() const { return view().length(); }
 };
 

@@ -16,11 +16,18 @@ class CowTable {
 
   const T& operator[](size_t index) const { return *(*pages_[index / kPage])[index % kPage]; }
 
-  T& Edit(size_t index) { return Unshare(Unshare(pages_[index / kPage])[index % kPage]); }
+  T& Edit(size_t index) {
+    Page& page = Unshare(pages_[index / kPage]);
+    return Unshare(page[index % kPage]);
+  }
 
   T& Append() {
     if (size_ % kPage == 0) pages_.push_back(std::make_shared<Page>());
-    return *(Unshare(pages_.back())[size_++ % kPage] = std::make_shared<T>());
+    Page& page = Unshare(pages_.back());
+    std::shared_ptr<T>& element = page[size_ % kPage];
+    element = std::make_shared<T>();
+    ++size_;
+    return *element;
   }
 
  private:

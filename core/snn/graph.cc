@@ -37,7 +37,8 @@ absl::StatusOr<GraphPtr> Graph::Build(const Snapshot& snapshot, const Comparison
                                       size_t s, const Progress& progress, SearchStats& stats,
                                       Job& job) {
   GraphEditor editor(Graph(snapshot, comparison, s), snapshot, stats, job);
-  WK_RETURN_IF_ERROR(editor.SearchLists(editor.Add(InIndexOrder(snapshot)), progress));
+  const std::vector<NodeId> nodes = editor.Add(InIndexOrder(snapshot));
+  WK_RETURN_IF_ERROR(editor.SearchLists(nodes, progress));
   return std::move(editor).Finish();
 }
 
@@ -73,7 +74,7 @@ size_t Graph::MemoryBytes(size_t series_count, size_t s) {
 }
 
 size_t Graph::BucketOf(const Series& series) {
-  // Another hash than the shard's own, whose bits must stay evenly spread within a shard.
+  // Another hash than the bucket's own, whose bits must stay evenly spread within a bucket.
   return absl::HashOf(&series, kIdBuckets) % kIdBuckets;
 }
 

@@ -86,7 +86,7 @@ class Graph {
   size_t s_;
   CowTable<Node> nodes_;
   CowTable<std::vector<ReverseNeighbor>> reverse_neighbors_;
-  CowTable<absl::flat_hash_map<const Series*, NodeId>> ids_;  // In shards: an edit copies one.
+  CowTable<absl::flat_hash_map<const Series*, NodeId>> ids_;  // In buckets: an edit copies one.
   std::vector<NodeId> unused_;
 };
 

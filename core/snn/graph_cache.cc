@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/mutex.h"
 #include "core/index/segment.h"
 #include "core/snn/distance.h"
 
@@ -42,8 +42,9 @@ size_t BytesOnlyIn(const Snapshot& old, const Snapshot& current) {
   return bytes;
 }
 
-// One build or catch-up. The cache's mutex guards the fields that are neither const nor atomic.
-struct Task {
+// One build or catch-up, which any number of callers may wait for. Thread-safe.
+class Task {
+ public:
   // Catches `held` up if it is large enough, and otherwise builds a graph.
   Task(Snapshot snapshot, const Comparison& comparison, size_t wanted, const GraphPtr& held)
       : snapshot(std::move(snapshot)),
@@ -58,9 +59,7 @@ struct Task {
   std::atomic<bool> evicted = false;
   std::atomic<size_t> done = 0;
   std::atomic<size_t> total = 0;
-  size_t reserved_bytes = 0;
-  bool finished = false;
-  absl::StatusOr<ObtainedGraph> result;
+  std::atomic<size_t> reserved_bytes = 0;
 
   size_t BytesNeeded() const {
     const size_t after = Graph::MemoryBytes(snapshot.size(), s);
@@ -76,15 +75,52 @@ struct Task {
     };
     ObtainedGraph made;
     WK_RETURN_IF_ERROR(scheduler.Run(interruption, [&](Job& job) -> absl::Status {
-      WK_ASSIGN_OR_RETURN(made.graph,
-                          base == nullptr
-                              ? Graph::Build(snapshot, comparison, s, progress, made.stats, job)
-                              : base->CatchUp(snapshot, progress, made.stats, job));
+      if (base == nullptr) {
+        WK_ASSIGN_OR_RETURN(made.graph,
+                            Graph::Build(snapshot, comparison, s, progress, made.stats, job));
+      } else {
+        WK_ASSIGN_OR_RETURN(made.graph, base->CatchUp(snapshot, progress, made.stats, job));
+      }
       return absl::OkStatus();
     }));
     return made;
   }
+
+  // Wakes the callers that wait.
+  void SetResult(absl::StatusOr<ObtainedGraph> result) {
+    const MutexLock lock(mutex_);
+    result_ = std::move(result);
+    finished_.SignalAll();
+  }
+
+  // The result, unless it takes longer than kPollInterval.
+  std::optional<absl::StatusOr<ObtainedGraph>> WaitBriefly() {
+    const MutexLock lock(mutex_);
+    if (!result_) finished_.WaitFor(mutex_, kPollInterval);
+    return result_;
+  }
+
+ private:
+  Mutex mutex_;
+  CondVar finished_;
+  std::optional<absl::StatusOr<ObtainedGraph>> result_ ABSL_GUARDED_BY(mutex_);
 };
+
+// Waits for a task without the job's compute slot. Sets `result` to the task's, and fails only if
+// the job is interrupted first.
+absl::Status Await(Task& task, const Progress& progress, absl::StatusOr<ObtainedGraph>& result,
+                   Job& job) {
+  while (true) {
+    std::optional<absl::StatusOr<ObtainedGraph>> finished;
+    job.Block([&] { finished = task.WaitBriefly(); });
+    if (finished) {
+      result = *std::move(finished);
+      return absl::OkStatus();
+    }
+    WK_RETURN_IF_ERROR(job.Poll());
+    if (progress && task.total > 0) progress(task.done, task.total);
+  }
+}
 
 struct Entry {
   Comparison comparison;
@@ -103,40 +139,44 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
       : scheduler_(scheduler), make_room_(std::move(make_room)) {}
 
   void EvictAll() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     while (!entries_.empty()) Drop(entries_.begin());
   }
 
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
                                        size_t s, const Progress& progress, Job& job) {
     while (true) {
-      std::unique_lock lock(mutex_);
-      Entry& entry = Use(comparison);
-      if (Serves(entry.graph, snapshot, s)) return ObtainedGraph{entry.graph};
-      const bool ours = entry.task == nullptr;
-      if (ours) entry.task = std::make_shared<Task>(snapshot, comparison, s, entry.graph);
-      const std::shared_ptr<Task> task = entry.task;
-      lock.unlock();
-
+      std::shared_ptr<Task> task;
+      bool ours = false;
+      {
+        const MutexLock lock(mutex_);
+        Entry& entry = Use(comparison);
+        if (Serves(entry.graph, snapshot, s)) return ObtainedGraph{.graph = entry.graph};
+        ours = entry.task == nullptr;
+        if (ours) entry.task = std::make_shared<Task>(snapshot, comparison, s, entry.graph);
+        task = entry.task;
+      }
       if (ours) Start(task);
-      WK_RETURN_IF_ERROR(Await(*task, progress, job));
-      if (ours) return task->result;
+      absl::StatusOr<ObtainedGraph> result;
+      WK_RETURN_IF_ERROR(Await(*task, progress, result, job));
+      if (ours) return result;
+      // Another caller's task may have failed, or have been for another snapshot or a smaller s.
       if (task->evicted) return Evicted();
-      if (task->result.ok() && Serves(task->result->graph, snapshot, s)) {
-        return ObtainedGraph{task->result->graph};
+      if (result.ok() && Serves(result->graph, snapshot, s)) {
+        return ObtainedGraph{.graph = result->graph};
       }
     }
   }
 
   GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto entry = Find(comparison);
     if (entry == entries_.end() || !Serves(entry->graph, snapshot, s)) return nullptr;
     return Use(comparison).graph;
   }
 
   std::vector<GraphInfo> List(const Snapshot& current) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     std::vector<GraphInfo> infos;
     for (const Entry& entry : entries_) {
       GraphInfo& info = infos.emplace_back(GraphInfo{
@@ -160,7 +200,7 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   }
 
   bool Evict(const Comparison& comparison) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto entry = Find(comparison);
     if (entry == entries_.end()) return false;
     Drop(entry);
@@ -170,23 +210,22 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
  private:
   using Position = std::vector<Entry>::iterator;
 
-  // Find, Drop, Use and TrimToLimit need the mutex held.
-  Position Find(const Comparison& comparison) {
+  Position Find(const Comparison& comparison) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return std::ranges::find_if(
         entries_, [&](const Entry& entry) { return Equivalent(entry.comparison, comparison); });
   }
 
-  void Drop(Position entry) {
+  void Drop(Position entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (entry->task != nullptr) entry->task->evicted = true;
     entries_.erase(entry);
   }
 
   // The entry for `comparison`, made if need be and marked as the one used last.
-  Entry& Use(const Comparison& comparison) {
+  Entry& Use(const Comparison& comparison) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (const auto found = Find(comparison); found != entries_.end()) {
       std::rotate(found, found + 1, entries_.end());
     } else {
-      entries_.push_back({comparison});
+      entries_.push_back({.comparison = comparison});
     }
     Entry& entry = entries_.back();
     ++entry.uses;
@@ -195,7 +234,7 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   }
 
   // Builds under way are spared: somebody is waiting for each.
-  void TrimToLimit() {
+  void TrimToLimit() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto idle = [](const Entry& entry) { return entry.task == nullptr; };
     while (static_cast<size_t>(std::ranges::count_if(entries_, idle)) > kMaxGraphs) {
       Drop(std::ranges::find_if(entries_, idle));
@@ -205,18 +244,14 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   void Start(const std::shared_ptr<Task>& task) {
     const size_t bytes = task->BytesNeeded();
     const absl::Status room = make_room_ && bytes > 0 ? make_room_(bytes) : absl::OkStatus();
-    const std::lock_guard lock(mutex_);
     if (!room.ok()) return Finish(*task, room);
     task->reserved_bytes = bytes;
-    scheduler_.Spawn([self = shared_from_this(), task] {
-      absl::StatusOr<ObtainedGraph> result = task->Run(self->scheduler_);
-      const std::lock_guard finishing(self->mutex_);
-      self->Finish(*task, std::move(result));
-    });
+    scheduler_.Spawn(
+        [self = shared_from_this(), task] { self->Finish(*task, task->Run(self->scheduler_)); });
   }
 
-  // Needs the mutex held.
   void Finish(Task& task, absl::StatusOr<ObtainedGraph> result) {
+    const MutexLock lock(mutex_);
     if (!task.evicted) {
       const auto entry = Find(task.comparison);
       if (result.ok()) entry->graph = result->graph;
@@ -224,29 +259,13 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
       if (entry->graph == nullptr) entries_.erase(entry);
       TrimToLimit();
     }
-    task.result = std::move(result);
-    task.finished = true;
-    changed_.notify_all();
-  }
-
-  absl::Status Await(const Task& task, const Progress& progress, Job& job) {
-    while (true) {
-      bool finished = false;
-      job.Block([&] {
-        std::unique_lock lock(mutex_);
-        finished = changed_.wait_for(lock, kPollInterval, [&] { return task.finished; });
-      });
-      if (finished) return absl::OkStatus();
-      WK_RETURN_IF_ERROR(job.Poll());
-      if (progress && task.total > 0) progress(task.done, task.total);
-    }
+    task.SetResult(std::move(result));
   }
 
   Scheduler& scheduler_;
   const MakeRoom make_room_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<Entry> entries_;  // The longest unused first.
+  Mutex mutex_;
+  std::vector<Entry> entries_ ABSL_GUARDED_BY(mutex_);  // The longest unused first.
 };
 
 GraphCache::GraphCache(Scheduler& scheduler, MakeRoom make_room)

@@ -28,8 +28,8 @@ struct GraphInfo {
 
 struct ObtainedGraph {
   GraphPtr graph;
-  SearchStats
-      stats;  // Of the building or catching up that the call started; empty if there was none.
+  // Of the building or catching up that the call started; empty if there was none.
+  SearchStats stats;
 };
 
 // The neighbour graphs of one collection, one for each comparison. Writers need not tell it

@@ -57,15 +57,15 @@ std::vector<NodeId> GraphEditor::Remove(std::span<const SeriesPtr> removed) {
     graph_.ids_.Edit(Graph::BucketOf(*series)).erase(series.get());
     removed_.push_back(node);
   }
-  std::vector<NodeId> bereft;
+  std::vector<NodeId> to_search;
   for (const NodeId node : removed_) {
     for (const ReverseNeighbor& reverse : graph_.reverse_neighbors(node)) {
       if (is_edited_[reverse.node]) continue;
       EditList(reverse.node).clear();
-      bereft.push_back(reverse.node);
+      to_search.push_back(reverse.node);
     }
   }
-  return bereft;
+  return to_search;
 }
 
 std::vector<NodeId> GraphEditor::Add(std::span<const SeriesPtr> added) {
@@ -77,7 +77,8 @@ std::vector<NodeId> GraphEditor::Add(std::span<const SeriesPtr> added) {
       graph_.nodes_.Append();
       graph_.reverse_neighbors_.Append();
     }
-    const NodeId node = nodes.emplace_back(graph_.unused_.back());
+    const NodeId node = graph_.unused_.back();
+    nodes.push_back(node);
     graph_.unused_.pop_back();
     graph_.nodes_.Edit(node).series = series.get();
     graph_.ids_.Edit(Graph::BucketOf(*series)).emplace(series.get(), node);
@@ -89,7 +90,8 @@ std::vector<NodeId> GraphEditor::Add(std::span<const SeriesPtr> added) {
 
 void GraphEditor::Offer(NodeId owner, const Neighbor& candidate) {
   const auto nearer = [&](const Neighbor& a, const Neighbor& b) {
-    return HitLess({&graph_.series(a.node), a.distance}, {&graph_.series(b.node), b.distance});
+    return HitLess({.series = &graph_.series(a.node), .distance = a.distance},
+                   {.series = &graph_.series(b.node), .distance = b.distance});
   };
   const std::span<const Neighbor> current = graph_.neighbors(owner);
   const bool full = current.size() == graph_.s();
@@ -134,7 +136,7 @@ absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
       for (const Hit& hit : answers[i].hits) {
         const NodeId owner = graph_.NodeOf(*hit.series);
         if (std::ranges::binary_search(reach.outliers, owner)) continue;
-        Offer(owner, {batch[i], hit.distance});
+        Offer(owner, {.node = batch[i], .distance = hit.distance});
       }
     }
     return OfferDirectly(reach.outliers, batch);
@@ -147,7 +149,8 @@ absl::Status GraphEditor::OfferDirectly(std::span<const NodeId> owners,
                       PrimaryDistances(graph_, QueriesOf(graph_, added), owners, stats_, job_));
   for (size_t row = 0; row < added.size(); ++row) {
     for (size_t column = 0; column < owners.size(); ++column) {
-      Offer(owners[column], {added[row], distances[row * owners.size() + column]});
+      Offer(owners[column],
+            {.node = added[row], .distance = distances[row * owners.size() + column]});
     }
   }
   return absl::OkStatus();
@@ -167,7 +170,7 @@ absl::Status GraphEditor::SearchLists(std::span<const NodeId> nodes, const Progr
       std::vector<Neighbor>& list = EditList(batch[i]);
       list.reserve(answers[i].hits.size());
       for (const Hit& hit : answers[i].hits) {
-        list.push_back({graph_.NodeOf(*hit.series), hit.distance});
+        list.push_back({.node = graph_.NodeOf(*hit.series), .distance = hit.distance});
       }
     }
     return absl::OkStatus();
@@ -180,25 +183,25 @@ absl::StatusOr<GraphPtr> GraphEditor::Finish() && {
   for (const NodeId owner : edited_) {
     WK_RETURN_IF_ERROR(job_.Poll());
     for (const Neighbor& neighbor : graph_.neighbors(owner)) {
-      if (gains[neighbor.node]++ == 0 && !is_unlinked_[neighbor.node]) {
-        unlinked_.push_back(neighbor.node);
-      }
+      const bool first_gain = gains[neighbor.node] == 0;
+      if (first_gain && !is_unlinked_[neighbor.node]) unlinked_.push_back(neighbor.node);
+      ++gains[neighbor.node];
     }
   }
   std::vector<std::vector<ReverseNeighbor>*> lists(graph_.node_limit());
   for (const NodeId node : unlinked_) {
     WK_RETURN_IF_ERROR(job_.Poll());
-    std::vector<ReverseNeighbor>& reverse_neighbors =
-        *(lists[node] = &graph_.reverse_neighbors_.Edit(node));
-    std::erase_if(reverse_neighbors,
-                  [&](const ReverseNeighbor& reverse) { return is_edited_[reverse.node]; });
-    reverse_neighbors.reserve(reverse_neighbors.size() + gains[node]);
+    std::vector<ReverseNeighbor>& list = graph_.reverse_neighbors_.Edit(node);
+    std::erase_if(list, [&](const ReverseNeighbor& reverse) { return is_edited_[reverse.node]; });
+    list.reserve(list.size() + gains[node]);
+    lists[node] = &list;
   }
   for (const NodeId owner : edited_) {
     WK_RETURN_IF_ERROR(job_.Poll());
     uint32_t rank = 0;
     for (const Neighbor& neighbor : graph_.neighbors(owner)) {
-      lists[neighbor.node]->push_back({owner, rank++});
+      lists[neighbor.node]->push_back({.node = owner, .rank = rank});
+      ++rank;
     }
   }
   graph_.unused_.insert(graph_.unused_.end(), removed_.begin(), removed_.end());

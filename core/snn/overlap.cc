@@ -18,9 +18,10 @@ absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const N
   for (const Neighbor& member : members) {
     const std::span<const ReverseNeighbor> reverse_neighbors = graph.reverse_neighbors(member.node);
     for (const ReverseNeighbor& reverse : reverse_neighbors) {
-      if (reverse.rank < members.size() && counts[reverse.node]++ == 0) {
-        overlaps.push_back({reverse.node});
-      }
+      if (reverse.rank >= members.size()) continue;
+      uint32_t& count = counts[reverse.node];
+      if (count == 0) overlaps.push_back({.node = reverse.node});
+      ++count;
     }
     unpolled += reverse_neighbors.size();
     if (unpolled > kEntriesPerPoll) {

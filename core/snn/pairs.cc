@@ -32,7 +32,11 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
       continue;
     }
     const size_t next = to_search.size();
-    const size_t place = stored == nullptr ? next : searched.emplace(stored, next).first->second;
+    size_t place = next;
+    if (stored != nullptr) {
+      const auto [entry, is_new] = searched.emplace(stored, next);
+      place = entry->second;
+    }
     if (place == next) to_search.push_back(queries[i]);
     answered_by.emplace_back(i, place);
   }

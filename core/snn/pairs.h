@@ -17,7 +17,7 @@ struct SnnPair {
   double distance = 0;
   std::vector<const Series*> shared;  // In id order. Owned by the snapshot.
   SearchStats stats;
-  bool resampled = false;  // Whether either side was.
+  bool resampled = false;  // Whether either side was resampled.
 };
 
 absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& comparison,

@@ -30,7 +30,7 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
     if (!stored(queries[i])) continue;
     std::vector<Hit>& hits = answers[i].hits;
     if (hits.size() == s) hits.pop_back();
-    hits.insert(hits.begin(), {queries[i].left_out, 0});
+    hits.insert(hits.begin(), {.series = queries[i].left_out, .distance = 0});
   }
   return answers;
 }

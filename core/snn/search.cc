@@ -23,7 +23,8 @@ void KeepContenders(size_t k, std::vector<Overlap>& overlaps) {
 
 bool SnnHitLess(const SnnHit& a, const SnnHit& b) {
   if (a.shared != b.shared) return a.shared > b.shared;
-  return HitLess({a.series, a.primary_distance}, {b.series, b.primary_distance});
+  return HitLess({.series = a.series, .distance = a.primary_distance},
+                 {.series = b.series, .distance = b.primary_distance});
 }
 
 absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
@@ -74,10 +75,15 @@ absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query
   auto next_measured = measured.begin();
   hits.reserve(overlaps.size());
   for (const Overlap& overlap : overlaps) {
-    const auto listed = known.find(overlap.node);
-    hits.push_back({{&graph.series(overlap.node)},
-                    overlap.shared,
-                    listed == known.end() ? *next_measured++ : listed->second});
+    SnnHit& hit = hits.emplace_back();
+    hit.series = &graph.series(overlap.node);
+    hit.shared = overlap.shared;
+    if (const auto listed = known.find(overlap.node); listed != known.end()) {
+      hit.primary_distance = listed->second;
+    } else {
+      hit.primary_distance = *next_measured;
+      ++next_measured;
+    }
   }
   std::ranges::sort(hits, SnnHitLess);
   hits.resize(std::min(k, hits.size()));
@@ -111,8 +117,9 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
     } else {
       const Answer& primary = searched[outside_place[i]];
       answer = {.stats = primary.stats, .resampled = primary.resampled, .seconds = primary.seconds};
-      for (const Hit& hit : primary.hits)
-        found.push_back({graph.NodeOf(*hit.series), hit.distance});
+      for (const Hit& hit : primary.hits) {
+        found.push_back({.node = graph.NodeOf(*hit.series), .distance = hit.distance});
+      }
       neighbors = found;
     }
     absl::Status status = AnswerQuery(graph, snn, queries[i], neighbors, options, answer, worker);

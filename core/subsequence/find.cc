@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
@@ -30,11 +31,13 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
     const Recording& recording = *set.recordings()[i];
     if (!filter.Matches(recording.metadata())) continue;
     if (!bounded) {
-      ranges.push_back({i, 0, recording.length()});
+      ranges.push_back({.recording = i, .start = 0, .end = recording.length()});
     } else if (recording.clock() != Clock::kNone) {
       WK_RETURN_IF_ERROR(ValidateClock(recording, times));
-      ranges.push_back({i, recording.FirstAtOrAfter(times.from),
-                        recording.FirstAtOrAfter(std::nextafter(times.to, TimeRange().to))});
+      const double just_after = std::nextafter(times.to, TimeRange().to);
+      ranges.push_back({.recording = i,
+                        .start = recording.FirstAtOrAfter(times.from),
+                        .end = recording.FirstAtOrAfter(just_after)});
     } else {
       return absl::InvalidArgumentError(
           absl::StrCat("recording ", Quoted(recording.metadata().id),
@@ -51,8 +54,8 @@ std::vector<KeyRange> Candidates(const RecordingSet& set, std::span<const Range>
   std::vector<KeyRange> candidates;
   const auto add = [&](size_t recording, int64_t start, int64_t end) {
     if (start + width > end) return;
-    candidates.push_back(
-        {SubsequenceKey(recording, start), SubsequenceKey(recording, end - width + 1)});
+    candidates.push_back({.first = SubsequenceKey(recording, start),
+                          .end = SubsequenceKey(recording, end - width + 1)});
   };
   for (const auto [recording, start, end] : ranges) {
     if (set.recordings()[recording].get() == pattern.source) {
@@ -77,9 +80,8 @@ absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, con
   const int width = pattern.values.length();
   const Values prepared = Prepare(pattern.values, width, set.settings().normalize);
   const std::vector<KeyRange> candidates = Candidates(set, ranges, pattern);
-  WK_ASSIGN_OR_RETURN(
-      result.matches,
-      Matcher(set, prepared.view(), candidates, options).Run(threads, result.stats, job));
+  Matcher matcher(set, prepared.view(), candidates, options);
+  WK_ASSIGN_OR_RETURN(result.matches, std::move(matcher).Run(threads, result.stats, job));
   result.stats.cells_full = result.stats.candidates * width * width;
   if (result.stats.candidates == 0) result.note = WhyNoCandidate(set, ranges, width);
   result.seconds = stopwatch.Seconds();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <queue>
 #include <random>
@@ -15,14 +14,14 @@
 namespace warpkin::core {
 namespace {
 
-// The running sums start afresh in each piece. The pieces are shuffled: in order, a recording that
+// The running sums start afresh in each range. The ranges are shuffled: in order, a recording that
 // drifts towards the pattern would keep the threshold loose until its end.
 std::vector<KeyRange> CutIntoShortRanges(std::span<const KeyRange> candidates, Key width) {
   const Key size = std::max<Key>(2048, 2 * width);
   std::vector<KeyRange> ranges;
   for (const auto [first, end] : candidates) {
     for (Key from = first; from < end; from += size) {
-      ranges.push_back({from, std::min(end, from + size)});
+      ranges.push_back({.first = from, .end = std::min(end, from + size)});
     }
   }
   std::ranges::shuffle(ranges, std::minstd_rand(ranges.size()));
@@ -46,8 +45,9 @@ class Matcher::Scanner {
           "more than ", kMaxOverlapGroups,
           " separate stretches are within reach; lower k or max_distance, or narrow the search"));
     }
-    return scan_.Scan(RecordingOf(recordings_, range.first), StartOf(range.first),
-                      static_cast<int>(range.end - range.first), range.first, job);
+    const Recording& recording = RecordingOf(recordings_, range.first);
+    const auto count = static_cast<int>(range.end - range.first);
+    return scan_.Scan(recording, StartOf(range.first), count, range.first, job);
   }
 
   absl::StatusOr<std::vector<ScoredKey>> TakeBests(Job& job) {
@@ -77,30 +77,41 @@ absl::StatusOr<std::vector<ScoredKey>> Matcher::ScanAll(size_t threads, SearchSt
                                                         Job& job) {
   const std::vector<KeyRange> ranges = CutIntoShortRanges(candidates_, width_);
   std::atomic<size_t> next = 0;
-  std::mutex mutex;
-  std::vector<ScoredKey> all;
-  WK_RETURN_IF_ERROR(job.ParallelFor(std::min(threads, ranges.size()), [&](size_t, Job& worker) {
+  struct Found {
+    std::vector<ScoredKey> bests;
+    SearchStats stats;
+  };
+  std::vector<Found> of_thread(std::min(threads, ranges.size()));
+  WK_RETURN_IF_ERROR(job.ParallelFor(of_thread.size(), [&](size_t thread, Job& worker) {
     Scanner scanner(*this);
-    for (size_t i = next++; i < ranges.size(); i = next++) {
+    for (size_t i = next.fetch_add(1); i < ranges.size(); i = next.fetch_add(1)) {
       WK_RETURN_IF_ERROR(scanner.Scan(ranges[i], worker));
     }
-    WK_ASSIGN_OR_RETURN(const std::vector<ScoredKey> bests, scanner.TakeBests(worker));
-    const std::lock_guard lock(mutex);
-    all.insert(all.end(), bests.begin(), bests.end());
-    stats += scanner.stats();
+    WK_ASSIGN_OR_RETURN(of_thread[thread].bests, scanner.TakeBests(worker));
+    of_thread[thread].stats = scanner.stats();
     return absl::OkStatus();
   }));
+  std::vector<ScoredKey> all;
+  for (const Found& found : of_thread) {
+    all.insert(all.end(), found.bests.begin(), found.bests.end());
+    stats += found.stats;
+  }
   return all;
 }
 
-// The candidates in the slot of `key` that overlap no match so far. It may end before it starts.
+// The candidates in the overlap group of `key` that overlap no match so far. It may end before it
+// starts.
 KeyRange Matcher::StillFree(Key key) const {
   const KeyRange& around = *std::ranges::upper_bound(candidates_, key, {}, &KeyRange::end);
   const Key group = key / width_ * width_;
-  KeyRange free{std::max(group, around.first), std::min(group + width_, around.end)};
-  auto match = taken_.lower_bound(group + width_);
-  if (match != taken_.end()) free.end = std::min(free.end, *match - width_ + 1);
-  if (match != taken_.begin()) free.first = std::max(free.first, *--match + width_);
+  KeyRange free{.first = std::max(group, around.first),
+                .end = std::min(group + width_, around.end)};
+  const auto later = taken_.lower_bound(group + width_);
+  if (later != taken_.end()) free.end = std::min(free.end, *later - width_ + 1);
+  if (later != taken_.begin()) {
+    const Key earlier = *std::prev(later);
+    free.first = std::max(free.first, earlier + width_);
+  }
   return free;
 }
 
@@ -116,7 +127,9 @@ absl::StatusOr<std::vector<Match>> Matcher::Run(size_t threads, SearchStats& sta
     const KeyRange free = StillFree(key);
     if (free.first <= key && key < free.end) {
       taken_.insert(key);
-      matches.push_back({&RecordingOf(recordings_, key), StartOf(key), distance});
+      matches.push_back({.recording = &RecordingOf(recordings_, key),
+                         .start = StartOf(key),
+                         .distance = distance});
     } else if (free.first < free.end) {
       if (!scanner) scanner.emplace(*this);
       WK_RETURN_IF_ERROR(scanner->Scan(free, job));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <vector>
 
@@ -15,15 +16,16 @@ struct KeyRange {
   Key end;
 };
 
-// Finds one pattern's matches in two steps. A scan finds the best subsequence of each slot. Then
-// the bests become matches in order of rank; where a match has overlapped a slot's best, the rest
-// of that slot is searched again, which happens to a slot twice at most.
+// Finds one pattern's matches in two steps. A scan finds the best subsequence of each overlap group
+// (see OverlapGroupCollector). Then those become matches, the nearest first. Where a match has
+// overlapped a group's best, the rest of that group is searched again, which happens to a group
+// twice at most.
 class Matcher {
  public:
-  // The most slots with a subsequence within the threshold that a thread holds.
+  // The most groups with a subsequence within the threshold that a thread holds.
   static constexpr size_t kMaxOverlapGroups = size_t{1} << 22U;
 
-  // Borrows everything. `pattern` is prepared. `candidates` ascend, and share no slot.
+  // Borrows everything. `pattern` is prepared. `candidates` ascend, and share no overlap group.
   Matcher(const RecordingSet& recordings, ValuesView pattern, std::span<const KeyRange> candidates,
           const SearchOptions& options);
 
@@ -41,7 +43,7 @@ class Matcher {
   std::span<const KeyRange> candidates_;
   const SearchOptions& options_;
   NonOverlapThreshold threshold_;
-  std::set<Key> taken_;
+  std::set<Key> taken_;  // The matches so far.
 };
 
 }  // namespace warpkin::core

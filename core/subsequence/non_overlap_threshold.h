@@ -3,9 +3,9 @@
 #include <atomic>
 #include <compare>
 #include <map>
-#include <mutex>
 #include <set>
 
+#include "core/base/mutex.h"
 #include "core/cascade/options.h"
 #include "core/cascade/result_collector.h"
 
@@ -21,9 +21,9 @@ struct ScoredKey {
 
 // The threshold of a search for k subsequences that do not overlap a better one. Thread-safe.
 //
-// Which subsequences those are is known only at the end, so the threshold comes from anchors: k
-// subsequences so far apart that no subsequence overlaps two. Each anchor is a match or overlaps a
-// better one, so the k-th match is no worse than the worst anchor.
+// Which subsequences those are is known only at the end, so it keeps k subsequences that are so far
+// apart that no subsequence overlaps two. Each of them is a match or overlaps a better one, so the
+// k-th match is no worse than the worst of them.
 class NonOverlapThreshold {
  public:
   NonOverlapThreshold(int width, const SearchOptions& options);
@@ -31,19 +31,21 @@ class NonOverlapThreshold {
   size_t k() const { return k_; }
   double threshold() const { return threshold_.load(std::memory_order_relaxed); }
 
-  // No match ranks below this.
+  // No match comes after this.
   ScoredKey Worst() const;
 
+  // Keeps the subsequence if that tightens the threshold, or brings it closer to k.
   void Offer(ScoredKey scored);
 
  private:
   const Key reach_;  // Two subsequences up to this far apart can both overlap a third.
   const size_t k_;
-  std::atomic<double> threshold_;
-  mutable std::mutex mutex_;
-  ScoredKey worst_;
-  std::map<Key, double> by_key_;
-  std::set<ScoredKey> by_rank_;
+  std::atomic<double> threshold_;  // Written under the mutex, and read without it.
+  mutable Mutex mutex_;
+  ScoredKey worst_ ABSL_GUARDED_BY(mutex_);
+  // The subsequences that it keeps, in two orders.
+  std::map<Key, double> by_key_ ABSL_GUARDED_BY(mutex_);
+  std::set<ScoredKey> by_distance_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpkin::core

@@ -10,22 +10,24 @@ double OverlapGroupCollector::ThresholdFor(Key key) const {
 }
 
 bool OverlapGroupCollector::LosesTie(Key key, double distance) const {
-  const ScoredKey scored{distance, key};
+  const ScoredKey scored{.distance = distance, .key = key};
   const auto best = bests_.find(key / width_);
   return (best != bests_.end() && scored > best->second) || scored > threshold_.Worst();
 }
 
 void OverlapGroupCollector::Prepare(Key key, int length, std::span<double> out) const {
-  core::Prepare(RecordingOf(recordings_, key).Read(StartOf(key), length).view(), length,
-                recordings_.settings().normalize, out);
+  const Values values = RecordingOf(recordings_, key).Read(StartOf(key), length);
+  core::Prepare(values.view(), length, recordings_.settings().normalize, out);
 }
 
 void OverlapGroupCollector::Accept(Key key, double distance) {
   if (LosesTie(key, distance)) return;
-  threshold_.Offer(bests_[key / width_] = {distance, key});
+  const ScoredKey scored{.distance = distance, .key = key};
+  bests_[key / width_] = scored;
+  threshold_.Offer(scored);
   if (bests_.size() < purge_at_) return;
-  absl::erase_if(bests_,
-                 [worst = threshold_.Worst()](const auto& group) { return group.second > worst; });
+  const ScoredKey worst = threshold_.Worst();
+  absl::erase_if(bests_, [worst](const auto& group) { return group.second > worst; });
   purge_at_ = std::max(purge_at_, 2 * bests_.size());
 }
 

@@ -19,12 +19,12 @@ inline const Recording& RecordingOf(const RecordingSet& set, Key key) {
   return *set.recordings()[key >> 32U];
 }
 
-// Collects the best subsequence of each slot: the `width` keys from a multiple of `width` on. These
-// all overlap each other, so a slot holds one match at most, and its best so far is the threshold
-// for the rest. One thread uses it.
+// Collects the best subsequence of each overlap group: the `width` keys from a multiple of `width`
+// on. These all overlap each other, so a group holds one match at most, and its best so far is the
+// threshold for the rest. One thread uses it.
 class OverlapGroupCollector final : public ResultCollector {
  public:
-  // Borrows the set and the anchors, which it feeds.
+  // Borrows the set and the threshold, which it feeds.
   OverlapGroupCollector(const RecordingSet& recordings, int width, NonOverlapThreshold& threshold)
       : recordings_(recordings), width_(width), threshold_(threshold) {}
 
@@ -44,9 +44,9 @@ class OverlapGroupCollector final : public ResultCollector {
   const RecordingSet& recordings_;
   const Key width_;
   NonOverlapThreshold& threshold_;
-  absl::flat_hash_map<Key, ScoredKey> bests_;  // By slot.
-  size_t purge_at_ =
-      1024;  // At this size, those that the anchors have ruled out since are dropped.
+  absl::flat_hash_map<Key, ScoredKey> bests_;  // By group.
+  // At this size, the bests that the threshold has since ruled out are dropped.
+  size_t purge_at_ = 1024;
 };
 
 }  // namespace warpkin::core

@@ -8,7 +8,7 @@
 namespace warpkin::core {
 namespace {
 
-constexpr size_t kTableCodes = size_t{1} << 16U;  // Stays in a core's own cache.
+constexpr size_t kTableCodes = size_t{1} << 16U;  // Stays in a CPU core's own cache.
 constexpr size_t kMostRows = 512;
 constexpr size_t kRowsAFeed = 32;
 constexpr int kMostRestarts = 4;
@@ -54,30 +54,34 @@ absl::Status SubsequenceScan::Scan(const Recording& recording, int64_t start, in
   for (int channel = 0; channel < rows_.channels; ++channel) {
     recording.Read(channel, start, std::span(values_).subspan(channel * length, length));
   }
-  const ValuesView values{values_, rows_.channels};
-  for (int from = 0; from < count;) {
+  const ValuesView values{.data = values_, .channels = rows_.channels};
+  int from = 0;
+  while (from < count) {
     const int gap = NextGap(values, from);
     if (gap - from >= width) {
-      WK_RETURN_IF_ERROR(ScanRun(values, {from, gap - width + 1}, first_key, kMostRestarts, job));
+      const Positions run{.first = from, .end = gap - width + 1};
+      WK_RETURN_IF_ERROR(ScanRun(values, run, first_key, kMostRestarts, job));
     }
     from = gap + 1;
   }
   return job.Poll();
 }
 
+// Searches a run of gap-free subsequences. Those that its running sums cannot serve are deferred to
+// shorter runs of their own, up to `restarts` deep.
 absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key first_key, int restarts,
                                       Job& job) {
   int positions = run.end - run.first;
   std::vector<Extent> extents = pattern_extents_;
   for (int channel = 0; channel < rows_.channels; ++channel) {
-    channels_[channel].Start(
-        values.channel(channel).subspan(run.first, positions + rows_.longest - 1), rows_.longest,
-        rows_.envelope_radius, normalize_);
+    const auto points = values.channel(channel).subspan(run.first, positions + rows_.longest - 1);
+    channels_[channel].Start(points, rows_.longest, rows_.envelope_radius, normalize_);
     extents[channel] = extents[channel].Union(channels_[channel].PreparedExtent());
   }
   WK_RETURN_IF_ERROR(UseQuantizers(ChannelQuantizers::Over(extents), job));
-  for (size_t channel = 0; SlidingChannel & sliding : channels_)
-    sliding.UseQuantizer(rows_.quantizers[channel++]);
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    channels_[channel].UseQuantizer(rows_.quantizers[channel]);
+  }
   const auto deferred = restarts > 0 ? Untrusted(positions) : std::vector<Positions>();
   Shortlist(positions, deferred);
 
@@ -86,42 +90,56 @@ absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key firs
   stats_.PrunedAt(Stage::kPaa) += positions - shortlist_.size();
   WK_RETURN_IF_ERROR(FeedShortlist(first_key + run.first, job));
   for (const auto [first, end] : deferred) {
-    WK_RETURN_IF_ERROR(
-        ScanRun(values, {run.first + first, run.first + end}, first_key, restarts - 1, job));
+    const Positions shorter{.first = run.first + first, .end = run.first + end};
+    WK_RETURN_IF_ERROR(ScanRun(values, shorter, first_key, restarts - 1, job));
   }
   return absl::OkStatus();
 }
 
-// The series of neighbouring subsequences that the run's sums cannot serve.
+// The ranges of neighbouring subsequences that the run's sums cannot serve.
 std::vector<SubsequenceScan::Positions> SubsequenceScan::Untrusted(int positions) const {
   std::vector<Positions> untrusted;
   if (std::ranges::all_of(channels_, &SlidingChannel::trusts_all)) return untrusted;
-  for (int first = 0, end = 0; first < positions; first = ++end) {
-    const auto trusts = [&](const SlidingChannel& sliding) { return sliding.Trusts(end); };
-    while (end < positions && !std::ranges::all_of(channels_, trusts)) ++end;
-    if (end - first >= kSubsequencesWorthARestart) untrusted.push_back({first, end});
+  const auto trusted = [&](int position) {
+    return std::ranges::all_of(
+        channels_, [&](const SlidingChannel& sliding) { return sliding.Trusts(position); });
+  };
+  int first = 0;
+  while (first < positions) {
+    int end = first;
+    while (end < positions && !trusted(end)) ++end;
+    if (end - first >= kSubsequencesWorthARestart) {
+      untrusted.push_back({.first = first, .end = end});
+    }
+    first = end + 1;
   }
   return untrusted;
 }
 
+// Quantises a subsequence of the current run into the next free row.
+void SubsequenceScan::AppendRow(Candidate candidate, Key key, bool with_envelope) {
+  const size_t size = rows_.row_size();
+  Code* row = codes_.data() + used_rows_ * size;
+  Code* lower = row + (keys_.size() + used_rows_) * size;
+  for (SlidingChannel& sliding : channels_) {
+    sliding.QuantizeAt(candidate.index, row, with_envelope ? lower : nullptr, lower + size);
+    row += rows_.longest;
+    lower += rows_.longest;
+  }
+  keys_[used_rows_] = key;
+  unfed_.push_back({.bound = candidate.bound, .index = used_rows_});
+  ++used_rows_;
+}
+
 absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
-  const bool enveloped = cascade_.reverses();
+  const bool with_envelope = cascade_.reverses();
   float threshold = cascade_.BoundThreshold();
   for (const Candidate candidate : shortlist_) {
     if (candidate.bound > threshold) {
       ++stats_.PrunedAt(Stage::kPaa);
       continue;
     }
-    const size_t size = rows_.row_size();
-    Code* row = codes_.data() + used_rows_ * size;
-    Code* lower = row + (keys_.size() + used_rows_) * size;
-    for (SlidingChannel& sliding : channels_) {
-      sliding.QuantizeAt(candidate.index, row, enveloped ? lower : nullptr, lower + size);
-      row += rows_.longest;
-      lower += rows_.longest;
-    }
-    keys_[used_rows_] = first_key + candidate.index;
-    unfed_.push_back({candidate.bound, used_rows_++});
+    AppendRow(candidate, first_key + candidate.index, with_envelope);
     const bool full = used_rows_ == std::ssize(keys_);
     if (full || unfed_.size() == kRowsAFeed) WK_RETURN_IF_ERROR(Feed(job));
     if (full) {
@@ -145,6 +163,7 @@ absl::Status SubsequenceScan::UseQuantizers(const ChannelQuantizers& quantizers,
   return absl::OkStatus();
 }
 
+// Sets the shortlist to the positions whose PAA bound is within the threshold.
 void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferred) {
   const std::span<float> bounds(bounds_.Reserve(positions), positions);
   std::ranges::fill(bounds, 0);
@@ -152,14 +171,18 @@ void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferr
     std::ranges::fill(bounds.subspan(first, end - first), NAN);  // Within no threshold.
   }
   const float threshold = paa_query_.Threshold(cascade_.BoundThreshold());
-  for (int channel = 0; paa_query_.bounds() && channel < paa_layout_.channels(); ++channel) {
-    const int first = channel == 0 ? 0 : kEndPoints + channel * paa_layout_.per_channel();
-    channels_[channel].AddBounds(
-        paa_query_.query(), {first, channel == 0, paa_layout_.per_channel()}, threshold, bounds);
+  const int bounded_channels = paa_query_.gives_bounds() ? paa_layout_.channels() : 0;
+  for (int channel = 0; channel < bounded_channels; ++channel) {
+    const bool ends = channel == 0;
+    const ChannelPaaSegments paa_segments{.first = ends ? 0 : paa_layout_.FirstOf(channel),
+                                          .ends = ends,
+                                          .count = paa_layout_.per_channel()};
+    channels_[channel].AddBounds(paa_query_.view(), paa_segments, threshold, bounds);
   }
   shortlist_.clear();
   AppendWithin(bounds, threshold, shortlist_);
-  // Neighbours read the same memory and live as long in lanes, so only a first guess is sorted.
+  // Neighbouring positions read the same memory and last about as long in lanes. So they stay in
+  // order, unless a first threshold is still to be found.
   if (std::isinf(cascade_.BoundThreshold())) sort_(shortlist_);
 }
 

@@ -11,8 +11,8 @@
 
 namespace warpkin::core {
 
-// The cascade's first stage, for recordings: it bounds every subsequence by its piecewise means,
-// rounds those that pass to rows of codes, and feeds the rows to the cascade. One thread uses it.
+// The cascade's first stage, for recordings: it bounds every subsequence by its PAA, quantises
+// those that pass into rows, and feeds the rows to the cascade. One thread uses it.
 class SubsequenceScan {
  public:
   // Borrows everything. `pattern` is prepared.
@@ -23,6 +23,7 @@ class SubsequenceScan {
   // counts them as candidates. Their keys ascend from `first_key`.
   absl::Status Scan(const Recording& recording, int64_t start, int count, Key first_key, Job& job);
 
+  // Gives the collector every distance that is still waiting. Scan may be called again afterwards.
   absl::Status Finish(Job& job);
 
  private:
@@ -36,6 +37,7 @@ class SubsequenceScan {
   std::vector<Positions> Untrusted(int positions) const;
   void Shortlist(int positions, std::span<const Positions> deferred);
   absl::Status FeedShortlist(Key first_key, Job& job);
+  void AppendRow(Candidate candidate, Key key, bool with_envelope);
   absl::Status Feed(Job& job);
 
   Normalize normalize_;
@@ -46,7 +48,7 @@ class SubsequenceScan {
   Cascade cascade_;
   PaaQuery paa_query_;
 
-  std::vector<double> values_;
+  std::vector<double> values_;  // [channel][point], of the range being scanned.
   std::vector<SlidingChannel> channels_;
   AlignedArray<float> bounds_;
   std::vector<Candidate> shortlist_;  // Indexed by position in the run.
@@ -58,7 +60,7 @@ class SubsequenceScan {
   AlignedArray<Code> codes_;
   std::vector<Key> keys_;
   int used_rows_ = 0;
-  std::vector<Candidate> unfed_;
+  std::vector<Candidate> unfed_;  // The rows that have yet to be added to the cascade.
 };
 
 }  // namespace warpkin::core

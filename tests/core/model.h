@@ -107,8 +107,9 @@ class ModelTest : public testing::Test {
   }
   std::map<const Series*, Members> Neighborhoods(size_t s) {
     std::map<const Series*, Members> all;
-    for (const SeriesPtr& one : snapshot_.All())
+    for (const SeriesPtr& one : snapshot_.All()) {
       all[one.get()] = Neighborhood(Query::Stored(*one), s);
+    }
     return all;
   }
   static size_t Shared(const Members& a, const Members& b) {

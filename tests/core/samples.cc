@@ -88,8 +88,9 @@ Answer SearchOne(const Snapshot& snapshot, const Query& query, const SearchOptio
 std::vector<std::string> Spelled(const std::vector<Hit>& hits) {
   std::vector<std::string> lines;
   lines.reserve(hits.size());
-  for (const Hit& hit : hits)
+  for (const Hit& hit : hits) {
     lines.push_back(absl::StrFormat("%s=%.17g", hit.series->id, hit.distance));
+  }
   return lines;
 }
 

@@ -28,8 +28,9 @@ TEST(Scheduler, RunsEachIndexOnceOnNoMoreThreadsThanAllowed) {
   };
   {
     std::vector<std::jthread> callers(6);
-    for (std::jthread& caller : callers)
+    for (std::jthread& caller : callers) {
       caller = std::jthread([&] { EXPECT_TRUE(scheduler.Run({}, nested).ok()); });
+    }
   }
   EXPECT_FALSE(exceeded);
   for (const std::atomic<int>& count : runs) ASSERT_EQ(count, 6);

@@ -78,8 +78,9 @@ TEST_F(TiesTest, TheControlOwesNothingToIds) {
   const Query query{outside.view()};
   std::vector<std::vector<double>> shares(2);
   for (std::vector<double>& found : shares) {
-    for (SeriesPtr& one : series)
+    for (SeriesPtr& one : series) {
       one = MakeSeries(std::to_string(random_()), one->values.data, one->label);
+    }
     Reset(Raw("lcss"));
     Add(series);
     const GraphPtr graph = Build(9);

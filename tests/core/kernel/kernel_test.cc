@@ -64,7 +64,7 @@ TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
 float PaaBound(const PaaQuery& paa_query, const PaaTable& table, int entry) {
   const BlockMask whole{0, ~0U};
   std::array<Candidate, kBlockSize> all = {};
-  PruneByPaa(paa_query.query(), table.view(), {&whole, 1}, kAnyBound, all.data());
+  PruneByPaa(paa_query.view(), table.view(), {&whole, 1}, kAnyBound, all.data());
   return all[entry].bound;
 }
 
@@ -131,8 +131,9 @@ TEST(Bounds, NoStageOnCodesPassesTheDistance) {
       return random.Draw(shape, length + (native ? random.Between(0, 9) : 0), channels);
     };
     std::vector<SeriesPtr> series(5);
-    for (int i = 0; SeriesPtr & one : series)
+    for (int i = 0; SeriesPtr & one : series) {
       one = samples::MakeSeries(std::to_string(i++), draw());
+    }
     const Snapshot snapshot = samples::Add(Snapshot(settings), series);
     samples::WithJob([&](Job& job) {
       for (const Snapshot::LiveSegment& entry : snapshot.segments()) {

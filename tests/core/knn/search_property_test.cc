@@ -102,8 +102,9 @@ TEST(SearchProperty, EqualsBruteForceBitForBit) {
 
     for (int i = 0; i < 4; ++i) {
       Values values = world.Draw();
-      if (world.random.OneIn(8))
+      if (world.random.OneIn(8)) {
         values = world.random.Draw(world.random.AnyShape(), world.length + 5, world.channels);
+      }
       const bool by_id = !series.empty() && world.random.OneIn(4);
       const Query query = by_id ? Query::Stored(*series[i % series.size()]) : Query{values.view()};
       SearchOptions options = AnyOptions(world);
@@ -162,8 +163,9 @@ double PathDistance(const Comparison& comparison, const Values& a, const Values&
                     squared ? 2 : 1);
     paired[{&a, i}] = paired[{&b, j}] = true;
   }
-  if (name == "lcss")
+  if (name == "lcss") {
     return sum + 1 - 1.0 * static_cast<double>(path.size()) / std::min(a.length(), b.length());
+  }
   const Values gap{std::vector(a.channels, comparison.parameters.Get("gap").value_or(0)),
                    a.channels};
   for (const Values* values : {&a, &b}) {

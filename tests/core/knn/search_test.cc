@@ -50,8 +50,9 @@ Values Spike(int length, int at, double height) {
 std::vector<SeriesPtr> Drawn(Shape shape, int count, int length) {
   samples::Random random(7);
   std::vector<SeriesPtr> series(count);
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     series[i] = MakeSeries(std::to_string(i), random.Draw(shape, length));
+  }
   return series;
 }
 
@@ -63,10 +64,12 @@ TEST(Distance, IsARootAndSurvivesAsALimit) {
 }
 
 TEST(Distance, KeepsToTheBand) {
-  for (const char* window : {"0", "1"})
+  for (const char* window : {"0", "1"}) {
     EXPECT_EQ(Between(Raw(window), Spike(6, 1, 3), Spike(6, 3, 3)), std::sqrt(18));
-  for (const char* window : {"2", "99"})
+  }
+  for (const char* window : {"2", "99"}) {
     EXPECT_EQ(Between(Raw(window), Spike(6, 1, 3), Spike(6, 3, 3)), 0);
+  }
   EXPECT_EQ(Between(Raw("28%"), Spike(100, 10, 1), Spike(100, 39, 1)), std::sqrt(2));
   EXPECT_EQ(Between(Raw("29%"), Spike(100, 10, 1), Spike(100, 39, 1)), 0);
 }
@@ -166,8 +169,9 @@ TEST(Search, BreaksTiesByIdInAnyInsertionOrder) {
 TEST(Search, FiltersInsideTheScan) {
   std::vector<SeriesPtr> series = {MakeSeries("p", {{5}}, "", {{"env", "prod"}}),
                                    MakeSeries("q", {{6}}, "", {{"env", "prod"}})};
-  for (int i = 0; i < 100; ++i)
+  for (int i = 0; i < 100; ++i) {
     series.push_back(MakeSeries(std::to_string(i), {{0}}, "", {{"env", "dev"}}));
+  }
   const Snapshot snapshot = samples::Add(Snapshot(Raw("0")), series);
   const Answer answer = SearchOne(snapshot, {Values{{0}}.view()},
                                   {.k = 2, .filter = {Filter::TagIn{"env", {"prod"}}}});

@@ -50,8 +50,9 @@ class SnnTest : public ModelTest {
     for (const Hit& hit : Ranking(query)) {
       const size_t shared = Shared(own, lists.at(hit.series));
       if (shared == 0 || Snn{s}.DistanceFor(shared) > options.max_distance) continue;
-      if (options.filter.Matches(*hit.series))
+      if (options.filter.Matches(*hit.series)) {
         rows.emplace_back(hit.series->id, shared, hit.distance);
+      }
     }
     StableSortBy(rows, [&](const Row& row) { return s - std::get<1>(row); });
     rows.resize(std::min(rows.size(), options.k));

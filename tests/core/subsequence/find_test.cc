@@ -54,8 +54,9 @@ std::vector<Found> BruteForce(const RecordingSet& set, const Pattern& pattern,
     for (int64_t start = 0; start + width <= recording->length(); ++start) {
       const Values subsequence = recording->Read(start, width);
       if (std::ranges::any_of(subsequence.data, [](double v) { return std::isnan(v); })) continue;
-      if (recording.get() == pattern.source && std::abs(start - pattern.source_start) < width)
+      if (recording.get() == pattern.source && std::abs(start - pattern.source_start) < width) {
         continue;
+      }
       all.emplace_back(reference::Distance(set.settings(), options.comparison, pattern.values,
                                            subsequence.view()),
                        recording->metadata().id, start);
