@@ -75,6 +75,30 @@ Comparison MakeComparison(const std::string& measure, const std::string& window)
   return {Measure::Parse(measure).value(), Window::Parse(window).value()};
 }
 
+Settings Raw(const std::string& window, const std::string& measure) {
+  return {MakeComparison(measure, window), Normalize::kNone, Lengths::kNative};
+}
+
+Values Spike(int length, int at, double height) {
+  Values values{std::vector<double>(length)};
+  values.data[at] = height;
+  return values;
+}
+
+std::vector<SeriesPtr> Drawn(Shape shape, int count, int length) {
+  Random random(7);
+  std::vector<SeriesPtr> series(count);
+  for (int i = 0; i < count; ++i) {
+    series[i] = MakeSeries(std::to_string(i), random.Draw(shape, length));
+  }
+  return series;
+}
+
+RecordingPtr Record(const std::string& id, const Values& values, const std::vector<double>& times) {
+  const Recording empty({id}, values.channels, times.empty() ? Clock::kNone : Clock::kNumbers);
+  return std::make_shared<const Recording>(empty.Appended(values.view(), times).value());
+}
+
 Snapshot Add(const Snapshot& snapshot, std::vector<SeriesPtr> series) {
   return WithJob([&](Job& job) { return snapshot.With(std::move(series), job); }).value();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/knn/search.h"
+#include "core/series/recording.h"
 
 // Seeded inputs, and shorthands that stop the program on an unexpected error.
 namespace warpkin::core::samples {
@@ -44,7 +45,16 @@ class Random {
 };
 
 SeriesPtr MakeSeries(std::string id, Values values, std::string label = "", Tags tags = {});
+RecordingPtr Record(const std::string& id, const Values& values,
+                    const std::vector<double>& times = {});
 Comparison MakeComparison(const std::string& measure, const std::string& window);
+
+// Settings that compare series as they are: neither normalised nor resampled.
+Settings Raw(const std::string& window, const std::string& measure = "dtw");
+// Zero everywhere but at one position.
+Values Spike(int length, int at, double height);
+// Always the same series, whose ids count from 0.
+std::vector<SeriesPtr> Drawn(Shape shape, int count, int length);
 
 // Returns work(job), run on `threads` threads.
 template <class Work>

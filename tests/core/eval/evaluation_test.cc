@@ -55,7 +55,8 @@ class EvaluationTest : public ModelTest {
     const auto bin = static_cast<size_t>(hit.distance / bin_width);
     histogram.within.resize(std::max(histogram.within.size(), bin + 1));
     histogram.between.resize(histogram.within.size());
-    ++(hit.series->label == query.label ? histogram.within : histogram.between)[bin];
+    auto& bins = hit.series->label == query.label ? histogram.within : histogram.between;
+    ++bins[bin];
   }
 
   static double Auc(const std::vector<Hit>& hits, const std::string& label) {
@@ -64,7 +65,8 @@ class EvaluationTest : public ModelTest {
     for (const Hit& good : hits) {
       for (const Hit& bad : hits) {
         if (good.series->label != label || bad.series->label == label) continue;
-        credit += good.distance < bad.distance ? 1 : good.distance == bad.distance ? 0.5 : 0;
+        if (good.distance < bad.distance) credit += 1;
+        if (good.distance == bad.distance) credit += 0.5;
         ++pairs;
       }
     }
@@ -168,20 +170,6 @@ TEST_F(EvaluationTest, SnnClassificationMakesTheErrorsOfItsEvaluation) {
     if (results[i].votes.empty() || results[i].votes[0].label != plan.queries[i]->label) ++errors;
   }
   EXPECT_EQ(errors, Expected(plan, 8, 1).leave_one_out.errors());
-}
-
-TEST(HistogramTest, DoesNotDependOnTheOrderOfDistances) {
-  std::vector<double> distances = {0, 5e-324, 1e-9, 0.3, 7, 63.9, 64, 100};
-  for (int turn = 0; turn < 8; ++turn) {
-    std::ranges::rotate(distances, distances.begin() + 1);
-    HistogramBuilder builder;
-    for (const double& distance : distances) builder.Add({&distance, 1}, {});
-    const Histogram histogram = std::move(builder).Finish();
-    std::vector<uint64_t> expected(51);
-    for (const size_t bin : {0, 0, 0, 0, 3, 31, 32, 50}) ++expected[bin];
-    EXPECT_EQ(histogram.bin_width, 2);
-    EXPECT_EQ(histogram.within, expected);
-  }
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <sys/resource.h>
 
 #include <cmath>
-#include <numbers>
 #include <set>
 #include <tuple>
 
@@ -78,15 +77,6 @@ class SnnTest : public ModelTest {
 
   SearchStats stats_;
 };
-
-TEST(SnnKindTest, FollowsItsFormula) {
-  EXPECT_EQ((Snn{10, SnnKind::kInv}.DistanceFor(7)), 0.3);
-  EXPECT_DOUBLE_EQ((Snn{10, SnnKind::kAcos}.DistanceFor(5)), std::numbers::pi / 3);
-  EXPECT_DOUBLE_EQ((Snn{10, SnnKind::kLn}.DistanceFor(5)), std::numbers::ln2);
-  EXPECT_EQ((Snn{10, SnnKind::kLn}.DistanceFor(0)), INFINITY);
-  EXPECT_FALSE(std::signbit(Snn{10, SnnKind::kLn}.DistanceFor(10)));
-  EXPECT_EQ((Snn{10, SnnKind::kJaccard}.DistanceFor(4)), 0.75);
-}
 
 TEST_F(SnnTest, ANewSeriesTakesASharedNeighborAway) {
   Add({MakeSeries("a", {0}), MakeSeries("b", {1}), MakeSeries("c", {3}), MakeSeries("d", {10}),

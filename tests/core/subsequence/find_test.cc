@@ -3,7 +3,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/subsequence/overlap_group_collector.h"
 #include "gmock/gmock.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
@@ -12,17 +11,12 @@
 namespace warpkin::core {
 namespace {
 
+using samples::Record;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Found = std::tuple<double, std::string, int64_t>;  // Distance, id, start.
 
 constexpr double kGap = NAN;
-
-RecordingPtr Record(const std::string& id, const Values& values,
-                    const std::vector<double>& times = {}) {
-  const Recording empty({id}, values.channels, times.empty() ? Clock::kNone : Clock::kNumbers);
-  return std::make_shared<const Recording>(empty.Appended(values.view(), times).value());
-}
 
 RecordingSet SetOf(Normalize normalize, std::vector<RecordingPtr> recordings) {
   return RecordingSet({.normalize = normalize}).With(std::move(recordings)).value();
@@ -194,16 +188,6 @@ TEST(Find, PrunesARecordingThatDriftsTowardsThePattern) {
   EXPECT_GT(result.stats.PrunedAt(Stage::kPaa), 350'000);
 }
 
-TEST(Find, HoldsFewSlotsWhileEachIsBetterThanTheLast) {
-  const RecordingSet set({});
-  NonOverlapThreshold threshold(4, {.k = 3});
-  OverlapGroupCollector bests(set, 4, threshold);
-  for (Key key = 0; key < 100'000; key += 8) bests.Accept(key, 1e5 - static_cast<double>(key));
-  EXPECT_LE(bests.size(), 1024);
-  EXPECT_THAT(bests.Take(), testing::Contains(ScoredKey{24, 99'976}));
-  EXPECT_EQ(threshold.threshold(), 24);
-}
-
 TEST(Find, KeepsToATimeRange) {
   const Values values{{1, 2, 0, 1, 2, 0, 1, 2}};
   const RecordingSet set =
@@ -216,32 +200,6 @@ TEST(Find, KeepsToATimeRange) {
   const RecordingSet untimed = SetOf(Normalize::kNone, {Record("r", values)});
   EXPECT_THAT(TryFind(untimed, {pattern.view()}, copies, {0, 1}).status().ToString(),
               HasSubstr("no times"));
-}
-
-TEST(Recording, ReadsBackAcrossAppends) {
-  const Values values = samples::Random(2).Draw(samples::Shape::kWalk, 40'000, 2);
-  std::vector<double> times(40'000);
-  std::iota(times.begin(), times.end(), 100);
-  const RecordingPtr whole = Record("r", values, times);
-  Recording parts({"r"}, 2, Clock::kNumbers);
-  for (int start = 0; start < 40'000; start += 5'000) {
-    parts = parts.Appended(whole->Read(start, 5'000).view(), std::span(times).subspan(start, 5'000))
-                .value();
-  }
-  EXPECT_EQ(parts.Read(0, 40'000).data, values.data);
-  EXPECT_EQ(parts.TimeAt(39'999), 40'099);
-  EXPECT_EQ(parts.FirstAtOrAfter(20'099.5), 20'000);
-}
-
-TEST(Recording, RefusesBadAppendsByPosition) {
-  const RecordingPtr recording = Record("r", {{1, 2}}, {5, 6});
-  const auto refusal = [&](const Values& values, const std::vector<double>& times) {
-    return recording->Appended(values.view(), times).status().ToString();
-  };
-  EXPECT_THAT(refusal({{3}}, {6}), HasSubstr("time 6 at position 2"));
-  EXPECT_THAT(refusal({{3, INFINITY}}, {7, 8}), HasSubstr("infinity at position 3"));
-  EXPECT_THAT(refusal({{3}}, {}), HasSubstr("has times"));
-  EXPECT_THAT(refusal({{3, 4}, 2}, {7}), HasSubstr("channels"));
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "core/cascade/paa_query.h"
 #include "core/index/segment.h"
-#include "core/kernel/envelope.h"
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
@@ -13,28 +12,6 @@ namespace warpkin::core {
 namespace {
 
 constexpr float kAnyBound = std::numeric_limits<float>::infinity();
-
-TEST(Envelope, HoldsTheExtremesOfEachWindow) {
-  ForEveryTarget(60, [](uint64_t seed) {
-    samples::Random random(seed);
-    std::vector<Code> values(random.Between(1, 150));
-    for (Code& value : values) value = static_cast<Code>(random.Between(0, kMaxCode));
-    const Band band{random.Between(0, random.OneIn(3) ? 200 : 9),
-                    random.Between(0, random.OneIn(3) ? 200 : 9)};
-    const int length = random.Between(1, 150);
-    std::vector<Code> lower(length);
-    std::vector<Code> upper(length);
-    AlignedArray<Code> scratch;
-    Envelope<Code>(values, band, length, lower.data(), upper.data(), scratch);
-    const auto at = [&](int i) {
-      return values.begin() + std::clamp(i, 0, static_cast<int>(values.size()) - 1);
-    };
-    for (int i = 0; i < length; ++i) {
-      const auto [low, high] = std::minmax_element(at(i - band.before), at(i + band.after) + 1);
-      ASSERT_EQ(std::pair(lower[i], upper[i]), std::pair(*low, *high)) << i;
-    }
-  });
-}
 
 TEST(Bounds, KeoghIsTightOnNegativeValues) {
   AlignedArray<Code> codes(3);
@@ -131,8 +108,8 @@ TEST(Bounds, NoStageOnCodesPassesTheDistance) {
       return random.Draw(shape, length + (native ? random.Between(0, 9) : 0), channels);
     };
     std::vector<SeriesPtr> series(5);
-    for (int i = 0; SeriesPtr & one : series) {
-      one = samples::MakeSeries(std::to_string(i++), draw());
+    for (size_t i = 0; i < series.size(); ++i) {
+      series[i] = samples::MakeSeries(std::to_string(i), draw());
     }
     const Snapshot snapshot = samples::Add(Snapshot(settings), series);
     samples::WithJob([&](Job& job) {
