@@ -33,10 +33,11 @@ endfunction()
 
 file(GLOB_RECURSE files RELATIVE ${CMAKE_SOURCE_DIR}
      client/*.h client/*.cc common/*.h common/*.cc core/*.h core/*.cc core/*.inc server/*.h server/*.cc)
+list(FILTER files EXCLUDE REGEX /examples/) # Only the tests build them.
 foreach(file IN LISTS files)
   owners_of(${file} owners)
-  if(NOT owners) # An example, which only the tests build.
-    continue()
+  if(NOT owners)
+    message(SEND_ERROR "${file} belongs to no target")
   endif()
   set(visible)
   foreach(owner IN LISTS owners)

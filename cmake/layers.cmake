@@ -1,14 +1,16 @@
 # Makes the build fail if a file includes a header that its target does not link. All targets share
 # one include root, so the compiler alone would let any folder reach into any other.
 
-# Appends the targets that are defined in `folder` and below to the list `out`.
+# Sets `out` to the targets that are defined in `folder` and below.
 function(warpkin_targets_in folder out)
-  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(found DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
   get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  set(all ${found})
   foreach(child IN LISTS children)
-    warpkin_targets_in(${child} targets)
+    warpkin_targets_in(${child} below)
+    list(APPEND all ${below})
   endforeach()
-  set(${out} ${${out}} ${targets} PARENT_SCOPE)
+  set(${out} "${all}" PARENT_SCOPE)
 endfunction()
 
 # Sets `out` to the target itself, what it links, and what those offer to their users.
@@ -19,6 +21,7 @@ function(warpkin_visible_targets target out)
   set(visible ${target})
   while(pending)
     list(POP_FRONT pending next)
+    string(REGEX REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1" next ${next})
     if(next IN_LIST visible OR next MATCHES "^\\$<")
       continue()
     endif()
@@ -33,7 +36,6 @@ function(warpkin_visible_targets target out)
 endfunction()
 
 function(warpkin_check_layers)
-  set(targets)
   warpkin_targets_in(${PROJECT_SOURCE_DIR} targets)
   set(table "")
   foreach(target IN LISTS targets)

@@ -3,7 +3,6 @@ target_link_libraries(tsan_absl_mutex PUBLIC absl::synchronization ${CMAKE_DL_LI
 target_link_options(tsan_absl_mutex INTERFACE LINKER:--export-dynamic)
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
-  set(targets)
   warpkin_targets_in(${PROJECT_SOURCE_DIR} targets)
   foreach(target IN LISTS targets)
     get_property(type TARGET ${target} PROPERTY TYPE)
