@@ -9,6 +9,7 @@ import pytest
 
 import warpkin
 from warpkin import _packed, _schema, _tags
+from warpkin.results.search import read_paths
 
 
 def serialized(name, **fields):
@@ -73,6 +74,19 @@ def test_columns_and_paths_in_two_runs_are_all_read(answering):
     assert found.resampled.tolist() == [True, False]
     assert [each.tolist() for each in found.paths] == [[[0, 0]], [[0, 0], [1, 1], [300, 200]]]
     assert seen == [warpkin.Progress("queries", 2, 2)]
+
+
+WHOLE_PATH = serialized("Path", a=[0, 1], b=[0, 2])
+UNPACKED_PATH = bytes([0x08, 0, 0x10, 0, 0x08, 1, 0x10, 2])
+SPLIT_PATH = serialized("Path", a=[0], b=[0]) + serialized("Path", a=[1], b=[2])
+
+
+@pytest.mark.parametrize("path", [WHOLE_PATH, UNPACKED_PATH, SPLIT_PATH])
+@pytest.mark.parametrize("others", [[], [b""], [WHOLE_PATH], [b"", WHOLE_PATH, b""]])
+def test_paths_are_cut_apart_where_they_were_joined(path, others):
+    sent = [*others, path]
+    expected = [[[0, 0], [1, 2]] if each else [] for each in sent]
+    assert [steps.tolist() for steps in read_paths(sent)] == expected
 
 
 def test_a_field_of_a_newer_server_is_passed_over():

@@ -61,14 +61,15 @@ def keywords(options: type) -> Callable[[Function], Function]:
 
 
 def refuse_unknown(options: Mapping[str, Any], known: type) -> None:
-    unknown = options.keys() - known.__annotations__.keys()
-    if unknown:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    for name in options:
+        if name not in known.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
 
 
 def _comparison(options: Mapping[str, Any]) -> Fields:
-    fields = {name: options.get(name) for name in ComparisonOptions.__annotations__}
-    if fields["window"] is not None:
+    known = ComparisonOptions.__annotations__
+    fields = {name: value for name, value in options.items() if name in known}
+    if fields.get("window") is not None:
         fields["window"] = str(fields["window"])
     return fields
 

@@ -4,8 +4,8 @@ Descriptors suit every version of protobuf, which generated modules do not.
 
 Protobuf would make a Python object of every number in an array. So the messages here declare each
 packed field of numbers as `repeated bytes`, which has the same form on the wire: each element is
-one run of packed numbers, and `_packed` joins the runs. A map of tags is a list of serialised
-entries in the same way; see `_tags`.
+one run of packed numbers, and `_packed` joins the runs. A map of tags and a list of paths are
+lists of serialised messages in the same way, because they are quicker to decode so.
 """
 
 import functools
@@ -47,11 +47,16 @@ def _is_packed(field: Any) -> bool:
     return field.label == _Field.LABEL_REPEATED and field.type not in _NEVER_PACKED
 
 
+def _stays_serialized(field: Any) -> bool:
+    repeated: bool = field.label == _Field.LABEL_REPEATED
+    return repeated and field.type_name.endswith((".TagsEntry", ".Path"))
+
+
 def _files_with_bytes() -> list[Any]:
     files = _read_files()
     for fields in _fields_by_type(files).values():
         for field in fields:
-            if _is_packed(field) or field.type_name.endswith(".TagsEntry"):
+            if _is_packed(field) or _stays_serialized(field):
                 field.type = _Field.TYPE_BYTES
                 field.ClearField("type_name")
     # An entry of a map of tags, as a message of its own.
@@ -118,7 +123,7 @@ def _array_holders(type_name: str) -> list[tuple[str, str, bool]]:
     return [
         (field.name, field.type_name, field.label == _Field.LABEL_REPEATED)
         for field in _COMPILED_FIELDS[type_name]
-        if _has_arrays(field.type_name)
+        if _has_arrays(field.type_name) and not _stays_serialized(field)
     ]
 
 
@@ -137,10 +142,10 @@ def _has_unread_fields(type_name: str, messages: list[Message]) -> bool:
 
 
 def parse(name: str, data: bytes) -> Message:
-    """Reads a reply, however its sender chose to encode the arrays."""
-    reply = message_class(name).FromString(data)
-    if not _has_unread_fields(f".{PACKAGE}.{name}", [reply]):
-        return reply
+    """Reads a message, however its sender chose to encode the arrays."""
+    parsed = message_class(name).FromString(data)
+    if not _has_unread_fields(f".{PACKAGE}.{name}", [parsed]):
+        return parsed
     # They may be numbers that were sent one by one. The standard class packs those.
     repacked = standard_class(name).FromString(data).SerializeToString()
     return message_class(name).FromString(repacked)

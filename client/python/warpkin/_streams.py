@@ -56,11 +56,6 @@ def slices(batch: Batch, enough_bytes: int, enough_items: int) -> Iterator[slice
     yield slice(start, len(batch))
 
 
-def _label_field(label: str | None) -> Fields:
-    """Nothing without a label, since a pattern has no such field."""
-    return {"label": label} if label else {}
-
-
 @functools.lru_cache(4_096)
 def _query_head(
     request: str, field: str, shape: tuple[int, ...], names: Names, label: str | None
@@ -68,7 +63,9 @@ def _query_head(
     """What precedes the values of a query of this (channel, time)."""
     item = message_class(request).DESCRIPTOR.fields_by_name[field].message_type.name
     size = DOUBLE.itemsize * shape[0] * shape[1]
-    fields = {"channels": shape[0], "channel_names": names} | _label_field(label)
+    fields: Fields = {"channels": shape[0], "channel_names": names}
+    if label:
+        fields["label"] = label
     head = message(item, **fields).SerializeToString() + field_head(item, "values", size)
     return field_head(request, field, len(head) + size) + bytes(head)
 
@@ -91,12 +88,13 @@ def _serialized_block(
 
 def _serialized_list(request: str, field: str, items: list[Any], labels: list[str]) -> bytes:
     """Queries or patterns of any shapes and kinds as entries of `field`."""
-    labelled = list(itertools.zip_longest(items, labels))
     if not all(isinstance(item, np.ndarray) for item in items):
-        entries = [item_fields(item) | _label_field(label) for item, label in labelled]
+        entries = list(map(item_fields, items))
+        for entry, label in zip(entries, labels, strict=False):
+            entry["label"] = label
         return bytes(message(request, **{field: entries}).SerializeToString())
     parts = []
-    for values, label in labelled:
+    for values, label in itertools.zip_longest(items, labels):
         parts.append(_query_head(request, field, values.shape, _arrays.names_of(values), label))
         parts.append(values.astype(DOUBLE, copy=False).tobytes())
     return b"".join(parts)

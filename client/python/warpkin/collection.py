@@ -202,7 +202,7 @@ class Collection(Handle):
             reply,
             shared=reply.shared if snn else None,
             shared_ids=reply.shared_ids[:] if shared_ids else None,
-            path=search.read_paths([reply.path])[0] if path else None,
+            path=search.read_paths([reply.path.SerializeToString()])[0] if path else None,
             report=common.read_report(reply.report) if snn else None,
             **common.read_echo(reply),
         )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warpkin._packed import Columns, Floats, Integers, integer_offsets, integers, offsets_of
-from warpkin._schema import Message
+from warpkin._schema import Message, parse
 from warpkin.errors import ShapeError
 from warpkin.results.base import Record, Table, counted, data_frame
 from warpkin.results.common import Report, Reports, Settings, Snn, describe, read_echo, read_report
@@ -20,10 +20,15 @@ def _cut(column: Any, rows: slice) -> Any:
     return None if column is None else column[rows]
 
 
-def read_paths(messages: list[Message]) -> list[Integers]:
-    """Decodes them all at once, and then cuts them apart."""
-    a_runs = [b"".join(message.a[:]) for message in messages]  # One for each path.
-    steps = np.column_stack([integers(a_runs), Columns(messages).integers("b")])
+def read_paths(serialized: list[bytes]) -> list[Integers]:
+    """Decodes them all at once, and then cuts them apart. Joined messages merge their fields."""
+    merged = parse("Path", b"".join(serialized))
+    steps = np.column_stack([integers(merged.a), integers(merged.b)])
+    if len(merged.a) == sum(map(bool, serialized)):  # As usual, one run for each path with steps.
+        runs = iter(merged.a[:])
+        a_runs = [next(runs) if path else b"" for path in serialized]
+    else:
+        a_runs = [b"".join(parse("Path", path).a[:]) for path in serialized]
     offsets = integer_offsets(a_runs).tolist()
     return [steps[start:end] for start, end in itertools.pairwise(offsets)]
 
