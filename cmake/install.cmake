@@ -4,10 +4,12 @@ include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/warpkin)
 set_target_properties(warpkin_client PROPERTIES EXPORT_NAME client)
+set_target_properties(warpkin_messages PROPERTIES EXPORT_NAME messages)
 set_target_properties(warpkin_proto PROPERTIES EXPORT_NAME proto)
 # Users may link these into a shared library.
-set_target_properties(warpkin_client warpkin_proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
-install(TARGETS warpkin_client warpkin_proto EXPORT warpkin-targets
+set_target_properties(warpkin_client warpkin_messages warpkin_proto
+                      PROPERTIES POSITION_INDEPENDENT_CODE ON)
+install(TARGETS warpkin_client warpkin_messages warpkin_proto EXPORT warpkin-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT warpkin-targets NAMESPACE warpkin:: DESTINATION ${package_dir})
 install(DIRECTORY client/cpp/include/warpkin TYPE INCLUDE)

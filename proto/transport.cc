@@ -1,13 +1,11 @@
 #include "proto/transport.h"
 
 #include <arpa/inet.h>
-#include <grpc/grpc.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
-#include <mutex>
 #include <sstream>
 
 #include "absl/strings/ascii.h"
@@ -70,11 +68,6 @@ absl::StatusOr<std::string> ReadKey(const std::string& file, const char* variabl
   absl::StripAsciiWhitespace(&*key);
   if (key->empty()) return absl::InvalidArgumentError(absl::StrCat(file, " holds no key"));
   return key;
-}
-
-void KeepGrpcStarted() {
-  static std::once_flag once;
-  std::call_once(once, grpc_init);
 }
 
 void TurnOffDeadlockDetection() {

@@ -36,10 +36,6 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // The key in `file`, or else in the environment's `variable`, or else "".
 absl::StatusOr<std::string> ReadKey(const std::string& file, const char* variable);
 
-// Keeps gRPC started until the process ends. Otherwise the last client or server to go shuts it
-// down, which waits up to ten seconds for a poller after any large transfer.
-void KeepGrpcStarted();
-
 // Debian builds Abseil with a deadlock detector that slows every lock inside gRPC.
 void TurnOffDeadlockDetection();
 

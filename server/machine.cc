@@ -56,8 +56,10 @@ Machine Machine::Probe(const fs::path& root) {
     if (fields.size() != 3) continue;
     fs::path group = root / "sys/fs/cgroup" / fields[1];
     Constrain(group, machine);
-    for (const fs::path& step : fs::path(fields[2]).relative_path())
-      Constrain(group /= step, machine);
+    for (const fs::path& step : fs::path(fields[2]).relative_path()) {
+      group /= step;
+      Constrain(group, machine);
+    }
   }
   return machine;
 }
@@ -68,7 +70,5 @@ size_t Machine::DefaultBudget() const {
 }
 
 void ShareHeaps(int threads) { mallopt(M_ARENA_MAX, threads + 1); }
-
-void ReturnFreedMemory() { malloc_trim(0); }
 
 }  // namespace warpkin::server

@@ -23,7 +23,4 @@ struct Machine {
 // starting any.
 void ShareHeaps(int threads);
 
-// Hands the allocator's free pages back to the system. It takes a while on a large heap.
-void ReturnFreedMemory();
-
 }  // namespace warpkin::server

@@ -20,8 +20,10 @@ namespace {
 // The file appears whole, so that whoever waits for it never reads half a number.
 absl::Status WritePort(const std::string& path, int port) {
   const std::string draft = path + ".part";
-  if (!(std::ofstream(draft) << port << std::endl) ||
-      std::rename(draft.c_str(), path.c_str()) != 0) {
+  std::ofstream file(draft);
+  file << port << '\n';
+  file.close();
+  if (!file || std::rename(draft.c_str(), path.c_str()) != 0) {
     return absl::ErrnoToStatus(errno, absl::StrCat("cannot write ", path));
   }
   return absl::OkStatus();

@@ -10,8 +10,7 @@ add_library(warpkin_cli_base STATIC
   render/replies.cc
   render/table.cc
   render/totals.cc
-  shared_flags.cc
-  where.cc)
+  shared_flags.cc)
 target_link_libraries(warpkin_cli_base PUBLIC warpkin_client_base)
 
 add_executable(warpkin

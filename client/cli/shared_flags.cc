@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "client/base/text.h"
-#include "client/cli/where.h"
 
 namespace warpkin::cli {
 
@@ -68,7 +67,7 @@ void AddSnnFlags(Flags& flags, std::optional<Snn>& snn) {
 
 Flag& AddWhereFlag(Flags& flags, Filter& filter) {
   const auto read = [&filter](const std::string& text) -> absl::Status {
-    WK_ASSIGN_OR_RETURN(Filter condition, ParseWhere(text));
+    Filter condition{Filter::Text{text}};
     if (filter.is_set()) condition = {Filter::All{{std::move(filter), std::move(condition)}}};
     filter = std::move(condition);
     return absl::OkStatus();

@@ -9,7 +9,7 @@
 
 namespace warpkin::server {
 
-absl::StatusOr<Keys> Keys::From(const Config& config) {
+absl::StatusOr<Keys> Keys::From(const AccessConfig& config) {
   WK_RETURN_IF_ERROR(transport::ValidateKey(config.api_key));
   WK_RETURN_IF_ERROR(transport::ValidateKey(config.read_key));
   WK_ASSIGN_OR_RETURN(const auto address, transport::Address::Parse(config.listen));

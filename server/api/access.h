@@ -3,20 +3,27 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "server/config.h"
 
 namespace warpkin::server {
 
 enum class Access : uint8_t { kRead, kFull };
 
+struct AccessConfig {
+  std::string listen = "127.0.0.1:0";  // Where callers reach the server.
+  std::string api_key;
+  std::string read_key;
+  bool allow_no_key = false;
+};
+
 // Decides what a caller may do. It keeps digests of the keys, never the keys.
 class Keys {
  public:
   // Refuses unusable keys, and listening beyond loopback without any unless that is allowed.
-  static absl::StatusOr<Keys> From(const Config& config);
+  static absl::StatusOr<Keys> From(const AccessConfig& config);
 
   // `authorization` is the header's value, or empty. With no key set, everybody has full access.
   // The time taken does not depend on how much of a key is right.

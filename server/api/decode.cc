@@ -6,106 +6,9 @@
 #include "absl/strings/str_cat.h"
 #include "core/series/validate.h"
 #include "server/api/parameter_fields.h"
+#include "server/db/items.h"
 
 namespace warpkin::server {
-namespace {
-
-absl::StatusOr<core::TagValue> DecodeTagValue(const std::string& key, const v1::TagValue& wire) {
-  if (wire.has_text()) return wire.text();
-  if (wire.has_integer()) return core::TagValue::Whole(wire.integer());
-  if (wire.has_number() && std::isfinite(wire.number())) return wire.number();
-  return absl::InvalidArgumentError(
-      absl::StrCat("the tag ", core::Quoted(key), " needs a text or a finite number"));
-}
-
-absl::Status DecodeRange(const v1::Filter::TagRange& wire, core::Filter::TagRange& range) {
-  if (std::isnan(wire.min()) || std::isnan(wire.max())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the filter's range for the tag ", core::Quoted(wire.key()), " holds NaN"));
-  }
-  if ((wire.has_min() && wire.has_min_integer()) || (wire.has_max() && wire.has_max_integer())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the filter's range for the tag ", core::Quoted(wire.key()),
-                     " gives an end both as a number and as an integer; give one"));
-  }
-  range.key = wire.key();
-  if (wire.has_min()) range.min = wire.min();
-  if (wire.has_max()) range.max = wire.max();
-  if (wire.has_min_integer()) range.min = wire.min_integer();
-  if (wire.has_max_integer()) range.max = wire.max_integer();
-  range.min_exclusive = wire.min_exclusive();
-  range.max_exclusive = wire.max_exclusive();
-  return absl::OkStatus();
-}
-
-// Decodes one filter, counting towards the limits.
-class FilterDecoder {
- public:
-  absl::StatusOr<core::Filter> Decode(const v1::Filter& wire, int depth) {
-    values_ += wire.label_in().values_size() + wire.tag_in().values_size();
-    if (++parts_ > kMaxFilterParts || depth > kMaxFilterDepth || values_ > kMaxFilterValues) {
-      return absl::InvalidArgumentError(absl::StrCat("the filter is too large; the limits are ",
-                                                     kMaxFilterParts, " parts, ", kMaxFilterValues,
-                                                     " values and a depth of ", kMaxFilterDepth));
-    }
-    switch (wire.condition_case()) {
-      case v1::Filter::kLabelIn: {
-        const auto& labels = wire.label_in().values();
-        return core::Filter{core::Filter::LabelIn{{labels.begin(), labels.end()}}};
-      }
-      case v1::Filter::kTagIn:
-        return TagIn(wire.tag_in());
-      case v1::Filter::kTagRange: {
-        core::Filter filter;
-        auto& range = filter.condition.emplace<core::Filter::TagRange>();
-        WK_RETURN_IF_ERROR(DecodeRange(wire.tag_range(), range));
-        return filter;
-      }
-      case v1::Filter::kAllOf:
-        return Group<core::Filter::All>(wire.all_of(), depth);
-      case v1::Filter::kAnyOf:
-        return Group<core::Filter::Any>(wire.any_of(), depth);
-      case v1::Filter::kNoneOf:
-        return Group<core::Filter::None>(wire.none_of(), depth);
-      case v1::Filter::CONDITION_NOT_SET:
-        break;
-    }
-    return absl::InvalidArgumentError("a filter, and each part of one, needs a condition");
-  }
-
- private:
-  static absl::StatusOr<core::Filter> TagIn(const v1::Filter::TagIn& wire) {
-    core::Filter::TagIn in{wire.key()};
-    for (const v1::TagValue& value : wire.values()) {
-      WK_ASSIGN_OR_RETURN(in.values.emplace_back(), DecodeTagValue(wire.key(), value));
-    }
-    return core::Filter{std::move(in)};
-  }
-
-  template <class Kind>
-  absl::StatusOr<core::Filter> Group(const v1::Filter::Parts& wire, int depth) {
-    Kind group;
-    for (const v1::Filter& part : wire.filters()) {
-      WK_ASSIGN_OR_RETURN(group.parts.emplace_back(), Decode(part, depth + 1));
-    }
-    return core::Filter{std::move(group)};
-  }
-
-  int parts_ = 0;
-  int values_ = 0;
-};
-
-}  // namespace
-
-absl::Status UnknownValue(const char* field, int number) {
-  return absl::InvalidArgumentError(absl::StrCat(field, " has the unknown value ", number));
-}
-
-absl::Status NoSuchId(std::string_view id, StoredKind kind) {
-  return absl::NotFoundError(absl::StrCat("the collection has no ",
-                                          kind == StoredKind::kSeries ? "series " : "recording ",
-                                          core::Quoted(id)));
-}
 
 absl::Status RequireAtLeast(const char* field, int64_t value, int64_t least) {
   if (value >= least) return absl::OkStatus();
@@ -135,7 +38,7 @@ absl::StatusOr<core::Comparison> DecodeComparison(const v1::Comparison& wire,
   return core::Resolve(settings, choice);
 }
 
-absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKind kind,
+absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,
                                               core::Settings base) {
   if (wire.normalize() != v1::NORMALIZE_UNSPECIFIED) {
     WK_ASSIGN_OR_RETURN(base.normalize, DecodeEnum<core::Normalize>(wire.normalize(), "normalize"));
@@ -143,7 +46,8 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKi
   if (wire.lengths() != v1::LENGTHS_UNSPECIFIED) {
     WK_ASSIGN_OR_RETURN(base.lengths, DecodeEnum<core::Lengths>(wire.lengths(), "lengths"));
   }
-  if (kind == StoredKind::kRecordings && (wire.lengths() != 0 || wire.length() != 0)) {
+  if (kind == CollectionKind::kRecordings &&
+      (wire.lengths() != v1::LENGTHS_UNSPECIFIED || wire.length() != 0)) {
     return absl::InvalidArgumentError(
         "recordings are never resampled: leave out lengths and length");
   }
@@ -163,16 +67,20 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKi
   return base;
 }
 
-absl::StatusOr<core::Filter> DecodeFilter(const v1::Filter& wire) {
-  return FilterDecoder().Decode(wire, 1);
-}
-
-absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const core::Snapshot& snapshot) {
+absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const db::View& view) {
   WK_RETURN_IF_ERROR(RequireAtLeast("s", wire.s(), 1));
   core::Snn snn{static_cast<size_t>(wire.s())};
-  WK_RETURN_IF_ERROR(core::ValidateNeighborhoodSize(snn.s, snapshot.size()));
+  WK_RETURN_IF_ERROR(core::ValidateNeighborhoodSize(snn.s, view.size()));
   WK_ASSIGN_OR_RETURN(snn.kind, DecodeEnum<core::SnnKind>(wire.kind(), "the SNN kind"));
   return snn;
+}
+
+absl::StatusOr<core::TagValue> DecodeTagValue(const std::string& key, const v1::TagValue& wire) {
+  if (wire.has_text()) return wire.text();
+  if (wire.has_integer()) return core::TagValue::Whole(wire.integer());
+  if (wire.has_number() && std::isfinite(wire.number())) return wire.number();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the tag ", core::Quoted(key), " needs a text or a finite number"));
 }
 
 absl::StatusOr<core::Metadata> DecodeMetadata(const std::string& id, const std::string& label,
@@ -207,28 +115,28 @@ absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire,
   return series;
 }
 
-absl::StatusOr<core::Query> DecodeQuery(const v1::Query& wire, const core::Snapshot& snapshot,
-                                        std::string_view subject) {
+absl::StatusOr<db::Query> DecodeQuery(const v1::Query& wire, const db::View& view,
+                                      std::string_view subject) {
   if (wire.id().empty()) {
-    WK_ASSIGN_OR_RETURN(auto values, DecodeValues(wire, snapshot.settings(), subject));
-    return core::Query{.values = values.view, .owned = std::move(values.copy)};
+    WK_ASSIGN_OR_RETURN(auto values, DecodeValues(wire, view.settings(), subject));
+    return db::Query{std::move(values)};
   }
   if (!wire.values().empty()) {
     return absl::InvalidArgumentError(std::string(subject) +
                                       " has both an id and values; give one");
   }
-  const core::SeriesPtr stored = snapshot.Find(wire.id());
-  if (!stored) return NoSuchId(wire.id(), StoredKind::kSeries);
-  return core::Query::Stored(*stored);
+  return db::StoredQuery(view, wire.id());
 }
 
-absl::StatusOr<std::vector<core::Query>> DecodeQueries(
-    const google::protobuf::RepeatedPtrField<v1::Query>& wire, const core::Snapshot& snapshot,
+absl::StatusOr<std::vector<db::Query>> DecodeQueries(
+    const google::protobuf::RepeatedPtrField<v1::Query>& wire, const db::View& view,
     const char* noun, size_t first) {
-  std::vector<core::Query> queries;
+  std::vector<db::Query> queries;
   for (const v1::Query& query : wire) {
     const std::string subject = absl::StrCat(noun, " ", first + queries.size());
-    WK_ASSIGN_OR_RETURN(queries.emplace_back(), DecodeQuery(query, snapshot, subject));
+    WK_ASSIGN_OR_RETURN(db::Query decoded, DecodeQuery(query, view, subject));
+    decoded.label = query.label();
+    queries.push_back(std::move(decoded));
   }
   return queries;
 }

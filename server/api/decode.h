@@ -2,51 +2,34 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/status_macros.h"
-#include "core/index/snapshot.h"
-#include "core/knn/search.h"
 #include "core/series/validate.h"
-#include "core/snn/distance.h"
-#include "server/store/store.h"
+#include "server/api/decode_filter.h"
+#include "server/api/enums.h"
+#include "server/db/view.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
 
-// From messages to the engine's types. Whatever these return is valid.
+// From messages to the database's types. Whatever these return is valid.
 namespace warpkin::server {
 
-inline constexpr int kMaxFilterDepth = 32;
-inline constexpr int kMaxFilterParts = 1'000;
-inline constexpr int kMaxFilterValues = 10'000;
-
 using WireTags = google::protobuf::Map<std::string, v1::TagValue>;
-
-// INVALID_ARGUMENT for an enum number from a newer API.
-absl::Status UnknownValue(const char* field, int number);
-
-// The engine's enums have the order of the API's, whose UNSPECIFIED stands for the first.
-template <class Enum, class Wire>
-absl::StatusOr<Enum> DecodeEnum(Wire value, const char* field) {
-  if (google::protobuf::GetEnumDescriptor<Wire>()->FindValueByNumber(value) == nullptr) {
-    return UnknownValue(field, value);
-  }
-  return static_cast<Enum>(value == 0 ? 0 : value - 1);
-}
 
 absl::StatusOr<core::ComparisonChoice> DecodeChoice(const v1::Comparison& wire);
 absl::StatusOr<core::Comparison> DecodeComparison(const v1::Comparison& wire,
                                                   const core::Settings& settings);
 
 // `base` with every field that `wire` sets.
-absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, StoredKind kind,
+absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,
                                               core::Settings base = {});
 
-absl::StatusOr<core::Filter> DecodeFilter(const v1::Filter& wire);
-absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const core::Snapshot& snapshot);
+absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const db::View& view);
+absl::StatusOr<core::TagValue> DecodeTagValue(const std::string& key, const v1::TagValue& wire);
 absl::StatusOr<core::Metadata> DecodeMetadata(const std::string& id, const std::string& label,
                                               const WireTags& tags);
 
@@ -54,16 +37,15 @@ absl::StatusOr<core::Metadata> DecodeMetadata(const std::string& id, const std::
 absl::StatusOr<core::SeriesPtr> DecodeSeries(const v1::Series& wire,
                                              const core::ChannelNames& order);
 
-// The result borrows from `wire` or from `snapshot`. `subject` starts any message.
-absl::StatusOr<core::Query> DecodeQuery(const v1::Query& wire, const core::Snapshot& snapshot,
-                                        std::string_view subject);
+// The result borrows from `wire`, and has no label. `subject` starts any message.
+absl::StatusOr<db::Query> DecodeQuery(const v1::Query& wire, const db::View& view,
+                                      std::string_view subject);
 
-// Names the queries "<noun> <first>", "<noun> <first + 1>" and so on.
-absl::StatusOr<std::vector<core::Query>> DecodeQueries(
-    const google::protobuf::RepeatedPtrField<v1::Query>& wire, const core::Snapshot& snapshot,
+// The same with their labels. Names them "<noun> <first>", "<noun> <first + 1>" and so on.
+absl::StatusOr<std::vector<db::Query>> DecodeQueries(
+    const google::protobuf::RepeatedPtrField<v1::Query>& wire, const db::View& view,
     const char* noun, size_t first);
 
-absl::Status NoSuchId(std::string_view id, StoredKind kind);
 absl::Status RequireAtLeast(const char* field, int64_t value, int64_t least);
 
 // Not validated.
@@ -71,11 +53,6 @@ template <class Message>
 core::ValuesView ValuesOf(const Message& wire) {
   return {{wire.values().data(), static_cast<size_t>(wire.values_size())},
           wire.channels() == 0 ? 1 : wire.channels()};
-}
-
-template <class Message>
-std::span<const double> TimesOf(const Message& wire) {
-  return {wire.times().data(), static_cast<size_t>(wire.times_size())};
 }
 
 template <class Message>
@@ -109,16 +86,17 @@ absl::StatusOr<core::ArrangedValues> DecodeValues(const Message& wire,
   return values;
 }
 
+// From any message with a `comparison` and perhaps an `snn`.
 template <class Message>
-absl::StatusOr<core::Filter> FilterOf(const Message& wire) {
-  return wire.has_filter() ? DecodeFilter(wire.filter()) : core::Filter{};
-}
-
-template <class Message>
-absl::StatusOr<std::optional<core::Snn>> SnnOf(const Message& wire,
-                                               const core::Snapshot& snapshot) {
-  if (!wire.has_snn()) return std::nullopt;
-  return DecodeSnn(wire.snn(), snapshot);
+absl::StatusOr<db::DistanceSpec> DistanceOf(const Message& wire, const db::View& view) {
+  db::DistanceSpec distance;
+  WK_ASSIGN_OR_RETURN(distance.comparison, DecodeComparison(wire.comparison(), view.settings()));
+  if constexpr (requires { wire.snn(); }) {
+    if (wire.has_snn()) {
+      WK_ASSIGN_OR_RETURN(distance.snn, DecodeSnn(wire.snn(), view));
+    }
+  }
+  return distance;
 }
 
 // From any message with `k`, `filter`, `pruning` and perhaps `max_distance`.

@@ -50,17 +50,21 @@ void Encode(const core::Measure& measure, v1::Measure& wire) {
   }
 }
 
-void Encode(const Version& version, const core::Comparison& comparison, v1::Settings& wire) {
-  const core::Settings& settings = version.settings();
+static void Encode(const core::Settings& settings, CollectionKind kind,
+                   const core::Comparison& comparison, v1::Settings& wire) {
   Encode(comparison, *wire.mutable_comparison());
   wire.set_normalize(EncodeEnum<v1::Normalize>(settings.normalize));
   wire.set_channels(settings.channels);
   EncodeChannelNames(settings, wire);
-  if (version.kind() == StoredKind::kSeries) {
+  if (kind == CollectionKind::kSeries) {
     wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
     if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);
   }
   wire.set_description(Describe(wire));
+}
+
+void Encode(const db::View& view, const core::Comparison& comparison, v1::Settings& wire) {
+  Encode(view.settings(), view.kind(), comparison, wire);
 }
 
 void Encode(const core::GraphInfo& graph, v1::Graph& wire) {
@@ -73,18 +77,17 @@ void Encode(const core::GraphInfo& graph, v1::Graph& wire) {
   wire.mutable_building()->set_total(graph.total);
 }
 
-void Encode(const Collection& collection, v1::Collection& wire) {
-  const VersionPtr version = collection.Current();
-  wire.set_name(collection.name());
-  wire.set_kind(EncodeEnum<v1::CollectionKind>(version->kind()));
-  Encode(*version, version->settings().comparison, *wire.mutable_settings());
-  wire.set_series_count(static_cast<int64_t>(version->size()));
-  wire.set_point_count(version->points);
-  wire.set_memory_bytes(version->MemoryBytes());
-  for (const core::GraphInfo& graph : collection.ListGraphs()) Encode(graph, *wire.add_graphs());
-  const Totals totals = collection.totals();
-  wire.set_query_count(totals.queries);
-  Encode(totals.report, totals.seconds, *wire.mutable_totals());
+void Encode(const db::CollectionInfo& collection, v1::Collection& wire) {
+  const core::Settings& settings = collection.settings;
+  wire.set_name(collection.name);
+  wire.set_kind(EncodeEnum<v1::CollectionKind>(collection.kind));
+  Encode(settings, collection.kind, settings.comparison, *wire.mutable_settings());
+  wire.set_series_count(static_cast<int64_t>(collection.size));
+  wire.set_point_count(collection.points);
+  wire.set_memory_bytes(collection.memory_bytes);
+  for (const core::GraphInfo& graph : collection.graphs) Encode(graph, *wire.add_graphs());
+  wire.set_query_count(collection.totals.queries);
+  Encode(collection.totals.stats, collection.totals.seconds, *wire.mutable_totals());
 }
 
 void Encode(const core::Series& series, v1::Series& wire) {
@@ -93,44 +96,45 @@ void Encode(const core::Series& series, v1::Series& wire) {
   wire.set_channels(series.values.channels);
 }
 
-void Encode(const core::Series& series, v1::SeriesInfo& wire) {
-  EncodeMetadata(series, wire);
-  wire.set_length(series.values.length());
-  wire.set_channels(series.values.channels);
+void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire) {
+  EncodeMetadata(*item.metadata, wire);
+  wire.set_length(item.length);
+  wire.set_channels(item.channels);
+  wire.set_clock(EncodeEnum<v1::Clock>(item.clock));
+  if (item.clock == core::Clock::kNone || item.length == 0) return;
+  wire.set_first_time(item.first_time);
+  wire.set_last_time(item.last_time);
 }
 
-void Encode(const core::Recording& recording, v1::SeriesInfo& wire) {
-  EncodeMetadata(recording.metadata(), wire);
-  wire.set_length(recording.length());
-  wire.set_channels(recording.channels());
-  wire.set_clock(static_cast<v1::Clock>(recording.clock()));
-  if (recording.clock() == core::Clock::kNone || recording.length() == 0) return;
-  wire.set_first_time(recording.TimeAt(0));
-  wire.set_last_time(recording.TimeAt(recording.length() - 1));
-}
-
-void Encode(const core::SearchStats& report, double seconds, v1::Report& wire) {
-  wire.set_candidates(report.candidates);
-  for (size_t i = 0; i < report.pruned.size(); ++i) {
+void Encode(const core::SearchStats& stats, double seconds, v1::Report& wire) {
+  wire.set_candidates(stats.candidates);
+  for (size_t i = 0; i < stats.pruned.size(); ++i) {
     v1::Report::Stage& stage = *wire.add_stages();
     stage.set_name(core::kStageNames[i]);
-    stage.set_pruned(report.pruned[i]);
+    stage.set_pruned(stats.pruned[i]);
   }
-  wire.set_completed(report.completed);
-  wire.set_cells_computed(report.cells_computed);
-  wire.set_cells_full(report.cells_full);
+  wire.set_completed(stats.completed);
+  wire.set_cells_computed(stats.cells_computed);
+  wire.set_cells_full(stats.cells_full);
   wire.set_seconds(seconds);
 }
 
-void AddRow(const core::SearchStats& report, double seconds, v1::ReportColumns& wire) {
+void Encode(std::span<const core::PointPair> steps, v1::Path& wire) {
+  for (const core::PointPair& step : steps) {
+    wire.add_a(step.a);
+    wire.add_b(step.b);
+  }
+}
+
+void AddRow(const core::SearchStats& stats, double seconds, v1::ReportColumns& wire) {
   if (wire.stage_names().empty()) {
     for (const char* name : core::kStageNames) wire.add_stage_names(name);
   }
-  wire.add_candidates(report.candidates);
-  for (const uint64_t pruned : report.pruned) wire.add_pruned(pruned);
-  wire.add_completed(report.completed);
-  wire.add_cells_computed(report.cells_computed);
-  wire.add_cells_full(report.cells_full);
+  wire.add_candidates(stats.candidates);
+  for (const uint64_t pruned : stats.pruned) wire.add_pruned(pruned);
+  wire.add_completed(stats.completed);
+  wire.add_cells_computed(stats.cells_computed);
+  wire.add_cells_full(stats.cells_full);
   wire.add_seconds(seconds);
 }
 

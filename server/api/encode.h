@@ -1,36 +1,30 @@
 #pragma once
 
-#include <optional>
-
-#include "core/series/recording.h"
-#include "core/snn/distance.h"
 #include "server/api/call.h"
 #include "server/api/describe.h"
-#include "server/db/collection.h"
+#include "server/api/enums.h"
+#include "server/db/collection_info.h"
+#include "server/db/distances.h"
+#include "server/db/view.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
+#include "warpkin/v1/search.pb.h"
 
-// From the engine's types to messages.
+// From the database's types to messages.
 namespace warpkin::server {
-
-// The reverse of DecodeEnum.
-template <class Wire, class Enum>
-Wire EncodeEnum(Enum value) {
-  return static_cast<Wire>(static_cast<int>(value) + 1);
-}
 
 void Encode(const core::Comparison& comparison, v1::Comparison& wire);
 void Encode(const core::Measure& measure, v1::Measure& wire);
 void Encode(const core::GraphInfo& graph, v1::Graph& wire);
-void Encode(const Collection& collection, v1::Collection& wire);
+void Encode(const db::CollectionInfo& collection, v1::Collection& wire);
 void Encode(const core::Series& series, v1::Series& wire);
-void Encode(const core::Series& series, v1::SeriesInfo& wire);
-void Encode(const core::Recording& recording, v1::SeriesInfo& wire);
-void Encode(const core::SearchStats& report, double seconds, v1::Report& wire);
-void AddRow(const core::SearchStats& report, double seconds, v1::ReportColumns& wire);
+void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire);
+void Encode(const core::SearchStats& stats, double seconds, v1::Report& wire);
+void Encode(std::span<const core::PointPair> steps, v1::Path& wire);
+void AddRow(const core::SearchStats& stats, double seconds, v1::ReportColumns& wire);
 
-// The settings of `version` under `comparison`.
-void Encode(const Version& version, const core::Comparison& comparison, v1::Settings& wire);
+// The settings of `view` under `comparison`.
+void Encode(const db::View& view, const core::Comparison& comparison, v1::Settings& wire);
 
 template <class Message>
 void EncodeChannelNames(const core::Settings& settings, Message& wire) {
@@ -39,9 +33,9 @@ void EncodeChannelNames(const core::Settings& settings, Message& wire) {
 
 // Sets the `settings` and `snn` that a reply echoes.
 template <class Response>
-void Echo(const Version& version, const core::Comparison& comparison,
-          const std::optional<core::Snn>& snn, Response& response) {
-  Encode(version, comparison, *response.mutable_settings());
+void Echo(const db::View& view, const db::DistanceSpec& distance, Response& response) {
+  Encode(view, distance.comparison, *response.mutable_settings());
+  const auto& snn = distance.snn;
   if (!snn) return;
   response.mutable_snn()->set_s(static_cast<int>(snn->s));
   response.mutable_snn()->set_kind(EncodeEnum<v1::SnnKind>(snn->kind));
@@ -50,7 +44,7 @@ void Echo(const Version& version, const core::Comparison& comparison,
 
 // Sends progress as replies of their own.
 template <class Response>
-ProgressWriter ProgressTo(Writer<Response> write) {
+db::ProgressWriter ProgressTo(Writer<Response> write) {
   return [write](const char* phase, size_t done, size_t total) {
     Response response;
     response.mutable_progress()->set_phase(phase);

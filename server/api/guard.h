@@ -1,42 +1,43 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
-#include <grpcpp/support/status.h>
-
 #include <atomic>
 #include <chrono>
 
-#include "absl/functional/function_ref.h"
 #include "server/api/access.h"
-#include "server/api/call.h"
+#include "server/api/methods.h"
 #include "server/api/metrics.h"
-#include "server/config.h"
+#include "server/api/transport.h"
 
 namespace warpkin::server {
 
-// The one way in. For every call it checks the key, admits or refuses, watches the deadline, counts
-// and logs. Thread-safe.
+struct CallLimits {
+  int max_calls = 0;                       // Under way at once.
+  std::chrono::milliseconds slow_call{0};  // A call that takes this long is logged.
+};
+
+// The one way in, for every transport. For each call it checks the key before a request is read,
+// admits or refuses, counts and logs. Thread-safe.
 class Guard {
  public:
-  using Handler = absl::FunctionRef<absl::Status(Call&)>;
+  Guard(const Keys& keys, const CallLimits& limits, db::Catalog& catalog, Metrics& metrics)
+      : keys_(keys), limits_(limits), catalog_(catalog), metrics_(metrics) {}
 
-  // While `serving` is false, every call is UNAVAILABLE.
-  Guard(const Config& config, const Keys& keys, const std::atomic<bool>& serving, Catalog& catalog,
-        Metrics& metrics);
+  // While it is not serving, as at first, every call is UNAVAILABLE.
+  bool serving() const { return serving_; }
+  void set_serving(bool serving) { serving_ = serving; }
 
-  grpc::Status Run(const char* method, Access needed, grpc::ServerContext& context,
-                   Handler handler);
+  // Serves one call from start to end, on the calling thread.
+  absl::Status Serve(const Method& method, Transport& transport);
 
  private:
-  absl::Status Admit(const char* method, Access needed, grpc::ServerContext& context,
-                     Handler handler);
+  absl::Status AdmitAndRun(const Method& method, Transport& transport);
+  absl::Status Run(const Method& method, Access access, Transport& transport);
 
   const Keys keys_;
-  const int max_calls_;
-  const std::chrono::milliseconds slow_call_;
-  const std::atomic<bool>& serving_;
-  Catalog& catalog_;
+  const CallLimits limits_;
+  db::Catalog& catalog_;
   Metrics& metrics_;
+  std::atomic<bool> serving_ = false;
   std::atomic<int> calls_ = 0;
 };
 

@@ -12,6 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
+#include "server/db/admin.h"
+#include "server/db/catalog.h"
 
 namespace warpkin::server {
 namespace {
@@ -21,7 +23,7 @@ using prometheus::Labels;
 // Reads the catalog at each scrape, so that a dropped collection's metrics go with it.
 class CatalogMetrics : public prometheus::Collectable {
  public:
-  explicit CatalogMetrics(Catalog& catalog) : catalog_(catalog) {}
+  explicit CatalogMetrics(db::Catalog& catalog) : catalog_(catalog) {}
 
   std::vector<prometheus::MetricFamily> Collect() const override {
     prometheus::Registry registry;
@@ -33,40 +35,54 @@ class CatalogMetrics : public prometheus::Collectable {
       prometheus::BuildCounter().Name(name).Help(help).Register(registry).Add(labels).Increment(
           static_cast<double>(value));
     };
-    gauge("warpkin_memory_bytes", "Memory counted against the budget", {},
-          catalog_.budget().Used());
-    gauge("warpkin_memory_budget_bytes", "The memory budget", {}, catalog_.budget().limit());
-    gauge("warpkin_disk_bytes", "The size of the store's files", {}, catalog_.store().DiskBytes());
-    for (const CollectionPtr& collection : catalog_.List()) {
-      const Labels named = {{"collection", collection->name()}};
-      const VersionPtr version = collection->Current();
-      const Totals totals = collection->totals();
-      const core::SearchStats& report = totals.report;
-      gauge("warpkin_series", "Series or recordings", named, version->size());
-      gauge("warpkin_collection_bytes", "Memory without graphs", named, version->MemoryBytes());
-      counter("warpkin_queries_total", "Queries answered", named, totals.queries);
-      counter("warpkin_candidates_total", "Candidates of all queries", named, report.candidates);
-      counter("warpkin_completed_total", "Exact distances finished", named, report.completed);
-      for (size_t i = 0; i < report.pruned.size(); ++i) {
+    const db::Context context(catalog_, {});
+    const db::ServerStatus status = db::GetStatus(context);
+    gauge("warpkin_memory_bytes", "Memory counted against the budget", {}, status.memory_bytes);
+    gauge("warpkin_memory_budget_bytes", "The memory budget", {}, status.memory_budget_bytes);
+    gauge("warpkin_disk_bytes", "The size of the store's files", {}, db::DiskBytes(context));
+    for (const db::CollectionInfo& collection : db::ListCollections(context)) {
+      const Labels named = {{"collection", collection.name}};
+      const core::SearchStats& stats = collection.totals.stats;
+      gauge("warpkin_series", "Series or recordings", named, collection.size);
+      gauge("warpkin_collection_bytes", "Memory without graphs", named, collection.memory_bytes);
+      counter("warpkin_queries_total", "Queries answered", named, collection.totals.queries);
+      counter("warpkin_candidates_total", "Candidates of all queries", named, stats.candidates);
+      counter("warpkin_completed_total", "Exact distances finished", named, stats.completed);
+      for (size_t i = 0; i < stats.pruned.size(); ++i) {
         counter("warpkin_pruned_total", "Candidates pruned at each stage",
-                {{"collection", collection->name()}, {"stage", core::kStageNames[i]}},
-                report.pruned[i]);
+                {{"collection", collection.name}, {"stage", core::kStageNames[i]}},
+                stats.pruned[i]);
       }
     }
     return registry.Collect();
   }
 
  private:
-  Catalog& catalog_;
+  db::Catalog& catalog_;
 };
 
 }  // namespace
 
 struct Metrics::State {
-  State(Catalog& catalog, const std::string& address)
-      : of_catalog(std::make_shared<CatalogMetrics>(catalog)), exposer(address) {
+  State(db::Catalog& catalog, const std::string& address)
+      : of_catalog(std::make_shared<CatalogMetrics>(catalog)),
+        exposer(address),
+        subscription(catalog.listeners(), [this](const db::Commit& commit) { Record(commit); }) {
     exposer.RegisterCollectable(registry);
     exposer.RegisterCollectable(of_catalog);
+  }
+
+  void Record(const db::Commit& commit) {
+    const Labels named = {{"collection", std::string(commit.collection)}};
+    prometheus::Counter& count = commits.Add(named);
+    prometheus::Gauge& time = last_commit.Add(named);
+    if (commit.dropped) {
+      commits.Remove(&count);
+      last_commit.Remove(&time);
+    } else {
+      count.Increment();
+      time.SetToCurrentTime();
+    }
   }
 
   std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
@@ -78,13 +94,23 @@ struct Metrics::State {
                                                            .Name("warpkin_call_seconds")
                                                            .Help("The duration of calls")
                                                            .Register(*registry);
+  prometheus::Family<prometheus::Counter>& commits = prometheus::BuildCounter()
+                                                         .Name("warpkin_commits_total")
+                                                         .Help("Writes that changed the collection")
+                                                         .Register(*registry);
+  prometheus::Family<prometheus::Gauge>& last_commit =
+      prometheus::BuildGauge()
+          .Name("warpkin_last_commit_timestamp_seconds")
+          .Help("When the last of them was made")
+          .Register(*registry);
   const prometheus::Histogram::BucketBoundaries buckets = {1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1,
                                                            0.3,  1,    3,    10,   30,   100};
   std::shared_ptr<CatalogMetrics> of_catalog;
   prometheus::Exposer exposer;
+  db::CommitListeners::Subscription subscription;
 };
 
-Metrics::Metrics(Catalog& catalog) : catalog_(catalog) {}
+Metrics::Metrics(db::Catalog& catalog) : catalog_(catalog) {}
 
 Metrics::~Metrics() = default;
 
@@ -99,7 +125,7 @@ absl::StatusOr<int> Metrics::Serve(const std::string& address) {
   return state_->exposer.GetListeningPorts().front();
 }
 
-void Metrics::Record(const char* method, absl::StatusCode code, double seconds) {
+void Metrics::RecordCall(const char* method, absl::StatusCode code, double seconds) {
   if (!state_) return;
   state_->calls.Add({{"method", method}, {"code", absl::StatusCodeToString(code)}}).Increment();
   state_->latency.Add({{"method", method}}, state_->buckets).Observe(seconds);

@@ -3,26 +3,27 @@
 #include <memory>
 #include <string>
 
-#include "absl/status/status.h"
-#include "server/db/catalog.h"
+#include "absl/status/statusor.h"
+#include "server/db/context.h"
 
 namespace warpkin::server {
 
-// The Prometheus metrics of calls and of a catalog, which must outlive them. Thread-safe.
+// The Prometheus metrics of calls, and of a catalog and its commits. The catalog must outlive them.
+// Thread-safe.
 class Metrics {
  public:
-  explicit Metrics(Catalog& catalog);
+  explicit Metrics(db::Catalog& catalog);
   ~Metrics();
 
   // Serves /metrics over HTTP at HOST:PORT until destroyed, and returns the port. Until then
-  // nothing is recorded. Call it once at most, before any Record.
+  // nothing is recorded. Call it once at most, before any RecordCall.
   absl::StatusOr<int> Serve(const std::string& address);
 
-  void Record(const char* method, absl::StatusCode code, double seconds);
+  void RecordCall(const char* method, absl::StatusCode code, double seconds);
 
  private:
   struct State;
-  Catalog& catalog_;
+  db::Catalog& catalog_;
   std::unique_ptr<State> state_;
 };
 

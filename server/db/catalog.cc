@@ -7,28 +7,12 @@
 #include "absl/memory/memory.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
-#include "server/machine.h"
+#include "server/db/errors.h"
 
-namespace warpkin::server {
-namespace {
-
-absl::StatusOr<Version> Index(StoredCollection& stored, core::Job& job) {
-  int64_t points = 0;
-  for (const core::SeriesPtr& series : stored.series) points += series->values.length();
-  for (const core::RecordingPtr& recording : stored.recordings) points += recording->length();
-  if (stored.kind == StoredKind::kSeries) {
-    WK_ASSIGN_OR_RETURN(core::Snapshot snapshot,
-                        core::Snapshot(stored.settings).With(std::move(stored.series), job));
-    return Version{std::move(snapshot), points};
-  }
-  WK_ASSIGN_OR_RETURN(core::RecordingSet set,
-                      core::RecordingSet(stored.settings).With(std::move(stored.recordings)));
-  return Version{std::move(set), points};
-}
-
-}  // namespace
+namespace warpkin::server::db {
 
 absl::Status ValidateName(const std::string& name) {
   const auto allowed = [](char c) {
@@ -42,32 +26,13 @@ absl::Status ValidateName(const std::string& name) {
                                                  " letters, digits, '.', '-' and '_'"));
 }
 
-absl::Status NoSuchCollection(const std::string& name) {
-  return absl::NotFoundError(absl::StrCat("there is no collection ", core::Quoted(name)));
-}
-
-absl::Status RequireKind(const std::string& name, const Version& version, StoredKind kind) {
-  if (version.kind() == kind) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "the collection ", core::Quoted(name),
-      kind == StoredKind::kSeries
-          ? " holds recordings, and this call is for series; recordings take append, read and find"
-          : " holds series, and this call is for recordings; series take write, get and search"));
-}
-
 Catalog::Edit::Edit(Catalog& catalog, std::string name, CollectionPtr collection)
     : catalog_(catalog),
       name_(std::move(name)),
       collection_(std::move(collection)),
       current_(collection_ ? collection_->Current() : nullptr) {}
 
-Catalog::Edit::~Edit() {
-  {
-    const std::lock_guard lock(catalog_.mutex_);
-    catalog_.edited_.erase(name_);
-  }
-  catalog_.edit_ended_.notify_all();
-}
+Catalog::Edit::~Edit() { catalog_.Release(name_); }
 
 absl::StatusOr<CollectionPtr> Catalog::Edit::Commit(const Version& next, const Record& record) {
   return Write(next, record, [&] { return next; }, WriteSize::kSmall);
@@ -94,18 +59,24 @@ absl::StatusOr<CollectionPtr> Catalog::Edit::Write(const Version& base, const Re
     if (next.settings() == stored) return absl::OkStatus();
     return transaction.ChangeSettings(name_, next.settings());
   };
-  WK_RETURN_IF_ERROR(catalog_.store_->Write(change, size));
-  if (!collection_) return catalog_.Add(name_, std::move(next));
-  collection_->Publish(std::move(next));
+  WK_ASSIGN_OR_RETURN(const int64_t sequence, catalog_.store_->Write(change, size));
+  const bool changed = sequence != kNoCommit;
+  next.sequence = changed ? sequence : current_->sequence;
+  if (collection_) {
+    collection_->Publish(std::move(next));
+  } else {
+    collection_ = catalog_.Add(name_, std::move(next));
+  }
+  if (changed) catalog_.listeners_.Tell({.collection = name_, .sequence = sequence});
   return collection_;
 }
 
 absl::Status Catalog::Edit::Drop() {
   if (!current_) return NoSuchCollection(name_);
-  WK_RETURN_IF_ERROR(catalog_.store_->Write(
-      [&](Transaction& transaction) { return transaction.DropCollection(name_); }));
-  const std::lock_guard lock(catalog_.mutex_);
-  catalog_.collections_.erase(name_);
+  const auto drop = [&](Transaction& transaction) { return transaction.DropCollection(name_); };
+  WK_ASSIGN_OR_RETURN(const int64_t sequence, catalog_.store_->Write(drop));
+  catalog_.Remove(name_);
+  catalog_.listeners_.Tell({.collection = name_, .sequence = sequence, .dropped = true});
   return absl::OkStatus();
 }
 
@@ -115,64 +86,78 @@ Catalog::Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget
 absl::Status Catalog::Load(const core::Interruption& interruption) {
   const auto take = [&](StoredCollection stored) {
     return scheduler_.Run(interruption, [&](core::Job& job) {
-      WK_ASSIGN_OR_RETURN(Version version, Index(stored, job));
-      Add(stored.name, std::move(version));
+      const std::string name = stored.name;
+      WK_ASSIGN_OR_RETURN(Version version, Version::Index(std::move(stored), job));
+      Add(name, std::move(version));
       return absl::OkStatus();
     });
   };
-  WK_RETURN_IF_ERROR(store_->Load(take, [&] { return interruption && !interruption().ok(); }));
-  ReturnFreedMemory();
+  const auto stop = [&] { return interruption && !interruption().ok(); };
+  WK_RETURN_IF_ERROR(store_->Load(take, stop));
+  TrimHeap();
   return absl::OkStatus();
 }
 
 CollectionPtr Catalog::Find(const std::string& name) const {
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   const auto found = collections_.find(name);
   return found == collections_.end() ? nullptr : found->second;
 }
 
-absl::StatusOr<View> Catalog::Read(const std::string& name) const {
-  if (const CollectionPtr collection = Find(name)) return View{collection, collection->Current()};
+absl::StatusOr<CollectionPtr> Catalog::Get(const std::string& name) const {
+  if (CollectionPtr collection = Find(name)) return collection;
   WK_RETURN_IF_ERROR(ValidateName(name));
   return NoSuchCollection(name);
 }
 
-absl::StatusOr<View> Catalog::Read(const std::string& name, StoredKind kind) const {
-  WK_ASSIGN_OR_RETURN(View view, Read(name));
-  WK_RETURN_IF_ERROR(RequireKind(name, *view.version, kind));
-  return view;
-}
-
 std::vector<CollectionPtr> Catalog::List() const {
   std::vector<CollectionPtr> all;
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   for (const auto& [name, collection] : collections_) all.push_back(collection);
   return all;
 }
 
+size_t Catalog::size() const {
+  const absl::MutexLock lock(&mutex_);
+  return collections_.size();
+}
+
 absl::StatusOr<std::unique_ptr<Catalog::Edit>> Catalog::BeginEdit(
     const std::string& name, const core::Interruption& interruption) {
-  constexpr auto kPatience = std::chrono::milliseconds(20);
   WK_RETURN_IF_ERROR(ValidateName(name));
-  std::unique_lock lock(mutex_);
-  while (!edit_ended_.wait_for(lock, kPatience, [&] { return edited_.insert(name).second; })) {
-    lock.unlock();
+  while (!TryClaim(name)) {
     if (interruption) WK_RETURN_IF_ERROR(interruption());
-    lock.lock();
   }
-  lock.unlock();
   return absl::WrapUnique(new Edit(*this, name, Find(name)));
 }
 
 CollectionPtr Catalog::Add(const std::string& name, Version first) {
   auto collection = std::make_shared<Collection>(name, std::move(first), scheduler_, budget_);
-  const std::lock_guard lock(mutex_);
-  return collections_[name] = std::move(collection);
+  const absl::MutexLock lock(&mutex_);
+  collections_[name] = collection;
+  return collection;
 }
 
-size_t Catalog::size() const {
-  const std::lock_guard lock(mutex_);
-  return collections_.size();
+void Catalog::Remove(const std::string& name) {
+  const absl::MutexLock lock(&mutex_);
+  collections_.erase(name);
 }
 
-}  // namespace warpkin::server
+bool Catalog::TryClaim(const std::string& name) {
+  const absl::Time give_up = absl::Now() + absl::Milliseconds(20);
+  const absl::MutexLock lock(&mutex_);
+  while (claimed_.contains(name)) {
+    const bool timed_out = released_.WaitWithDeadline(&mutex_, give_up);
+    if (timed_out) return false;
+  }
+  claimed_.insert(name);
+  return true;
+}
+
+void Catalog::Release(const std::string& name) {
+  const absl::MutexLock lock(&mutex_);
+  claimed_.erase(name);
+  released_.SignalAll();
+}
+
+}  // namespace warpkin::server::db

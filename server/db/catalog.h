@@ -1,39 +1,30 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "common/stopwatch.h"
 #include "core/base/scheduler.h"
 #include "server/db/collection.h"
+#include "server/db/commit_listeners.h"
 #include "server/db/memory_budget.h"
 #include "server/store/store.h"
 
-namespace warpkin::server {
+namespace warpkin::server::db {
 
 inline constexpr size_t kMaxCollections = 1'000;
 inline constexpr size_t kMaxNameBytes = 128;
 
 absl::Status ValidateName(const std::string& name);
-absl::Status NoSuchCollection(const std::string& name);
-
-// FAILED_PRECONDITION, naming the calls that fit, unless the collection is of `kind`.
-absl::Status RequireKind(const std::string& name, const Version& version, StoredKind kind);
-
-// One version of a collection, kept alive for a call.
-struct View {
-  CollectionPtr collection;
-  VersionPtr version;
-};
 
 // All collections, with the store, the threads and the memory that they share. Thread-safe.
 // Readers never wait for writers, and writers only for writers of the same name.
@@ -42,17 +33,20 @@ class Catalog {
   using Record = std::function<absl::Status(Transaction&)>;
   using Build = absl::FunctionRef<absl::StatusOr<Version>()>;
 
-  // The sole right to change, create or drop the collection of one name.
+  // The sole right to change, create or drop the collection of one name. Every commit goes
+  // through one.
   class Edit {
    public:
     Edit(const Edit&) = delete;
     ~Edit();
 
-    // Null if there is no such collection.
-    const Version* current() const { return current_.get(); }
+    // Both are null if there is no such collection.
+    const CollectionPtr& collection() const { return collection_; }
+    const VersionPtr& current() const { return current_; }
 
-    // Makes `next` durable and then visible, creating the collection if need be. `record` stores
-    // the series that changed, and may be empty. An edit commits or drops once at most.
+    // Makes `next` durable, then visible, and then tells the listeners. It creates the collection
+    // if need be. `record` stores the series that changed, and may be empty. An edit commits or
+    // drops once at most.
     absl::StatusOr<CollectionPtr> Commit(const Version& next, const Record& record);
     absl::Status Drop();
 
@@ -72,7 +66,7 @@ class Catalog {
     Catalog& catalog_;
     const std::string name_;
     CollectionPtr collection_;
-    VersionPtr current_;
+    const VersionPtr current_;
   };
 
   Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget);
@@ -82,8 +76,8 @@ class Catalog {
 
   // Null if there is no such collection.
   CollectionPtr Find(const std::string& name) const;
-  absl::StatusOr<View> Read(const std::string& name) const;
-  absl::StatusOr<View> Read(const std::string& name, StoredKind kind) const;
+  // The same, but NOT_FOUND.
+  absl::StatusOr<CollectionPtr> Get(const std::string& name) const;
   std::vector<CollectionPtr> List() const;
   size_t size() const;
 
@@ -94,20 +88,27 @@ class Catalog {
   Store& store() { return *store_; }
   core::Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& budget() { return budget_; }
+  CommitListeners& listeners() { return listeners_; }
   double uptime_seconds() const { return uptime_.Seconds(); }
 
  private:
   CollectionPtr Add(const std::string& name, Version first);
+  void Remove(const std::string& name);
+
+  // Waits a little for the right to edit `name`, and says whether it got it.
+  bool TryClaim(const std::string& name);
+  void Release(const std::string& name);
 
   const Stopwatch uptime_;
   const std::unique_ptr<Store> store_;
   core::Scheduler scheduler_;
   MemoryBudget budget_;
+  CommitListeners listeners_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable edit_ended_;
-  std::set<std::string> edited_;
-  std::map<std::string, CollectionPtr> collections_;
+  mutable absl::Mutex mutex_;
+  absl::CondVar released_;
+  std::set<std::string> claimed_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, CollectionPtr> collections_ ABSL_GUARDED_BY(mutex_);
 };
 
-}  // namespace warpkin::server
+}  // namespace warpkin::server::db

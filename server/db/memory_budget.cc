@@ -1,11 +1,13 @@
 #include "server/db/memory_budget.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
 #include "common/status_macros.h"
 
-namespace warpkin::server {
+namespace warpkin::server::db {
 namespace {
 
 double Mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); }
@@ -14,32 +16,34 @@ double Mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); 
 
 absl::Status MemoryBudget::Share::Resize(size_t bytes) {
   if (bytes == bytes_) return absl::OkStatus();
-  const std::lock_guard lock(budget_.mutex_);
+  const absl::MutexLock lock(&budget_.mutex_);
   if (bytes > bytes_) WK_RETURN_IF_ERROR(budget_.MakeRoom(bytes - bytes_, use_));
-  (use_ == Use::kData ? budget_.data_ : budget_.scratch_) += bytes - std::exchange(bytes_, bytes);
+  budget_.Recount(use_, bytes_, bytes);
+  bytes_ = bytes;
   return absl::OkStatus();
 }
 
 void MemoryBudget::Share::Set(size_t bytes) {
   if (bytes == bytes_) return;
-  const std::lock_guard lock(budget_.mutex_);
-  (use_ == Use::kData ? budget_.data_ : budget_.scratch_) += bytes - std::exchange(bytes_, bytes);
+  const absl::MutexLock lock(&budget_.mutex_);
+  budget_.Recount(use_, bytes_, bytes);
+  bytes_ = bytes;
 }
 
 size_t MemoryBudget::Used() const {
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   size_t used = data_ + scratch_;
   for (const HeldGraph& graph : Graphs()) used += graph.info.memory_bytes;
   return used;
 }
 
-void MemoryBudget::Watch(core::GraphCache& cache, ListGraphs list) {
-  const std::lock_guard lock(mutex_);
+void MemoryBudget::AddGraphs(core::GraphCache& cache, ListGraphs list) {
+  const absl::MutexLock lock(&mutex_);
   caches_.try_emplace(&cache, std::move(list));
 }
 
-void MemoryBudget::Forget(core::GraphCache& cache) {
-  const std::lock_guard lock(mutex_);
+void MemoryBudget::RemoveGraphs(core::GraphCache& cache) {
+  const absl::MutexLock lock(&mutex_);
   caches_.erase(&cache);
 }
 
@@ -80,4 +84,11 @@ absl::Status MemoryBudget::MakeRoom(size_t bytes, Use use) {
   return absl::OkStatus();
 }
 
-}  // namespace warpkin::server
+void MemoryBudget::Recount(Use use, size_t old_bytes, size_t new_bytes) {
+  size_t& total = use == Use::kData ? data_ : scratch_;
+  total = total - old_bytes + new_bytes;
+}
+
+void TrimHeap() { malloc_trim(0); }
+
+}  // namespace warpkin::server::db

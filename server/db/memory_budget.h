@@ -4,14 +4,15 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <utility>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
 #include "core/snn/graph_cache.h"
 
-namespace warpkin::server {
+namespace warpkin::server::db {
 
 // Counts the memory of collections, graphs and calls. Thread-safe.
 class MemoryBudget {
@@ -47,9 +48,9 @@ class MemoryBudget {
   size_t limit() const { return limit_; }
   size_t Used() const;
 
-  // Counts the graphs of `cache`, and evicts them at need, until Forget.
-  void Watch(core::GraphCache& cache, ListGraphs list);
-  void Forget(core::GraphCache& cache);
+  // Counts the graphs of `cache`, and evicts them at need, until RemoveGraphs.
+  void AddGraphs(core::GraphCache& cache, ListGraphs list);
+  void RemoveGraphs(core::GraphCache& cache);
 
  private:
   struct HeldGraph {
@@ -57,15 +58,18 @@ class MemoryBudget {
     core::GraphInfo info;
   };
 
-  // Both need the lock.
-  std::vector<HeldGraph> Graphs() const;
-  absl::Status MakeRoom(size_t bytes, Use use);
+  std::vector<HeldGraph> Graphs() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status MakeRoom(size_t bytes, Use use) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Recount(Use use, size_t old_bytes, size_t new_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const size_t limit_;
-  mutable std::mutex mutex_;
-  size_t data_ = 0;
-  size_t scratch_ = 0;
-  std::map<core::GraphCache*, ListGraphs> caches_;
+  mutable absl::Mutex mutex_;
+  size_t data_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t scratch_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<core::GraphCache*, ListGraphs> caches_ ABSL_GUARDED_BY(mutex_);
 };
 
-}  // namespace warpkin::server
+// Hands the allocator's free pages back to the system. It takes a while on a large heap.
+void TrimHeap();
+
+}  // namespace warpkin::server::db

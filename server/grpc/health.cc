@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "grpc/health/v1/health.grpc.pb.h"
-#include "server/grpc/service.h"
 
 namespace warpkin::server {
 namespace {
@@ -14,7 +13,7 @@ using Response = grpc::health::v1::HealthCheckResponse;
 
 class Health final : public grpc::health::v1::Health::Service {
  public:
-  explicit Health(const std::atomic<bool>& serving) : serving_(serving) {}
+  explicit Health(const Guard& guard) : guard_(guard) {}
 
   grpc::Status Check(grpc::ServerContext* /*context*/, const Request* request,
                      Response* response) override {
@@ -25,7 +24,8 @@ class Health final : public grpc::health::v1::Health::Service {
 
   grpc::Status Watch(grpc::ServerContext* context, const Request* request,
                      grpc::ServerWriter<Response>* writer) override {
-    for (Response sent; !context->IsCancelled();) {
+    Response sent;
+    while (!context->IsCancelled()) {
       if (const auto status = StatusOf(*request); status != sent.status()) {
         sent.set_status(status);
         writer->Write(sent);
@@ -37,18 +37,19 @@ class Health final : public grpc::health::v1::Health::Service {
 
  private:
   Response::ServingStatus StatusOf(const Request& request) const {
-    if (!request.service().empty() && request.service() != kServiceName)
+    if (!request.service().empty() && request.service() != kServiceName) {
       return Response::SERVICE_UNKNOWN;
-    return serving_ ? Response::SERVING : Response::NOT_SERVING;
+    }
+    return guard_.serving() ? Response::SERVING : Response::NOT_SERVING;
   }
 
-  const std::atomic<bool>& serving_;
+  const Guard& guard_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeHealthService(const std::atomic<bool>& serving) {
-  return std::make_unique<Health>(serving);
+std::unique_ptr<grpc::Service> MakeHealthService(const Guard& guard) {
+  return std::make_unique<Health>(guard);
 }
 
 }  // namespace warpkin::server

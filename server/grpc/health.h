@@ -2,13 +2,14 @@
 
 #include <grpcpp/impl/service_type.h>
 
-#include <atomic>
 #include <memory>
+
+#include "server/api/guard.h"
 
 namespace warpkin::server {
 
-// The standard health service, which reports `serving` and borrows it. gRPC's own starts threads
+// The standard health service, which says whether `guard` is serving. gRPC's own starts threads
 // that also read the other calls from the network, and handing each over costs about 20 µs.
-std::unique_ptr<grpc::Service> MakeHealthService(const std::atomic<bool>& serving);
+std::unique_ptr<grpc::Service> MakeHealthService(const Guard& guard);
 
 }  // namespace warpkin::server

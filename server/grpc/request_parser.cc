@@ -2,12 +2,8 @@
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/text_format.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 
-#include <vector>
-
-#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 
 namespace warpkin::server {
@@ -57,35 +53,13 @@ size_t MemoryToParse(grpc::ByteBuffer& bytes, const Descriptor& type) {
 
 }  // namespace
 
-absl::Status RequestParser::Parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
-  share_.reset();
-  const size_t memory = MemoryToParse(bytes, *request.GetDescriptor());
-  WK_ASSIGN_OR_RETURN(MemoryBudget::Share share, call_.Scratch(memory));
-  share_.emplace(std::move(share));
+absl::Status ParseRequest(grpc::ByteBuffer& bytes, Transport::Reserve reserve,
+                          google::protobuf::Message& request) {
+  WK_RETURN_IF_ERROR(reserve(MemoryToParse(bytes, *request.GetDescriptor())));
   grpc::ProtoBufferReader reader(&bytes);
   if (request.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       "a request is malformed, is nested too deeply, or holds text that is not UTF-8");
-}
-
-absl::Status RequestParser::RequireSameOptions(const google::protobuf::Message& request) {
-  const bool first = !first_fields_;
-  if (first) first_fields_.emplace();
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  request.GetReflection()->ListFields(request, &fields);
-  for (const auto* field : fields) {
-    if (field->is_repeated() || field->name() == "commit") continue;
-    std::string text;
-    google::protobuf::TextFormat::PrintFieldValueToString(request, field, -1, &text);
-    std::string& given = (*first_fields_)[field->number()];
-    if (first) {
-      given = std::move(text);
-    } else if (text != given) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "`", field->name(), "` differs from the stream's first message, which holds for all"));
-    }
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace warpkin::server

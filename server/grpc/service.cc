@@ -1,145 +1,100 @@
 #include "server/grpc/service.h"
 
 #include <grpcpp/impl/codegen/proto_utils.h>
-#include <grpcpp/support/method_handler.h>
-#include <grpcpp/support/sync_stream.h>
 
-#include <list>
+#include <atomic>
+#include <chrono>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
-#include "server/api/handlers/handlers.h"
+#include "server/grpc/raw_service.h"
 #include "server/grpc/request_parser.h"
 
 namespace warpkin::server {
 namespace {
 
-using google::protobuf::MessageLite;
-using Stream = grpc::ServerReaderWriter<MessageLite, grpc::ByteBuffer>;
+using google::protobuf::Message;
+using Steady = std::chrono::steady_clock;
 
-// Joins a handler of any of the four shapes to its stream.
-class Exchange {
+class GrpcTransport final : public Transport {
  public:
-  Exchange(Call& call, Stream& stream) : call_(call), stream_(stream), parser_(call) {}
+  GrpcTransport(const grpc::ServerContext& context, RawService::Stream& stream)
+      : context_(context), stream_(stream) {}
 
-  template <class In, class Out>
-  absl::Status Serve(absl::Status (*handler)(Call&, In, Out)) {
-    if constexpr (std::is_reference_v<In>) {
-      std::remove_cvref_t<In> request;
-      WK_ASSIGN_OR_RETURN(const bool read, Read(request));
-      if (!read) return absl::InvalidArgumentError("the call carried no request");
-      return Reply(handler, request);
-    } else {
-      return Reply(handler, [this](auto& request) { return this->ReadNext(request); });
-    }
+  std::string_view Authorization() const override {
+    const auto found = context_.client_metadata().find(transport::kKeyHeader);
+    if (found == context_.client_metadata().end()) return {};
+    return {found->second.data(), found->second.size()};
   }
 
- private:
-  template <class In, class Out, class Input>
-  absl::Status Reply(absl::Status (*handler)(Call&, In, Out), const Input& input) {
-    if constexpr (std::is_reference_v<Out>) {
-      std::remove_reference_t<Out> response;
-      WK_RETURN_IF_ERROR(handler(call_, input, response));
-      return Write(response, grpc::WriteOptions().set_last_message());
-    } else {
-      return handler(call_, input,
-                     [this](const auto& response) { return this->Write(response, {}); });
+  std::string Peer() const override { return context_.peer(); }
+
+  absl::Status CheckInterruption() override {
+    if (std::chrono::system_clock::now() >= deadline_) {
+      return absl::DeadlineExceededError("the deadline passed before the work was done");
     }
+    // Asking gRPC polls the network, and only a few threads may do that for one call at once.
+    if (Steady::now() >= next_ask_.load() && !asking_.exchange(true)) {
+      cancelled_ = context_.IsCancelled();
+      next_ask_ = Steady::now() + kAskEvery;
+      asking_ = false;
+    }
+    return cancelled_ ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
-  template <class Request>
-  absl::StatusOr<bool> Read(Request& request) {
+  absl::StatusOr<bool> Read(Message& request, Reserve reserve) override {
     grpc::ByteBuffer bytes;
     if (!stream_.Read(&bytes)) return false;
-    WK_RETURN_IF_ERROR(parser_.Parse(bytes, request));
-    if constexpr (requires { request.collection(); }) {
-      if (call_.collection.empty()) call_.collection = request.collection();
-    }
+    WK_RETURN_IF_ERROR(ParseRequest(bytes, reserve, request));
     return true;
   }
 
-  template <class Request>
-  absl::StatusOr<bool> ReadNext(Request& request) {
-    WK_ASSIGN_OR_RETURN(const bool read, Read(request));
-    if (read) WK_RETURN_IF_ERROR(parser_.RequireSameOptions(request));
-    return read;
-  }
-
-  absl::Status Write(const MessageLite& response, grpc::WriteOptions options) {
-    if (response.ByteSizeLong() > transport::kMaxReplyBytes) return ReplyTooLarge();
-    return stream_.Write(response, options) ? absl::OkStatus()
-                                            : absl::CancelledError("the caller has left");
-  }
-
-  Call& call_;
-  Stream& stream_;
-  RequestParser parser_;
-};
-
-// Registers each method as generated code would, but as a two-way stream of bytes, which clients
-// cannot tell apart. The generated service would parse a request before its key is checked or its
-// memory counted, and would pass off a malformed message as the end of a stream. gRPC's public
-// ways to take bytes are all asynchronous, and would add a change of thread to every call.
-class Service final : public grpc::Service {
- public:
-  explicit Service(Guard& guard) : guard_(guard) {
-    Add("GetStatus", Access::kRead, handlers::GetStatus);
-    Add("ListMeasures", Access::kRead, handlers::ListMeasures);
-    Add("Backup", Access::kFull, handlers::Backup);
-    Add("CreateCollection", Access::kFull, handlers::CreateCollection);
-    Add("ListCollections", Access::kRead, handlers::ListCollections);
-    Add("GetCollection", Access::kRead, handlers::GetCollection);
-    Add("UpdateCollection", Access::kFull, handlers::UpdateCollection);
-    Add("DropCollection", Access::kFull, handlers::DropCollection);
-    Add("WriteSeries", Access::kFull, handlers::WriteSeries);
-    Add("GetSeries", Access::kRead, handlers::GetSeries);
-    Add("ListSeries", Access::kRead, handlers::ListSeries);
-    Add("DeleteSeries", Access::kFull, handlers::DeleteSeries);
-    Add("Search", Access::kRead, handlers::Search);
-    Add("SearchBatch", Access::kRead, handlers::SearchBatch);
-    Add("Distance", Access::kRead, handlers::Distance);
-    Add("DistanceMatrix", Access::kRead, handlers::DistanceMatrix);
-    Add("Prepare", Access::kRead, handlers::Prepare);
-    Add("BuildGraph", Access::kRead, handlers::BuildGraph);
-    Add("Classify", Access::kRead, handlers::Classify);
-    Add("Evaluate", Access::kRead, handlers::Evaluate);
-    Add("Tune", Access::kRead, handlers::Tune);
-    Add("SweepSnn", Access::kRead, handlers::SweepSnn);
-    Add("AppendRecordings", Access::kFull, handlers::AppendRecordings);
-    Add("ReadRecording", Access::kRead, handlers::ReadRecording);
-    Add("Find", Access::kRead, handlers::Find);
+  absl::Status Write(const Message& response, bool last) override {
+    grpc::WriteOptions options;
+    if (last) options.set_last_message();
+    if (stream_.Write(response, options)) return absl::OkStatus();
+    return absl::CancelledError("the caller has left");
   }
 
  private:
-  template <class Handler>
-  void Add(const char* name, Access needed, Handler* handler) {
-    Register(name, needed, [handler](Exchange& exchange) { return exchange.Serve(handler); });
-  }
+  static constexpr std::chrono::milliseconds kAskEvery{10};
 
-  void Register(const char* name, Access needed, std::function<absl::Status(Exchange&)> serve) {
-    const auto run = [name, needed, serve = std::move(serve)](
-                         Service* self, grpc::ServerContext* context, Stream* stream) {
-      return self->guard_.Run(name, needed, *context, [&](Call& call) {
-        Exchange exchange(call, *stream);
-        return serve(exchange);
-      });
-    };
-    const std::string& path = paths_.emplace_back(std::string("/") + kServiceName + "/" + name);
-    AddMethod(new grpc::internal::RpcServiceMethod(
-        path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
-        new grpc::internal::BidiStreamingHandler<Service, grpc::ByteBuffer, MessageLite>(run,
-                                                                                         this)));
-  }
-
-  Guard& guard_;
-  std::list<std::string> paths_;  // gRPC borrows them.
+  const grpc::ServerContext& context_;
+  RawService::Stream& stream_;
+  const std::chrono::system_clock::time_point deadline_ = context_.deadline();
+  std::atomic<Steady::time_point> next_ask_ = Steady::now() + kAskEvery;
+  std::atomic<bool> asking_ = false;
+  std::atomic<bool> cancelled_ = false;
 };
+
+// The message travels in metadata, which clients limit.
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  constexpr size_t kMaxMessageBytes = 1'024;
+  std::string message(status.message());
+  if (message.size() > kMaxMessageBytes) {
+    size_t size = kMaxMessageBytes;
+    while (size > 0 && (message[size] & 0xC0) == 0x80) --size;  // Keeps UTF-8 whole.
+    message.replace(size, std::string::npos, "...");
+  }
+  // Both libraries number their codes as the gRPC protocol does.
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
 
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeService(Guard& guard) {
-  return std::make_unique<Service>(guard);
+  auto service = std::make_unique<RawService>();
+  for (const Method& method : Methods()) {
+    const auto serve = [&guard, &method](grpc::ServerContext& context, RawService::Stream& stream) {
+      GrpcTransport transport(context, stream);
+      return ToGrpc(guard.Serve(method, transport));
+    };
+    service->Add(absl::StrCat("/", kServiceName, "/", method.name), serve);
+  }
+  return service;
 }
 
 }  // namespace warpkin::server

@@ -8,9 +8,7 @@
 
 namespace warpkin::server {
 
-inline constexpr const char* kServiceName = "warpkin.v1.Warpkin";
-
-// The Warpkin service: each method passes `guard`, which must outlive it, to reach its handler.
+// The Warpkin service: every method of the table, served by `guard`, which must outlive it.
 std::unique_ptr<grpc::Service> MakeService(Guard& guard);
 
 }  // namespace warpkin::server

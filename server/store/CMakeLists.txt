@@ -1,10 +1,10 @@
-find_package(SQLite3 3.37 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
-add_library(warpkin_store STATIC
-  database.cc folder.cc format.cc load.cc receipts.cc store.cc commit_counter.cc transaction.cc upgrade.cc
-  write_behind.cc)
-target_link_libraries(warpkin_store
-  PUBLIC warpkin_core
-  PRIVATE absl::cleanup absl::strings PkgConfig::xxhash SQLite::SQLite3)
+# The interface, and what every store spells alike.
+add_library(warpkin_server_store STATIC checksum.cc fields.cc)
+target_link_libraries(warpkin_server_store
+  PUBLIC warpkin_core_index warpkin_core_series
+  PRIVATE PkgConfig::xxhash)
+
+add_subdirectory(sqlite)

@@ -24,10 +24,10 @@ warpkin_benchmark(headline SOURCES headline/main.cc headline/scalar_cascade.cc
 set_source_files_properties(headline/scalar_cascade.cc PROPERTIES
   COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
 warpkin_benchmark(import_bench SOURCES import_bench.cc
-  LIBRARIES warpkin_client warpkin_formats warpkin_store)
+  LIBRARIES warpkin_client warpkin_formats warpkin_server_sqlite)
 warpkin_benchmark(read_bench SOURCES read_bench.cc LIBRARIES warpkin_formats ${WARPKIN_LIBCSV})
 warpkin_benchmark(snn_bench SOURCES snn_bench.cc LIBRARIES warpkin_core)
-warpkin_benchmark(store_bench SOURCES store_bench.cc LIBRARIES warpkin_store_model)
+warpkin_benchmark(store_bench SOURCES store_bench.cc LIBRARIES warpkin_server_sqlite warpkin_store_model)
 warpkin_benchmark(survey
   SOURCES survey/learning.cc survey/main.cc survey/rig.cc survey/searching.cc survey/serving.cc
           survey/workload.cc

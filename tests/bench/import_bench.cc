@@ -14,8 +14,8 @@
 
 #include "client/formats/writers/matrix_writer.h"
 #include "core/base/aligned_array.h"
-#include "server/store/database.h"
-#include "server/store/format.h"
+#include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/format.h"
 #include "tests/server/store/server_process.h"
 
 namespace warpkin::server {
@@ -49,15 +49,15 @@ void SaveWalks(const fs::path& file, size_t count) {
 // checksums. All are in the main file at the end.
 void InsertBare(const fs::path& file, const std::string& journal, size_t rows_in_commit) {
   const std::vector<double> points(kPoints, 1.5);
-  const auto database = Database::Open(file, Database::Mode::kCreate).value();
-  Must(database->RunScript("PRAGMA page_size = 16384; PRAGMA journal_mode = " + journal +
-                           "; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = OFF;"
-                           "PRAGMA wal_autocheckpoint = 1000; CREATE TABLE t (id, points)"));
-  Statement insert = database->Prepare("INSERT INTO t VALUES (?, ?)").value();
+  const auto connection = Connection::Open(file, Connection::Mode::kCreate).value();
+  Must(connection->RunScript("PRAGMA page_size = 16384; PRAGMA journal_mode = " + journal +
+                             "; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = OFF;"
+                             "PRAGMA wal_autocheckpoint = 1000; CREATE TABLE t (id, points)"));
+  Statement insert = connection->Prepare("INSERT INTO t VALUES (?, ?)").value();
   for (size_t row = 0; row < kMany; ++row) {
-    if (row % rows_in_commit == 0) Must(database->RunScript("BEGIN"));
+    if (row % rows_in_commit == 0) Must(connection->RunScript("BEGIN"));
     Must(insert.Run({"walks:" + std::to_string(row), EncodeNumbers(points)}));
-    if ((row + 1) % rows_in_commit == 0) Must(database->RunScript("COMMIT"));
+    if ((row + 1) % rows_in_commit == 0) Must(connection->RunScript("COMMIT"));
   }
 }
 

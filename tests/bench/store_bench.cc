@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/status_macros.h"
-#include "server/store/store.h"
+#include "server/store/sqlite/sqlite_store.h"
 #include "tests/server/store/files.h"
 #include "tests/server/store/model.h"
 
@@ -27,16 +27,17 @@ absl::Status Time(const char* name, const std::function<absl::Status()>& work) {
 
 absl::Status Import(Store& store, const char* name, std::span<const core::SeriesPtr> series) {
   const auto change = [&](Transaction& transaction) {
-    WK_RETURN_IF_ERROR(transaction.CreateCollection(name, StoredKind::kSeries, {}));
+    WK_RETURN_IF_ERROR(transaction.CreateCollection(name, CollectionKind::kSeries, {}));
     return transaction.PutSeries(name, series);
   };
-  return store.Write(change, WriteSize::kLarge);
+  return store.Write(change, WriteSize::kLarge).status();
 }
 
 absl::Status WriteEach(Store& store, const char* name, std::span<const core::SeriesPtr> series) {
   for (const core::SeriesPtr& one : series) {
     WK_RETURN_IF_ERROR(
-        store.Write([&](Transaction& change) { return change.PutSeries(name, {&one, 1}); }));
+        store.Write([&](Transaction& change) { return change.PutSeries(name, {&one, 1}); })
+            .status());
   }
   return absl::OkStatus();
 }
@@ -48,19 +49,19 @@ absl::Status Run(size_t count) {
   const auto large = std::span(all).first(count);
 
   const TemporaryFolder folder;
-  WK_ASSIGN_OR_RETURN(const auto store, Store::Open(folder.path()));
+  WK_ASSIGN_OR_RETURN(const auto store, OpenSqliteStore(folder.path()));
   const auto ignore = [](const auto&) { return absl::OkStatus(); };
   WK_RETURN_IF_ERROR(Time("import", [&] { return Import(*store, "a", large); }));
   std::printf("%-28s %8.3f\n", "bytes on disk a point",
               static_cast<double>(store->DiskBytes()) / static_cast<double>(count * kPoints));
-  WK_RETURN_IF_ERROR(Time("load and verify", [&] { return store->Load(ignore); }));
-  WK_RETURN_IF_ERROR(Time("backup", [&] { return store->Backup(ignore); }));
+  WK_RETURN_IF_ERROR(Time("load and verify", [&] { return store->Load(ignore, nullptr); }));
+  WK_RETURN_IF_ERROR(Time("backup", [&] { return store->Backup(ignore, nullptr); }));
   WK_RETURN_IF_ERROR(Time("1,000 writes of one series", [&] {
     return WriteEach(*store, "a", std::span(all).last(kSmallWrites));
   }));
   WK_RETURN_IF_ERROR(Import(*store, "b", large.first(count / 4)));
   return Time("drop, moving a quarter", [&] {
-    return store->Write([](Transaction& change) { return change.DropCollection("a"); });
+    return store->Write([](Transaction& change) { return change.DropCollection("a"); }).status();
   });
 }
 

@@ -64,6 +64,7 @@ def test_a_doubtful_delete_removes_nothing(cli, load):
     cli.refusal(INVALID_ARGUMENT, "delete", name)
     cli.refusal(INVALID_ARGUMENT, "delete", name, "a", "--where", "label = x")
     cli.refusal(USAGE, "delete", name, "--where", "")
+    assert "at character 7" in cli.refusal(INVALID_ARGUMENT, "delete", name, "--where", "age > old")
     assert "zebra" in cli.refusal(NOT_FOUND, "delete", name, "a", "zebra")
     assert cli.one("delete", name, "a", "zebra", "--ignore-missing") == {"deleted": 1}
     assert ids(cli.json("list", name)) == ["b"]

@@ -3,14 +3,16 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 add_subdirectory(store)
 
 add_library(warpkin_local_server STATIC local_server.cc)
-target_link_libraries(warpkin_local_server PUBLIC warpkin_server warpkin_client)
+target_link_libraries(warpkin_local_server PUBLIC warpkin_server warpkin_client warpkin_proto)
 
 warpkin_test(server_test
-  SOURCES api/access_test.cc api/append_test.cc api/channel_test.cc api/fuzz_requests.cc
-          api/limits_test.cc api/measures_test.cc
-          api/random_requests_test.cc api/recording_test.cc api/search_test.cc
-          api/series_test.cc api/tag_test.cc program_test.cc soak_test.cc
-  LIBRARIES warpkin_local_server OpenSSL::Crypto)
+  SOURCES api/append_test.cc api/channel_test.cc api/enums_test.cc api/filter_test.cc
+          api/fuzz_requests.cc api/guard_test.cc api/keys_test.cc api/limits_test.cc
+          api/measures_test.cc api/methods_test.cc api/random_requests_test.cc
+          api/recording_test.cc api/search_test.cc api/series_test.cc api/tag_test.cc
+          db/commit_test.cc db/filter_text_test.cc db/shard_test.cc
+          grpc/service_test.cc program_test.cc soak_test.cc
+  LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite OpenSSL::Crypto)
 target_compile_definitions(server_test PRIVATE
   WARPKIN_SERVER_PROGRAM="$<TARGET_FILE:warpkin-server>"
   WARPKIN_EXAMPLE_PROGRAM="$<TARGET_FILE:warpkin-example>")
@@ -23,4 +25,4 @@ target_link_libraries(warpkin-example PRIVATE warpkin::client)
 # Needs clang, and -fsanitize=fuzzer-no-link among the flags.
 add_executable(fuzz_requests EXCLUDE_FROM_ALL api/fuzz_requests.cc)
 target_link_options(fuzz_requests PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzz_requests PRIVATE warpkin_server)
+target_link_libraries(fuzz_requests PRIVATE warpkin_server_api warpkin_server_sqlite)

@@ -1,6 +1,7 @@
-// Many clients search and write at once. WARPKIN_SOAK_SECONDS lengthens the run.
+// Many clients search and write at once. WARPKIN_SOAK_STEPS lengthens the run.
+#include <malloc.h>
+
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <fstream>
 #include <iostream>
@@ -31,8 +32,19 @@ class Tenant {
   Tenant(Client client, int number)
       : client_(std::move(client)), label_(std::to_string(number)), random_(number) {}
 
+  // Fills as many slots as the steps leave filled in the long run.
+  void Fill() {
+    std::vector<Series> series;
+    for (int slot = 0; slot < kSlots * 2 / 3; ++slot) {
+      const std::vector<double> values = Walk(kLength, random_());
+      model_[IdOf(slot)] = values;
+      series.push_back(Make(IdOf(slot), values, label_));
+    }
+    ASSERT_OK(client_.Write("c", std::move(series)));
+  }
+
   void Step() {
-    const std::string id = label_ + ":" + std::to_string(random_() % kSlots);
+    const std::string id = IdOf(random_() % kSlots);
     const std::vector<double> values = Walk(kLength, random_());
     switch (random_() % 8) {
       case 0:
@@ -58,6 +70,8 @@ class Tenant {
   size_t size() const { return model_.size(); }
 
  private:
+  std::string IdOf(size_t slot) const { return label_ + ":" + std::to_string(slot); }
+
   SearchOptions Own() const { return {.k = kNeighbors, .filter = {Filter::LabelIn{{label_}}}}; }
 
   void SearchAll(const std::string& id) {
@@ -82,43 +96,51 @@ class Tenant {
   std::map<std::string, std::vector<double>> model_;
 };
 
-int64_t ResidentMebibytes() {
+int64_t ResidentKibibytes() {
   int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE) >> 20;
+  return pages * sysconf(_SC_PAGESIZE) >> 10;
+}
+
+// Unlike resident memory, this shows a leak while the allocator still has free pages to fill.
+int64_t AllocatedKibibytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<int64_t>((heap.uordblks + heap.hblkhd) >> 10);
+}
+
+// All tenants take `steps` steps each, at once.
+void RunRound(std::vector<Tenant>& tenants, int steps) {
+  std::vector<std::jthread> threads;
+  for (Tenant& tenant : tenants) {
+    threads.emplace_back([&tenant, steps] {
+      for (int i = 0; i < steps && !testing::Test::HasFailure(); ++i) tenant.Step();
+    });
+  }
 }
 
 using SoakTest = ServerTest;
 
 TEST_F(SoakTest, ManyClientsGetRightAnswersInLevelMemory) {
-  constexpr int kSamples = 10;
-  const int seconds = server::Setting("WARPKIN_SOAK_SECONDS", 2);
+  constexpr int kRounds = 10;
+  const int steps = server::Setting("WARPKIN_SOAK_STEPS", 12'800);
   Store(Walks(5'000, kLength));
-  std::atomic<int64_t> steps = 0;
-  std::atomic<size_t> kept = 0;
+  std::vector<Tenant> tenants;
+  for (int i = 0; i < kClients; ++i) tenants.emplace_back(Connect(), i).Fill();
+  std::vector<int64_t> allocated;
   std::vector<int64_t> resident;
-  {
-    std::vector<std::jthread> clients;
-    for (int i = 0; i < kClients; ++i) {
-      clients.emplace_back([&, i](const std::stop_token& stop) {
-        Tenant tenant(Connect(), i);
-        for (; !stop.stop_requested() && !HasFailure(); ++steps) tenant.Step();
-        kept += tenant.size();
-      });
-    }
-    for (int i = 0; i < kSamples; ++i) {
-      // In short steps, so that time for which the process is suspended does not count.
-      for (int j = 0; j < seconds; ++j)
-        std::this_thread::sleep_for(std::chrono::milliseconds(1'000 / kSamples));
-      resident.push_back(ResidentMebibytes());
-    }
-    for (std::jthread& client : clients) client.request_stop();
+  for (int round = 0; round < kRounds; ++round) {
+    RunRound(tenants, steps / kRounds / kClients);
+    allocated.push_back(AllocatedKibibytes());
+    resident.push_back(ResidentKibibytes());
   }
-  std::cout << steps << " steps; resident MiB: " << testing::PrintToString(resident) << "\n";
-  // A short run ends before the clients have filled their slots.
-  if (seconds >= 60) {
-    EXPECT_LE(resident.back(), resident[kSamples / 2] * 11 / 10);
-  }
+  std::cout << "allocated KiB: " << testing::PrintToString(allocated)
+            << "\nresident KiB: " << testing::PrintToString(resident) << "\n";
+  EXPECT_LE(allocated.back(), allocated[kRounds / 2] * 11 / 10);
+  EXPECT_LE(resident.back(), resident[kRounds / 2] * 11 / 10);
+
+  size_t kept = 0;
+  for (const Tenant& tenant : tenants) kept += tenant.size();
+  tenants.clear();
   Restart();
   EXPECT_EQ(client().GetCollection("c")->series_count, 5'000 + kept);
 }

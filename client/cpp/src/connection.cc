@@ -4,6 +4,7 @@
 #include <grpcpp/security/credentials.h>
 
 #include "absl/strings/str_cat.h"
+#include "proto/grpc_lifetime.h"
 #include "proto/transport.h"
 
 namespace warpkin {

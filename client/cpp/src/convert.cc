@@ -37,6 +37,7 @@ struct FilterEncoder {
   void operator()(const Filter::All& all) const { Parts(all.parts, *wire.mutable_all_of()); }
   void operator()(const Filter::Any& any) const { Parts(any.parts, *wire.mutable_any_of()); }
   void operator()(const Filter::None& none) const { Parts(none.parts, *wire.mutable_none_of()); }
+  void operator()(const Filter::Text& text) const { wire.set_text(text.text); }
   void operator()(const Filter::LabelIn& in) const {
     wire.mutable_label_in()->mutable_values()->Add(in.labels.begin(), in.labels.end());
   }

@@ -68,7 +68,9 @@ def test_bad_options(stored):
     with pytest.raises(TypeError, match="radius"):
         stored.search("0", radius=3)
     with pytest.raises(warpkin.DataTypeError, match="filter"):
-        stored.search("0", where="label = 1")
+        stored.search("0", where={"label": 1})
+    with pytest.raises(warpkin.InvalidArgumentError, match="at character 7"):
+        stored.search("0", where="label > 1")
 
 
 def test_k_and_filters_reach_the_vote(raw):

@@ -51,7 +51,7 @@ class Handle:
         """Deletes the collection with all that it holds."""
         self._call("DropCollection")
 
-    def list(self, *, where: Filter | None = None, limit: int | None = None) -> SeriesList:
+    def list(self, *, where: Filter | str | None = None, limit: int | None = None) -> SeriesList:
         """What the collection holds, without the values, in id order."""
         if limit is not None and limit < 1:
             raise InvalidArgumentError(f"limit must be at least 1, and is {limit}")
@@ -71,7 +71,7 @@ class Handle:
         self,
         ids: Iterable[Any] | None = None,
         *,
-        where: Filter | None = None,
+        where: Filter | str | None = None,
         ignore_missing: bool = False,
     ) -> int:
         """Deletes by id or by filter, and returns how many. An unknown id deletes nothing."""

@@ -84,7 +84,7 @@ class Collection(Handle):
         )
 
     def get(
-        self, ids: Iterable[Any] | None = None, *, where: Filter | None = None
+        self, ids: Iterable[Any] | None = None, *, where: Filter | str | None = None
     ) -> results.SeriesSet:
         """The series with these ids, or those that match, or all; bit for bit as written."""
         names = None if ids is None else _arrays.texts(ids, "ids")
@@ -101,7 +101,7 @@ class Collection(Handle):
         k: int | None = None,
         *,
         max_distance: float | None = None,
-        where: Filter | None = None,
+        where: Filter | str | None = None,
         paths: bool = False,
         channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
@@ -131,7 +131,7 @@ class Collection(Handle):
         k: int | None = None,
         *,
         max_distance: float | None = None,
-        where: Filter | None = None,
+        where: Filter | str | None = None,
         paths: bool = False,
         channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
@@ -154,7 +154,7 @@ class Collection(Handle):
         *,
         weights: str | None = None,
         labels: Iterable[Any] | None = None,
-        where: Filter | None = None,
+        where: Filter | str | None = None,
         channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
@@ -213,7 +213,7 @@ class Collection(Handle):
         rows: Queries | None = None,
         columns: Queries | None = None,
         *,
-        where: Filter | None = None,
+        where: Filter | str | None = None,
         channel_names: Sequence[str] | None = None,
         progress: Watcher = False,
         **distance: Unpack[DistanceOptions],
@@ -320,7 +320,7 @@ class Collection(Handle):
 
     @staticmethod
     def _search_options(
-        k: int | None, where: Filter | None, pruning: str | None, distance: DistanceOptions
+        k: int | None, where: Filter | str | None, pruning: str | None, distance: DistanceOptions
     ) -> Fields:
         fields = {"k": k, "filter": filters.encode(where), "pruning": _options.pruning(pruning)}
         return fields | _options.distance(distance)

@@ -108,11 +108,14 @@ label = Label()
 tag = Tag
 
 
-def encode(where: Filter | None) -> Fields | None:
+def encode(where: Filter | str | None) -> Fields | None:
     if where is None:
         return None
+    if isinstance(where, str):
+        return {"text": where}
     if not isinstance(where, Filter):
         raise DataTypeError(
-            f'where must be a filter such as warpkin.tag("site") == "oslo", and is {where!r}'
+            'where must be a filter such as warpkin.tag("site") == "oslo" or "site = oslo", '
+            f"and is {where!r}"
         )
     return {where._condition: where._fields}

@@ -1,70 +1,28 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
-#include <limits>
-
 #include "common/stopwatch.h"
-#include "core/eval/evaluate.h"
-#include "core/eval/evaluation_plan.h"
-#include "core/eval/tune.h"
-#include "core/pairwise/square_matrix.h"
-#include "server/api/handlers/admin.h"
+#include "server/api/decode.h"
+#include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
-#include "server/api/handlers/read_context.h"
-#include "server/api/handlers/tie_judge.h"
+#include "server/db/admin.h"
+#include "server/db/jobs.h"
 
 namespace warpkin::server::handlers {
 namespace {
 
-// A planned trial, with the scratch memory to carry it out.
-struct Plan {
-  core::EvaluationPlan trial;
-  MemoryBudget::Share scratch;
-};
-
-absl::StatusOr<Plan> PlanFor(const ReadContext& inquiry, const core::Comparison& comparison,
-                             const v1::Sample& sample, v1::Trial& wire) {
-  WK_RETURN_IF_ERROR(RequireAtLeast("the sample size", sample.size(), 0));
-  Call& call = inquiry.call();
-  WK_ASSIGN_OR_RETURN(core::EvaluationPlan trial, call.Compute([&](core::Job&) {
-    return core::PlanEvaluation(inquiry.snapshot(), comparison,
-                                {static_cast<size_t>(sample.size()), sample.seed()});
-  }));
-  wire.set_labelled_count(std::ssize(trial.labelled));
-  wire.set_class_count(static_cast<int64_t>(trial.class_count));
-  wire.set_query_count(std::ssize(trial.queries));
-  wire.set_sampled(trial.sampled());
-  if (trial.sampled()) wire.set_seed(sample.seed());
-  call.queries = trial.queries.size();
-  // A prepared copy of the series, at 8 bytes a point, is about half of what the collection takes.
-  call.churned_bytes = inquiry.snapshot().MemoryBytes() / 2;
-  WK_ASSIGN_OR_RETURN(MemoryBudget::Share scratch, call.Scratch(call.churned_bytes));
-  return Plan{std::move(trial), std::move(scratch)};
+absl::StatusOr<core::Sample> DecodeSample(const v1::Sample& wire) {
+  WK_RETURN_IF_ERROR(RequireAtLeast("the sample size", wire.size(), 0));
+  return core::Sample{static_cast<size_t>(wire.size()), wire.seed()};
 }
 
-absl::StatusOr<core::Tuning> TryEveryWindow(const ReadContext& inquiry, const v1::Sample& sample,
-                                            const ProgressWriter& writer, v1::Trial& wire) {
-  core::Comparison widest = inquiry.comparison;
-  widest.window = core::Window::Full();
-  WK_ASSIGN_OR_RETURN(const Plan plan, PlanFor(inquiry, widest, sample, wire));
-  return inquiry.call().RunWithProgress("tune", writer, [&](const auto& progress, core::Job& job) {
-    return core::TuneWindow(inquiry.snapshot(), inquiry.comparison, plan.trial.queries, progress,
-                            job);
-  });
+void EncodeCoverage(const db::Coverage& coverage, const core::Sample& sample, v1::Trial& wire) {
+  wire.set_labelled_count(static_cast<int64_t>(coverage.labelled));
+  wire.set_class_count(static_cast<int64_t>(coverage.classes));
+  wire.set_query_count(static_cast<int64_t>(coverage.queries));
+  wire.set_sampled(coverage.queries < coverage.labelled);
+  if (wire.sampled()) wire.set_seed(sample.seed);
 }
 
-// If ties may bear on SNN scores up to `s`, refuses a primary measure that has no score itself, and
-// otherwise runs judge(control, job).
-template <class Judge>
-absl::Status JudgeSnn(const ReadContext& inquiry, size_t s, const core::EvaluationPlan& trial,
-                      const ProgressWriter& writer, const Judge& judge) {
-  const core::Graph& graph = *inquiry.graph.graph;
-  if (!core::SnnControl::IsNeeded(graph, s)) return absl::OkStatus();
-  WK_RETURN_IF_ERROR(inquiry.call().Compute(
-      [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, trial, job); }));
-  WK_ASSIGN_OR_RETURN(const HeldControl held, HeldControl::Build(inquiry, s, {}, writer));
-  return inquiry.call().Compute([&](core::Job& job) { return judge(held.control, job); });
-}
-
-void EncodeEvaluation(const core::Evaluation& evaluation, v1::EvaluateResponse& wire) {
+void EncodeScores(const core::Evaluation& evaluation, v1::EvaluateResponse& wire) {
   wire.set_errors(static_cast<int64_t>(evaluation.leave_one_out.errors()));
   wire.set_loo_error(evaluation.leave_one_out.error_rate());
   wire.set_mean_roc_auc(evaluation.mean_roc_auc);
@@ -75,17 +33,32 @@ void EncodeEvaluation(const core::Evaluation& evaluation, v1::EvaluateResponse& 
   bins.mutable_between()->Add(histogram.between.begin(), histogram.between.end());
 }
 
-void EncodeCurve(const core::Tuning& tuning, const core::Comparison& comparison,
-                 v1::TuneResponse& wire) {
-  for (const core::WindowScore& score : tuning.curve) {
+void EncodeScores(const db::Tuning& tuning, v1::TuneResponse& wire) {
+  for (const db::WindowScore& score : tuning.curve) {
     v1::WindowScore& point = *wire.add_curve();
     point.set_percent(score.percent);
-    const core::ErrorTally& tally = score.leave_one_out;
-    const bool scored = tally.Check(comparison).ok();
-    point.set_errors(static_cast<int64_t>(scored ? tally.errors() : tally.queries()));
-    point.set_loo_error(scored ? tally.error_rate() : std::numeric_limits<double>::quiet_NaN());
+    point.set_errors(static_cast<int64_t>(score.errors));
+    point.set_loo_error(score.error_rate);
     point.set_cell_share(score.cell_share);
   }
+  wire.set_best_window_percent(tuning.best_percent);
+}
+
+void EncodeScores(const core::Sweep& sweep, v1::SweepSnnResponse& wire) {
+  for (const core::NeighborhoodScore& score : sweep.curve) {
+    v1::SnnScore& point = *wire.add_curve();
+    point.set_s(static_cast<int>(score.s));
+    point.set_mean_roc_auc(score.mean_roc_auc);
+  }
+  wire.set_best_s(static_cast<int>(sweep.BestS()));
+}
+
+// Makes the best window, with what else the request chose, the collection's default.
+absl::Status Apply(Call& call, const v1::TuneRequest& request, const core::Comparison& best) {
+  WK_ASSIGN_OR_RETURN(core::ComparisonChoice choice, DecodeChoice(request.comparison()));
+  choice.measure = best.measure;
+  choice.window = best.window;
+  return db::ChangeComparison(call, request.collection(), choice).status();
 }
 
 }  // namespace
@@ -93,44 +66,29 @@ void EncodeCurve(const core::Tuning& tuning, const core::Comparison& comparison,
 absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
                         Writer<v1::BuildGraphResponse> write) {
   const Stopwatch stopwatch;
-  WK_ASSIGN_OR_RETURN(ReadContext inquiry, ReadContext::Open(call, request.collection(), request));
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
   WK_RETURN_IF_ERROR(RequireAtLeast("s", request.s(), 1));
-  WK_RETURN_IF_ERROR(inquiry.ObtainGraph(request.s(), ProgressTo(write)));
-  const auto& [graph, report] = inquiry.graph;
-  const size_t size = inquiry.snapshot().size();
+  WK_ASSIGN_OR_RETURN(const db::ReadyGraph graph,
+                      db::BuildGraph(view, distance.comparison, request.s(), ProgressTo(write)));
   v1::BuildGraphResponse response;
-  Encode(core::GraphInfo{inquiry.comparison, graph->s(), size,
-                         core::Graph::MemoryBytes(size, graph->s())},
-         *response.mutable_graph());
-  Encode(report, stopwatch.Seconds(), *response.mutable_report());
+  Encode(graph.info, *response.mutable_graph());
+  Encode(graph.stats, stopwatch.Seconds(), *response.mutable_report());
   return write(response);
 }
 
 absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
                       Writer<v1::EvaluateResponse> write) {
   const Stopwatch stopwatch;
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
+  WK_ASSIGN_OR_RETURN(const core::Sample sample, DecodeSample(request.sample()));
+  WK_ASSIGN_OR_RETURN(const db::Evaluation evaluation,
+                      db::Evaluate(view, distance, sample, ProgressTo(write)));
   v1::EvaluateResponse response;
-  WK_ASSIGN_OR_RETURN(ReadContext inquiry, ReadContext::Open(call, request.collection(), request));
-  WK_ASSIGN_OR_RETURN(const Plan plan, PlanFor(inquiry, inquiry.comparison, request.sample(),
-                                               *response.mutable_trial()));
-  WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn(ProgressTo(write)));
-  const size_t ranked = inquiry.snn ? 0 : plan.trial.labelled.size();
-  WK_ASSIGN_OR_RETURN(const auto scratch, call.Scratch(core::SquareMatrix::MemoryBytes(ranked)));
-  const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
-    return inquiry.snn
-               ? core::SnnEvaluate(*inquiry.graph.graph, inquiry.snn->s, plan.trial, progress, job)
-               : core::Evaluate(inquiry.snapshot(), inquiry.comparison, plan.trial, progress, job);
-  };
-  WK_ASSIGN_OR_RETURN(const auto result,
-                      call.RunWithProgress("evaluate", ProgressTo(write), evaluate));
-  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
-    return control.Check(result, plan.trial, job);
-  };
-  WK_RETURN_IF_ERROR(inquiry.snn
-                         ? JudgeSnn(inquiry, inquiry.snn->s, plan.trial, ProgressTo(write), judge)
-                         : result.leave_one_out.Check(inquiry.comparison));
-  EncodeEvaluation(result, response);
-  inquiry.EchoInto(response);
+  EncodeScores(evaluation.scores, response);
+  EncodeCoverage(evaluation.coverage, sample, *response.mutable_trial());
+  Echo(view, distance, response);
   response.set_seconds(stopwatch.Seconds());
   return write(response);
 }
@@ -141,56 +99,38 @@ absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneRes
   if (!request.comparison().window().empty()) {
     return absl::InvalidArgumentError("tuning tries every window, so it takes none");
   }
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
+  WK_ASSIGN_OR_RETURN(const core::Sample sample, DecodeSample(request.sample()));
+  WK_ASSIGN_OR_RETURN(const db::Tuning tuning,
+                      db::Tune(view, distance.comparison, sample, ProgressTo(write)));
+  if (request.apply()) WK_RETURN_IF_ERROR(Apply(call, request, tuning.best));
   v1::TuneResponse response;
-  WK_ASSIGN_OR_RETURN(const ReadContext inquiry,
-                      ReadContext::Open(call, request.collection(), request));
-  WK_ASSIGN_OR_RETURN(
-      const core::Tuning tuning,
-      TryEveryWindow(inquiry, request.sample(), ProgressTo(write), *response.mutable_trial()));
-  core::Comparison comparison = inquiry.comparison;
-  WK_ASSIGN_OR_RETURN(const int best_percent, tuning.BestPercent(comparison));
-  comparison.window = core::Window::Percent(best_percent);
-  if (request.apply()) {
-    WK_ASSIGN_OR_RETURN(core::ComparisonChoice choice, DecodeChoice(request.comparison()));
-    choice.measure = comparison.measure;
-    choice.window = comparison.window;
-    WK_RETURN_IF_ERROR(ChangeComparison(call, request.collection(), choice).status());
-  }
-  EncodeCurve(tuning, comparison, response);
-  response.set_best_window_percent(best_percent);
+  EncodeScores(tuning, response);
+  EncodeCoverage(tuning.coverage, sample, *response.mutable_trial());
+  Encode(view, tuning.best, *response.mutable_settings());
   response.set_applied(request.apply());
-  Encode(inquiry.version(), comparison, *response.mutable_settings());
   response.set_seconds(stopwatch.Seconds());
   return write(response);
 }
 
 absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
                       Writer<v1::SweepSnnResponse> write) {
-  constexpr size_t kDefaultMaxS = 200;
   const Stopwatch stopwatch;
-  v1::SweepSnnResponse response;
-  WK_ASSIGN_OR_RETURN(ReadContext inquiry, ReadContext::Open(call, request.collection(), request));
-  if (request.has_max_s()) WK_RETURN_IF_ERROR(RequireAtLeast("max_s", request.max_s(), 1));
-  const size_t max_s =
-      request.has_max_s() ? request.max_s() : std::min(kDefaultMaxS, inquiry.snapshot().size());
-  WK_ASSIGN_OR_RETURN(const Plan plan, PlanFor(inquiry, inquiry.comparison, request.sample(),
-                                               *response.mutable_trial()));
-  WK_RETURN_IF_ERROR(inquiry.ObtainGraph(max_s, ProgressTo(write)));
-  const auto sweep = [&](const core::Progress& progress, core::Job& job) {
-    return core::SweepNeighborhoodSize(*inquiry.graph.graph, max_s, plan.trial, progress, job);
-  };
-  WK_ASSIGN_OR_RETURN(core::Sweep result, call.RunWithProgress("sweep", ProgressTo(write), sweep));
-  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
-    return control.Withhold(result, plan.trial, job);
-  };
-  WK_RETURN_IF_ERROR(JudgeSnn(inquiry, max_s, plan.trial, ProgressTo(write), judge));
-  for (const core::NeighborhoodScore& score : result.curve) {
-    v1::SnnScore& point = *response.add_curve();
-    point.set_s(static_cast<int>(score.s));
-    point.set_mean_roc_auc(score.mean_roc_auc);
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
+  std::optional<size_t> max_s;
+  if (request.has_max_s()) {
+    WK_RETURN_IF_ERROR(RequireAtLeast("max_s", request.max_s(), 1));
+    max_s = request.max_s();
   }
-  response.set_best_s(static_cast<int>(result.BestS()));
-  Encode(inquiry.version(), inquiry.comparison, *response.mutable_settings());
+  WK_ASSIGN_OR_RETURN(const core::Sample sample, DecodeSample(request.sample()));
+  WK_ASSIGN_OR_RETURN(const db::Sweep sweep,
+                      db::SweepSnn(view, distance.comparison, max_s, sample, ProgressTo(write)));
+  v1::SweepSnnResponse response;
+  EncodeScores(sweep.scores, response);
+  EncodeCoverage(sweep.coverage, sample, *response.mutable_trial());
+  Encode(view, distance.comparison, *response.mutable_settings());
   response.set_seconds(stopwatch.Seconds());
   return write(response);
 }

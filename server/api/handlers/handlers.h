@@ -5,7 +5,7 @@
 #include "warpkin/v1/warpkin.pb.h"
 
 // One function for each call of the API, which proto/warpkin/v1 documents. They know nothing of
-// gRPC, keys or metrics.
+// transports, keys or metrics: each decodes its request, calls server/db and encodes the result.
 namespace warpkin::server::handlers {
 
 // admin.cc
@@ -25,9 +25,11 @@ absl::Status UpdateCollection(Call& call, const v1::UpdateCollectionRequest& req
 absl::Status DropCollection(Call& call, const v1::DropCollectionRequest& request,
                             v1::DropCollectionResponse& response);
 
-// write_series.cc
+// write.cc
 absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
                          v1::WriteSeriesResponse& response);
+absl::Status AppendRecordings(Call& call, Reader<v1::AppendRecordingsRequest> read,
+                              v1::AppendRecordingsResponse& response);
 
 // series.cc
 absl::Status GetSeries(Call& call, const v1::GetSeriesRequest& request,
@@ -59,10 +61,6 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
 absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write);
 absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
                       Writer<v1::SweepSnnResponse> write);
-
-// append_recordings.cc
-absl::Status AppendRecordings(Call& call, Reader<v1::AppendRecordingsRequest> read,
-                              v1::AppendRecordingsResponse& response);
 
 // recordings.cc
 absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,

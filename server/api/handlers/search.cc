@@ -1,138 +1,98 @@
 // Searching and classifying.
-#include "core/knn/search.h"
-
 #include "absl/strings/str_cat.h"
-#include "core/eval/classify.h"
-#include "core/snn/search.h"
+#include "server/api/decode.h"
+#include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
-#include "server/api/handlers/read_context.h"
-#include "server/api/handlers/tie_judge.h"
+#include "server/api/handlers/stream.h"
+#include "server/db/distances.h"
+#include "server/db/items.h"
+#include "server/db/searcher.h"
 
 namespace warpkin::server::handlers {
 namespace {
 
-using Queries = std::span<const core::Query>;
-
-absl::StatusOr<std::vector<core::SnnAnswer>> RankBySnn(const ReadContext& inquiry, Queries queries,
-                                                       core::SearchOptions options, TieJudge& judge,
-                                                       core::Job& job) {
-  WK_ASSIGN_OR_RETURN(auto answers,
-                      core::SnnSearch(*inquiry.graph.graph, *inquiry.snn, queries, options, job));
-  if (!judge.has_labels()) return answers;
-  std::vector<std::string_view> given(answers.size());
-  for (size_t i = 0; i < answers.size(); ++i) {
-    if (!answers[i].hits.empty()) given[i] = answers[i].hits.front().series->label;
-  }
-  options.k = 1;
-  WK_RETURN_IF_ERROR(judge.AddSnn(inquiry, queries, given, options, core::Weights::kUniform, job));
-  return answers;
+// From a SearchOptions or a ClassifyOptions.
+template <class Options>
+absl::StatusOr<db::SearchSpec> DecodeSearch(const Options& wire, const db::View& view) {
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(wire, view));
+  WK_ASSIGN_OR_RETURN(core::SearchOptions options, SearchOptionsOf(wire, distance.comparison));
+  return db::SearchSpec{std::move(options), distance.snn};
 }
 
-// A plain answer is an SNN answer that shares nothing, so that one encoder serves both.
-absl::StatusOr<std::vector<core::SnnAnswer>> Rank(const ReadContext& inquiry, Queries queries,
-                                                  core::SearchOptions options, TieJudge& judge,
-                                                  core::Job& job) {
-  if (inquiry.snn) return RankBySnn(inquiry, queries, std::move(options), judge, job);
-  options.count_ties = judge.has_labels();
-  WK_ASSIGN_OR_RETURN(const auto plain, core::Search(inquiry.snapshot(), queries, options, job));
-  for (size_t i = 0; judge.has_labels() && i < plain.size(); ++i) {
-    const std::string_view label = judge.LabelsOf(queries)[i];
-    if (label.empty() || plain[i].hits.empty() || plain[i].hits.front().series->label.empty())
-      continue;
-    judge.alone().Add(core::OutcomeOfNearest(plain[i], label));
-  }
-  std::vector<core::SnnAnswer> answers;
-  answers.reserve(plain.size());
-  for (const core::Answer& answer : plain) {
-    answers.push_back({{}, answer.stats, answer.resampled, answer.seconds});
-    answers.back().hits.reserve(answer.hits.size());
-    for (const core::Hit& hit : answer.hits) answers.back().hits.push_back({hit});
-  }
-  return answers;
-}
+// Puts answers into replies, and takes their ids and labels to do so.
+class AnswerEncoder {
+ public:
+  AnswerEncoder(const db::View& view, const db::SearchSpec& spec, bool paths)
+      : view_(view), spec_(spec), paths_(paths) {}
 
-template <class Take>
-absl::Status SearchEach(ReadContext& inquiry, Queries queries, const core::SearchOptions& options,
-                        TieJudge& judge, const Take& take) {
-  return inquiry.Answer(
-      queries, options.k,
-      [&](Queries slice, core::Job& job) { return Rank(inquiry, slice, options, judge, job); },
-      take);
-}
-
-absl::Status EncodeAnswer(const ReadContext& inquiry, bool paths, const core::Query& query,
-                          const core::SnnAnswer& answer, v1::SearchResponse& wire) {
-  size_t bytes = 0;
-  for (const core::SnnHit& hit : answer.hits) {
-    v1::Neighbor& neighbor = *wire.add_neighbors();
-    neighbor.set_id(hit.series->id);
-    neighbor.set_label(hit.series->label);
-    neighbor.set_distance(hit.distance);
-    neighbor.set_shared(static_cast<int>(hit.shared));
-    neighbor.set_primary_distance(hit.primary_distance);
-    if (paths) {
-      WK_RETURN_IF_ERROR(
-          inquiry.Align(query.values, hit.series->values.view(), *neighbor.mutable_path()));
+  absl::Status EncodeWhole(const db::Query& query, db::Answer& answer,
+                           v1::SearchResponse& wire) const {
+    size_t bytes = 0;
+    for (db::Neighbor& found : answer.neighbors) {
+      v1::Neighbor& neighbor = *wire.add_neighbors();
+      if (paths_) WK_RETURN_IF_ERROR(EncodePath(query, found, *neighbor.mutable_path()));
+      neighbor.set_id(std::move(found.id));
+      neighbor.set_label(std::move(found.label));
+      neighbor.set_distance(found.distance);
+      neighbor.set_shared(static_cast<int>(found.shared));
+      neighbor.set_primary_distance(found.primary_distance);
+      bytes += neighbor.ByteSizeLong();
+      if (bytes > transport::kMaxReplyBytes) return ReplyTooLarge();
     }
-    bytes += neighbor.ByteSizeLong();
-    if (bytes > transport::kMaxReplyBytes) return ReplyTooLarge();
+    Encode(answer.stats, answer.seconds, *wire.mutable_report());
+    wire.set_resampled(answer.resampled);
+    return absl::OkStatus();
   }
-  Encode(answer.stats, answer.seconds, *wire.mutable_report());
-  wire.set_resampled(answer.resampled);
-  return absl::OkStatus();
-}
 
-absl::Status AddAnswer(const ReadContext& inquiry, bool paths, const core::Query& query,
-                       const core::SnnAnswer& answer,
-                       ChunkedWriter<v1::SearchBatchResponse>& outbox) {
-  v1::SearchBatchResponse& wire = outbox.message();
-  for (const core::SnnHit& hit : answer.hits) {
-    const core::Series& series = *hit.series;
+  absl::Status AddToColumns(const db::Query& query, db::Answer& answer,
+                            ChunkedWriter<v1::SearchBatchResponse>& replies) const {
+    v1::SearchBatchResponse& wire = replies.message();
     v1::Path path;
-    if (paths) WK_RETURN_IF_ERROR(inquiry.Align(query.values, series.values.view(), path));
-    WK_RETURN_IF_ERROR(outbox.MakeRoom(series.id.size() + series.label.size() +
-                                       (paths ? path.ByteSizeLong() : 0)));
-    wire.add_ids(series.id);
-    wire.add_labels(series.label);
-    wire.add_distances(hit.distance);
-    if (inquiry.snn) {
-      wire.add_shared(static_cast<int>(hit.shared));
-      wire.add_primary_distances(hit.primary_distance);
+    for (db::Neighbor& found : answer.neighbors) {
+      size_t bytes = found.id.size() + found.label.size();
+      if (paths_) {
+        WK_RETURN_IF_ERROR(EncodePath(query, found, path));
+        bytes += path.ByteSizeLong();
+      }
+      WK_RETURN_IF_ERROR(replies.MakeRoom(bytes));
+      wire.add_ids(std::move(found.id));
+      wire.add_labels(std::move(found.label));
+      wire.add_distances(found.distance);
+      if (spec_.snn) {
+        wire.add_shared(static_cast<int>(found.shared));
+        wire.add_primary_distances(found.primary_distance);
+      }
+      // The swap leaves `path` empty for the next neighbour.
+      if (paths_) wire.add_paths()->Swap(&path);
     }
-    if (paths) *wire.add_paths() = std::move(path);
+    WK_RETURN_IF_ERROR(replies.MakeRoom(0));
+    wire.add_neighbor_counts(std::ssize(answer.neighbors));
+    wire.add_resampled(answer.resampled);
+    AddRow(answer.stats, answer.seconds, *wire.mutable_reports());
+    return absl::OkStatus();
   }
-  WK_RETURN_IF_ERROR(outbox.MakeRoom(0));
-  wire.add_neighbor_counts(std::ssize(answer.hits));
-  wire.add_resampled(answer.resampled);
-  AddRow(answer.stats, answer.seconds, *wire.mutable_reports());
-  return absl::OkStatus();
-}
 
-absl::StatusOr<std::vector<core::Classification>> Vote(const ReadContext& inquiry, Queries queries,
-                                                       const core::SearchOptions& options,
-                                                       core::Weights weights, TieJudge& judge,
-                                                       core::Job& job) {
-  if (!inquiry.snn) {
-    if (!judge.has_labels())
-      return core::Classify(inquiry.snapshot(), queries, options, weights, job);
-    return core::ClassifyAndTally(inquiry.snapshot(), queries, judge.LabelsOf(queries), options,
-                                  weights, judge.alone(), job);
+ private:
+  absl::Status EncodePath(const db::Query& query, const db::Neighbor& neighbor,
+                          v1::Path& path) const {
+    WK_ASSIGN_OR_RETURN(const db::Query stored, db::StoredQuery(view_, neighbor.id));
+    WK_ASSIGN_OR_RETURN(const auto steps,
+                        db::Align(view_, spec_.options.comparison, query, stored));
+    Encode(steps, path);
+    return absl::OkStatus();
   }
-  WK_ASSIGN_OR_RETURN(auto results, core::SnnClassify(*inquiry.graph.graph, *inquiry.snn, queries,
-                                                      options, weights, job));
-  if (!judge.has_labels()) return results;
-  std::vector<std::string_view> given(results.size());
-  std::ranges::transform(results, given.begin(), &core::Classification::label);
-  WK_RETURN_IF_ERROR(judge.AddSnn(inquiry, queries, given, options, weights, job));
-  return results;
-}
+
+  const db::View& view_;
+  const db::SearchSpec& spec_;
+  const bool paths_;
+};
 
 absl::Status AddVotes(const core::Classification& result,
-                      ChunkedWriter<v1::ClassifyResponse>& outbox) {
+                      ChunkedWriter<v1::ClassifyResponse>& replies) {
   size_t bytes = 0;
   for (const core::Vote& vote : result.votes) bytes += kItemBytes + 2 * vote.label.size();
-  WK_RETURN_IF_ERROR(outbox.MakeRoom(bytes));
-  v1::ClassifyResponse& wire = outbox.message();
+  WK_RETURN_IF_ERROR(replies.MakeRoom(bytes));
+  v1::ClassifyResponse& wire = replies.message();
   wire.add_labels(std::string(result.label()));
   wire.add_resampled(result.resampled);
   AddRow(result.stats, result.seconds, *wire.mutable_reports());
@@ -146,47 +106,46 @@ absl::Status AddVotes(const core::Classification& result,
   return absl::OkStatus();
 }
 
+absl::StatusOr<core::Weights> DecodeVoting(const v1::ClassifyOptions& wire) {
+  constexpr int64_t kMaxVoters = 10'000;  // One query's votes then fit a message.
+  if (wire.k() <= kMaxVoters) return DecodeEnum<core::Weights>(wire.weights(), "weights");
+  return absl::InvalidArgumentError(
+      absl::StrCat("at most ", kMaxVoters, " neighbours can vote, and k is ", wire.k()));
+}
+
 // Serves a stream of queries whose first message is `request`. For each message,
-// answer(inquiry, queries, options, judge, outbox) fills the reply.
+// answer(searcher, queries, replies) fills the replies.
 template <class Request, class Response, class Answer>
-absl::Status ServeBatch(Call& call, Request& request, Reader<Request> read, Writer<Response> write,
-                        const Answer& answer) {
-  WK_ASSIGN_OR_RETURN(ReadContext inquiry,
-                      ReadContext::Open(call, request.collection(), request.options()));
-  WK_ASSIGN_OR_RETURN(const auto options, SearchOptionsOf(request.options(), inquiry.comparison));
-  ChunkedWriter outbox(write);
-  inquiry.EchoInto(outbox.message());
-  outbox.KeepAsTemplate();
-  TieJudge judge;
-  const auto serve = [&] {
-    WK_ASSIGN_OR_RETURN(const auto queries, DecodeQueries(request.queries(), inquiry.snapshot(),
-                                                          "query", call.queries));
-    if (queries.empty()) return absl::OkStatus();
-    if (!inquiry.graph.graph) WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn(ProgressTo(write)));
-    WK_RETURN_IF_ERROR(
-        judge.Expect(inquiry, request.queries(), queries, options.filter, ProgressTo(write)));
-    WK_RETURN_IF_ERROR(answer(inquiry, queries, options, judge, outbox));
-    return outbox.Send();
-  };
-  WK_RETURN_IF_ERROR(ForEachRequest(read, request, serve));
-  return judge.Check();
+absl::Status ServeBatches(const db::View& view, const db::SearchSpec& spec, Request& request,
+                          Reader<Request> read, Writer<Response> write, const Answer& answer) {
+  ChunkedWriter replies(write);
+  Echo(view, spec.distance(), replies.message());
+  replies.KeepAsTemplate();
+  db::Searcher searcher(view, spec, ProgressTo(write));
+  size_t answered = 0;
+  WK_RETURN_IF_ERROR(ForEachRequest(read, request, [&] {
+    if (request.queries().empty()) return absl::OkStatus();
+    WK_ASSIGN_OR_RETURN(const auto queries,
+                        DecodeQueries(request.queries(), view, "query", answered));
+    WK_RETURN_IF_ERROR(answer(searcher, queries, replies));
+    answered += queries.size();
+    return replies.Send();
+  }));
+  return searcher.CheckTies();
 }
 
 }  // namespace
 
 absl::Status Search(Call& call, const v1::SearchRequest& request, v1::SearchResponse& response) {
-  WK_ASSIGN_OR_RETURN(ReadContext inquiry,
-                      ReadContext::Open(call, request.collection(), request.options()));
-  WK_ASSIGN_OR_RETURN(const auto options, SearchOptionsOf(request.options(), inquiry.comparison));
-  WK_ASSIGN_OR_RETURN(const auto query,
-                      DecodeQuery(request.query(), inquiry.snapshot(), "the query"));
-  WK_RETURN_IF_ERROR(inquiry.ObtainGraphIfSnn({}));
-  inquiry.EchoInto(response);
-  TieJudge idle;
-  return SearchEach(
-      inquiry, {&query, 1}, options, idle, [&](const auto& asked, const auto& answer) {
-        return EncodeAnswer(inquiry, request.options().paths(), asked, answer, response);
-      });
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::SearchSpec spec, DecodeSearch(request.options(), view));
+  WK_ASSIGN_OR_RETURN(const db::Query query, DecodeQuery(request.query(), view, "the query"));
+  Echo(view, spec.distance(), response);
+  const AnswerEncoder encoder(view, spec, request.options().paths());
+  db::Searcher searcher(view, spec, /*progress=*/{});
+  return searcher.Search({&query, 1}, [&](const db::Query& asked, db::Answer& answer) {
+    return encoder.EncodeWhole(asked, answer, response);
+  });
 }
 
 absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
@@ -194,40 +153,31 @@ absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
   v1::SearchBatchRequest request;
   WK_ASSIGN_OR_RETURN(const bool open, read(request));
   if (!open) return absl::OkStatus();
-  const bool paths = request.options().paths();
-  return ServeBatch(call, request, read, write,
-                    [paths](ReadContext& inquiry, Queries queries, const auto& options,
-                            TieJudge& judge, auto& outbox) {
-                      return SearchEach(inquiry, queries, options, judge,
-                                        [&](const auto& query, const auto& answer) {
-                                          return AddAnswer(inquiry, paths, query, answer, outbox);
-                                        });
-                    });
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::SearchSpec spec, DecodeSearch(request.options(), view));
+  const AnswerEncoder encoder(view, spec, request.options().paths());
+  const auto search = [&](db::Searcher& searcher, db::Queries queries, auto& replies) {
+    return searcher.Search(queries, [&](const db::Query& query, db::Answer& answer) {
+      return encoder.AddToColumns(query, answer, replies);
+    });
+  };
+  return ServeBatches(view, spec, request, read, write, search);
 }
 
 absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
                       Writer<v1::ClassifyResponse> write) {
-  constexpr int64_t kMaxVoters = 10'000;  // One query's votes then fit a message.
   v1::ClassifyRequest request;
   WK_ASSIGN_OR_RETURN(const bool open, read(request));
   if (!open) return absl::OkStatus();
-  if (request.options().k() > kMaxVoters) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "at most ", kMaxVoters, " neighbours can vote, and k is ", request.options().k()));
-  }
-  WK_ASSIGN_OR_RETURN(const auto weights,
-                      DecodeEnum<core::Weights>(request.options().weights(), "weights"));
-  return ServeBatch(call, request, read, write,
-                    [weights](ReadContext& inquiry, Queries queries, const auto& options,
-                              TieJudge& judge, auto& outbox) {
-                      const auto vote = [&](Queries slice, core::Job& job) {
-                        return Vote(inquiry, slice, options, weights, judge, job);
-                      };
-                      return inquiry.Answer(queries, options.k, vote,
-                                            [&](const auto&, const auto& result) {
-                                              return AddVotes(result, outbox);
-                                            });
-                    });
+  WK_ASSIGN_OR_RETURN(const core::Weights weights, DecodeVoting(request.options()));
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::SearchSpec spec, DecodeSearch(request.options(), view));
+  const auto classify = [&](db::Searcher& searcher, db::Queries queries, auto& replies) {
+    return searcher.Classify(queries, weights, [&](const db::Query&, const auto& result) {
+      return AddVotes(result, replies);
+    });
+  };
+  return ServeBatches(view, spec, request, read, write, classify);
 }
 
 }  // namespace warpkin::server::handlers

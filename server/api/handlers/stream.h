@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <span>
 
 #include "common/status_macros.h"
 #include "proto/transport.h"
@@ -50,7 +48,8 @@ class ChunkedWriter {
 // Calls take() while `request` holds the stream's first message, and again for each later one.
 template <class Request, class Take>
 absl::Status ForEachRequest(Reader<Request> read, Request& request, const Take& take) {
-  for (bool open = true; open;) {
+  bool open = true;
+  while (open) {
     WK_RETURN_IF_ERROR(take());
     WK_ASSIGN_OR_RETURN(open, read(request));
   }

@@ -1,1 +1,1 @@
-warpkin_test(cli_test SOURCES input_test.cc render_test.cc LIBRARIES warpkin_cli_base)
+warpkin_test(cli_test SOURCES render_test.cc LIBRARIES warpkin_cli_base)

@@ -1,15 +1,15 @@
 // Turns bytes into requests of every type and hands them to the handlers.
 #include "tests/server/api/fuzz_requests.h"
 
-#include <google/protobuf/text_format.h>
-
 #include <array>
 #include <chrono>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
 
-#include "server/api/handlers/handlers.h"
+#include "server/db/catalog.h"
+#include "server/store/sqlite/sqlite_store.h"
+#include "tests/server/api/fake_transport.h"
 #include "tests/server/store/files.h"
 
 namespace warpkin::server {
@@ -108,83 +108,33 @@ class Filler {
   std::span<const uint8_t> bytes_;
 };
 
-// Gives each shape of handler its requests, and takes its replies.
-template <class Request>
-struct Input {
-  operator const Request&() {  // NOLINT(google-explicit-constructor)
-    filler.Fill(request);
-    return request;
-  }
-  absl::StatusOr<bool> operator()(Request& next) const {
-    if constexpr (requires { next.commit(); }) {
-      if (next.commit()) return false;
-    }
-    if (filler.empty()) return false;
-    next.Clear();
-    filler.Fill(next);
+// Feeds a method its requests, and throws the replies away.
+class Feed final : public FakeTransport {
+ public:
+  Feed(const Method& method, Filler& filler) : streams_(method.streams_requests), filler_(filler) {}
+
+  absl::StatusOr<bool> Read(Message& request, Reserve /*reserve*/) override {
+    const FieldDescriptor* commit = request.GetDescriptor()->FindFieldByName("commit");
+    if (commit != nullptr && request.GetReflection()->GetBool(request, commit)) return false;
+    if (streams_ && filler_.empty()) return false;
+    request.Clear();
+    filler_.Fill(request);
     return true;
   }
 
-  Filler& filler;
-  Request request;
+ private:
+  const bool streams_;
+  Filler& filler_;
 };
-
-template <class Response>
-struct Output {
-  operator Response&() { return response; }  // NOLINT(google-explicit-constructor)
-  absl::Status operator()(const Response& /*reply*/) const { return absl::OkStatus(); }
-
-  Response response;
-};
-
-using Method = absl::Status (*)(Call&, Filler&);
-
-#define WK_METHOD(name)                                                                          \
-  [](Call& call, Filler& filler) {                                                               \
-    return handlers::name(call, Input<v1::name##Request>{filler}, Output<v1::name##Response>{}); \
-  }
-
-// Backup and ListMeasures are left out: their requests are empty.
-constexpr auto kMethods = std::to_array<Method>({WK_METHOD(GetStatus),
-                                                 WK_METHOD(CreateCollection),
-                                                 WK_METHOD(ListCollections),
-                                                 WK_METHOD(GetCollection),
-                                                 WK_METHOD(UpdateCollection),
-                                                 WK_METHOD(DropCollection),
-                                                 WK_METHOD(WriteSeries),
-                                                 WK_METHOD(GetSeries),
-                                                 WK_METHOD(ListSeries),
-                                                 WK_METHOD(DeleteSeries),
-                                                 WK_METHOD(Search),
-                                                 WK_METHOD(SearchBatch),
-                                                 WK_METHOD(Distance),
-                                                 WK_METHOD(DistanceMatrix),
-                                                 WK_METHOD(Prepare),
-                                                 WK_METHOD(BuildGraph),
-                                                 WK_METHOD(Classify),
-                                                 WK_METHOD(Evaluate),
-                                                 WK_METHOD(Tune),
-                                                 WK_METHOD(SweepSnn),
-                                                 WK_METHOD(AppendRecordings),
-                                                 WK_METHOD(ReadRecording),
-                                                 WK_METHOD(Find)});
 
 void Require(const absl::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
-template <class Request, class Response>
-void Write(absl::Status (*handler)(Call&, Reader<Request>, Response&), Call& call,
-           const std::string& text) {
-  Response response;
-  bool sent = false;
-  Require(handler(
-      call,
-      [&](Request& request) {
-        return !std::exchange(sent, true) &&
-               google::protobuf::TextFormat::ParseFromString(text + " commit: true", &request);
-      },
-      response));
+void Write(std::string_view method, Call& call, const std::string& text) {
+  FakeTransport transport;
+  transport.requests = {text + " commit: true"};
+  Require(MethodNamed(method).serve(call, transport));
 }
 
 // A catalog that is put back as it was whenever a request has changed it.
@@ -203,33 +153,37 @@ class Target {
         false);
     absl::Status status;
     do {
-      status = kMethods[filler.Take() % kMethods.size()](call, filler);
+      const Method& method = Methods()[filler.Take() % Methods().size()];
+      // Its request is empty, and it would take most of the time.
+      if (method.name == std::string_view("Backup")) continue;
+      Feed feed(method, filler);
+      status = method.serve(call, feed);
     } while (status.ok() && !filler.empty());
     return status;
   }
 
  private:
-  std::vector<VersionPtr> Versions() const {
-    std::vector<VersionPtr> versions;
-    for (const CollectionPtr& collection : catalog_.List())
+  std::vector<db::VersionPtr> Versions() const {
+    std::vector<db::VersionPtr> versions;
+    for (const db::CollectionPtr& collection : catalog_.List())
       versions.push_back(collection->Current());
     return versions;
   }
 
   void Seed() {
-    for (const CollectionPtr& old : catalog_.List())
-      Require(catalog_.BeginEdit(old->name(), {}).value()->Drop());
+    for (const db::CollectionPtr& old : catalog_.List())
+      Require(catalog_.BeginEdit(old->Describe().name, {}).value()->Drop());
     Call call(catalog_, absl::OkStatus, false);
     const std::string series = R"(
         series { id: "a" label: "a" values: [1, 2, 3] tags { key: "a" value { number: 1 } } }
         series { id: "b" label: "b" values: [3, 1] tags { key: "a" value { text: "a" } } }
         series { id: "c" label: "a" values: [1, 1, 1, 1] }
         series { id: "d" values: [5] })";
-    Write(handlers::WriteSeries, call, R"(collection: "series" options { create: true })" + series);
-    Write(handlers::WriteSeries, call,
+    Write("WriteSeries", call, R"(collection: "series" options { create: true })" + series);
+    Write("WriteSeries", call,
           R"(collection: "native" options { create: true settings { lengths: LENGTHS_NATIVE } })" +
               series);
-    Write(handlers::AppendRecordings, call, R"(
+    Write("AppendRecordings", call, R"(
         collection: "recordings" options { create: true }
         pieces { id: "a" values: [1, 2, nan, 0, 1, 2, 1] times: [-2, -1, 0, 1, 2, 3, 4] }
         pieces { id: "b" label: "a" values: [3, 3, 3] })");
@@ -237,8 +191,8 @@ class Target {
   }
 
   TemporaryFolder folder_;
-  Catalog catalog_{Store::Open(folder_.path()).value(), 1, size_t{64} << 20};
-  std::vector<VersionPtr> seeded_ = {nullptr};
+  db::Catalog catalog_{OpenSqliteStore(folder_.path()).value(), 1, size_t{64} << 20};
+  std::vector<db::VersionPtr> seeded_ = {nullptr};
 };
 
 }  // namespace

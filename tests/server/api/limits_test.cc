@@ -170,6 +170,17 @@ TEST_F(LimitsTest, MetricsAndTheSlowLogDescribeCalls) {
   EXPECT_THAT(page, HasSubstr("warpkin_pruned_total{collection=\"c\",stage=\"lb_keogh\"}"));
 }
 
+TEST_F(LimitsTest, MetricsFollowACollectionsCommitsUntilItIsDropped) {
+  RestartNarrow();
+  Store(Walks(2, 16));
+  Store(Walks(2, 16));  // It changes nothing, and so is no commit.
+  EXPECT_OK(client().Delete("c", {"0"}));
+  EXPECT_THAT(Scrape(), HasSubstr("warpkin_commits_total{collection=\"c\"} 2\n"));
+  EXPECT_THAT(Scrape(), HasSubstr("warpkin_last_commit_timestamp_seconds{collection=\"c\"} "));
+  EXPECT_OK(client().DropCollection("c"));
+  EXPECT_THAT(Scrape(), testing::Not(HasSubstr("collection=\"c\"")));
+}
+
 TEST(MachineTest, TakesTheTightestLimitOfTheControlGroups) {
   const server::TemporaryFolder root;
   const auto write = [&](const std::string& path, const char* content) {

@@ -1,11 +1,13 @@
 find_package(SQLite3 REQUIRED)
 
+# What a store should hold. It knows only the interface.
 add_library(warpkin_store_model STATIC model.cc)
-target_link_libraries(warpkin_store_model PUBLIC warpkin_store SQLite::SQLite3)
+target_link_libraries(warpkin_store_model PUBLIC warpkin_server_store)
 
 warpkin_test(store_test
-  SOURCES fault_test.cc faulty_disk.cc store_test.cc upgrade_test.cc
-  LIBRARIES warpkin_store_model)
+  SOURCES contract_test.cc sqlite/fault_test.cc sqlite/faulty_disk.cc sqlite/sqlite_store_test.cc
+          sqlite/upgrade_test.cc
+  LIBRARIES warpkin_server_sqlite warpkin_store_model SQLite::SQLite3)
 
 warpkin_test(crash_test SOURCES crash_test.cc LIBRARIES warpkin::client)
 target_compile_definitions(crash_test PRIVATE WARPKIN_SERVER_PROGRAM="$<TARGET_FILE:warpkin-server>")

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "common/status_macros.h"
-#include "server/store/store.h"
+#include "server/store/sqlite/sqlite_store.h"
 #include "tests/server/store/server_process.h"
 
 namespace warpkin::server {

@@ -137,7 +137,7 @@ Step ChangeCollection(std::map<std::string, StoredCollection>& collections, Dice
   StoredCollection& collection = place->second;
   const core::Settings settings = dice.Settings();
   if (is_new) {
-    const auto kind = static_cast<StoredKind>(dice.Below(2));
+    const auto kind = static_cast<CollectionKind>(dice.Below(2));
     collection = {name, kind, settings};
     return [=](Transaction& transaction) {
       return transaction.CreateCollection(name, kind, settings);
@@ -151,8 +151,8 @@ Step ChangeCollection(std::map<std::string, StoredCollection>& collections, Dice
       collection.settings = settings;
       return [=](Transaction& transaction) { return transaction.ChangeSettings(name, settings); };
     default:
-      return collection.kind == StoredKind::kSeries ? ChangeSeries(collection, dice)
-                                                    : ChangeRecordings(collection, dice);
+      return collection.kind == CollectionKind::kSeries ? ChangeSeries(collection, dice)
+                                                        : ChangeRecordings(collection, dice);
   }
 }
 
@@ -182,16 +182,12 @@ void Summarize(const StoredCollection& collection, Summary& summary) {
 
 absl::StatusOr<Summary> LoadSummary(Store& store) {
   Summary summary;
-  WK_RETURN_IF_ERROR(store.Load([&](const StoredCollection& collection) {
+  const auto take = [&](const StoredCollection& collection) {
     Summarize(collection, summary);
     return absl::OkStatus();
-  }));
+  };
+  WK_RETURN_IF_ERROR(store.Load(take, nullptr));
   return summary;
-}
-
-absl::StatusOr<Summary> LoadSummary(const std::filesystem::path& folder) {
-  WK_ASSIGN_OR_RETURN(const auto store, Store::Open(folder));
-  return LoadSummary(*store);
 }
 
 core::SeriesPtr MakeSeries(std::string id, size_t points, double first) {

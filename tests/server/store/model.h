@@ -18,7 +18,6 @@ using Summary = std::map<std::string, std::string>;
 
 void Summarize(const StoredCollection& collection, Summary& summary);
 absl::StatusOr<Summary> LoadSummary(Store& store);
-absl::StatusOr<Summary> LoadSummary(const std::filesystem::path& folder);
 
 core::SeriesPtr MakeSeries(std::string id, size_t points, double first = 0);
 

@@ -125,6 +125,10 @@ struct Filter {
   struct None {
     std::vector<Filter> parts;
   };
+  // A condition in words, such as "label in (a, b) and age >= 30", which the server reads.
+  struct Text {
+    std::string text;
+  };
 
   // Whether it is anything but the default, which matches everything.
   bool is_set() const {
@@ -132,7 +136,7 @@ struct Filter {
     return all == nullptr || !all->parts.empty();
   }
 
-  std::variant<All, Any, None, LabelIn, TagIn, TagRange> condition;
+  std::variant<All, Any, None, LabelIn, TagIn, TagRange, Text> condition;
 };
 
 }  // namespace warpkin

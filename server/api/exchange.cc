@@ -1,0 +1,47 @@
+#include "server/api/exchange.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/text_format.h>
+
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "proto/transport.h"
+
+namespace warpkin::server {
+
+absl::StatusOr<bool> Exchange::Read(Message& request) {
+  return transport_.Read(request, [this](size_t bytes) {
+    request_share_.reset();
+    WK_ASSIGN_OR_RETURN(db::MemoryBudget::Share share, call_.Scratch(bytes));
+    request_share_.emplace(std::move(share));
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Exchange::RequireSameOptions(const Message& request) {
+  const bool first = !first_fields_;
+  if (first) first_fields_.emplace();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  request.GetReflection()->ListFields(request, &fields);
+  for (const auto* field : fields) {
+    if (field->is_repeated() || field->name() == "commit") continue;
+    std::string text;
+    google::protobuf::TextFormat::PrintFieldValueToString(request, field, -1, &text);
+    std::string& given = (*first_fields_)[field->number()];
+    if (first) {
+      given = std::move(text);
+    } else if (text != given) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "`", field->name(), "` differs from the stream's first message, which holds for all"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Exchange::Write(const Message& response, bool last) {
+  if (response.ByteSizeLong() > transport::kMaxReplyBytes) return ReplyTooLarge();
+  return transport_.Write(response, last);
+}
+
+}  // namespace warpkin::server

@@ -1,0 +1,28 @@
+add_library(warpkin_server_db STATIC
+  admin.cc
+  append_token.cc
+  catalog.cc
+  collection.cc
+  context.cc
+  distances.cc
+  errors.cc
+  filter_size.cc
+  filter_text.cc
+  items.cc
+  jobs.cc
+  local_shard.cc
+  local_shard_distances.cc
+  local_shard_find.cc
+  local_shard_items.cc
+  memory_budget.cc
+  recording_write.cc
+  recordings.cc
+  searcher.cc
+  series_write.cc
+  tie_judge.cc
+  version.cc
+  view.cc
+  write.cc)
+target_link_libraries(warpkin_server_db
+  PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::synchronization
+  PRIVATE absl::str_format absl::time)

@@ -1,0 +1,78 @@
+#include "server/db/admin.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "core/kernel/lanes.h"
+#include "core/series/validate.h"
+#include "server/db/catalog.h"
+#include "server/db/errors.h"
+
+namespace warpkin::server::db {
+
+ServerStatus GetStatus(const Context& context) {
+  Catalog& catalog = context.catalog();
+  return {.threads = catalog.scheduler().threads(),
+          .collections = catalog.size(),
+          .memory_bytes = catalog.budget().Used(),
+          .memory_budget_bytes = catalog.budget().limit(),
+          .uptime_seconds = catalog.uptime_seconds(),
+          .vector_target = core::VectorTarget()};
+}
+
+int64_t DiskBytes(const Context& context) { return context.catalog().store().DiskBytes(); }
+
+absl::Status Backup(const Context& context, Sink<std::string_view> send) {
+  const auto stop = [&context] { return !context.interruption()().ok(); };
+  return context.catalog().store().Backup(send, stop);
+}
+
+absl::StatusOr<CollectionInfo> CreateCollection(Context& context, const std::string& name,
+                                                CollectionKind kind,
+                                                const core::Settings& settings) {
+  WK_ASSIGN_OR_RETURN(const auto edit, context.catalog().BeginEdit(name, context.interruption()));
+  if (edit->current()) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("there is a collection ", core::Quoted(name), " already"));
+  }
+  WK_ASSIGN_OR_RETURN(const auto collection, edit->Commit(Version::Empty(kind, settings), {}));
+  return collection->Describe();
+}
+
+absl::StatusOr<CollectionInfo> GetCollection(const Context& context, const std::string& name) {
+  WK_ASSIGN_OR_RETURN(const CollectionPtr collection, context.catalog().Get(name));
+  return collection->Describe();
+}
+
+std::vector<CollectionInfo> ListCollections(const Context& context) {
+  std::vector<CollectionInfo> infos;
+  for (const CollectionPtr& collection : context.catalog().List()) {
+    infos.push_back(collection->Describe());
+  }
+  return infos;
+}
+
+absl::Status DropCollection(Context& context, const std::string& name) {
+  WK_ASSIGN_OR_RETURN(const auto edit, context.catalog().BeginEdit(name, context.interruption()));
+  if (edit->current()) context.WillFree(edit->current()->MemoryBytes());
+  return edit->Drop();
+}
+
+absl::StatusOr<CollectionInfo> ChangeComparison(Context& context, const std::string& name,
+                                                const core::ComparisonChoice& choice) {
+  WK_ASSIGN_OR_RETURN(const auto edit, context.catalog().BeginEdit(name, context.interruption()));
+  if (!edit->current()) return NoSuchCollection(name);
+  const Version& current = *edit->current();
+  WK_ASSIGN_OR_RETURN(const auto comparison, core::Resolve(current.settings(), choice));
+  // A second index stands beside the first until the change is visible.
+  const size_t index_bytes =
+      current.kind() == CollectionKind::kSeries ? current.MemoryBytes() / 2 : 0;
+  WK_ASSIGN_OR_RETURN(const auto scratch, context.Scratch(index_bytes));
+  context.WillFree(index_bytes);
+  WK_ASSIGN_OR_RETURN(const Version next, context.Compute([&](core::Job& job) {
+    return current.WithComparison(comparison, job);
+  }));
+  WK_ASSIGN_OR_RETURN(const auto collection, edit->Commit(next, {}));
+  return collection->Describe();
+}
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,147 @@
+#include "server/db/jobs.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "common/status_macros.h"
+#include "core/eval/tune.h"
+#include "core/pairwise/square_matrix.h"
+#include "server/db/local_shard.h"
+#include "server/db/tie_judge.h"
+
+namespace warpkin::server::db {
+namespace {
+
+// A plan with the scratch memory to carry it out.
+struct HeldPlan {
+  Coverage coverage() const {
+    return {plan.labelled.size(), plan.class_count, plan.queries.size()};
+  }
+
+  core::EvaluationPlan plan;
+  MemoryBudget::Share scratch;
+};
+
+absl::StatusOr<HeldPlan> Plan(const View& view, const core::Comparison& comparison,
+                              const core::Sample& sample) {
+  Context& context = view.context();
+  const core::Snapshot& snapshot = view.whole().snapshot();
+  WK_ASSIGN_OR_RETURN(core::EvaluationPlan plan, context.Compute([&](core::Job&) {
+    return core::PlanEvaluation(snapshot, comparison, sample);
+  }));
+  context.AddQueries(plan.queries.size());
+  // A prepared copy of the series, at 8 bytes a point, is about half of what the collection takes.
+  const size_t copy_bytes = snapshot.MemoryBytes() / 2;
+  WK_ASSIGN_OR_RETURN(MemoryBudget::Share scratch, context.Scratch(copy_bytes));
+  context.WillFree(copy_bytes);
+  return HeldPlan{std::move(plan), std::move(scratch)};
+}
+
+// If ties may bear on SNN scores up to `s`, refuses a primary measure that has no score itself, and
+// otherwise runs judge(control, job).
+template <class Judge>
+absl::Status JudgeSnn(const View& view, size_t s, const core::EvaluationPlan& plan,
+                      const ProgressWriter& writer, const Judge& judge) {
+  const core::Graph& graph = view.whole().graph();
+  if (!core::SnnControl::IsNeeded(graph, s)) return absl::OkStatus();
+  WK_RETURN_IF_ERROR(view.context().Compute(
+      [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, plan, job); }));
+  WK_ASSIGN_OR_RETURN(const HeldControl held, HeldControl::Build(view, s, {}, writer));
+  return view.context().Compute([&](core::Job& job) { return judge(held.control, job); });
+}
+
+absl::StatusOr<core::Evaluation> EvaluatePrimary(const View& view,
+                                                 const core::Comparison& comparison,
+                                                 const core::EvaluationPlan& plan,
+                                                 const ProgressWriter& writer) {
+  const Context& context = view.context();
+  WK_ASSIGN_OR_RETURN(const auto scratch,
+                      context.Scratch(core::SquareMatrix::MemoryBytes(plan.labelled.size())));
+  const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
+    return core::Evaluate(view.whole().snapshot(), comparison, plan, progress, job);
+  };
+  WK_ASSIGN_OR_RETURN(auto scores, context.RunWithProgress("evaluate", writer, evaluate));
+  WK_RETURN_IF_ERROR(scores.leave_one_out.Check(comparison));
+  return scores;
+}
+
+absl::StatusOr<core::Evaluation> EvaluateSnn(const View& view, const core::Comparison& comparison,
+                                             size_t s, const core::EvaluationPlan& plan,
+                                             const ProgressWriter& writer) {
+  WK_RETURN_IF_ERROR(view.whole().ObtainGraph(comparison, s, writer).status());
+  const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
+    return core::SnnEvaluate(view.whole().graph(), s, plan, progress, job);
+  };
+  WK_ASSIGN_OR_RETURN(auto scores, view.context().RunWithProgress("evaluate", writer, evaluate));
+  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
+    return control.Check(scores, plan, job);
+  };
+  WK_RETURN_IF_ERROR(JudgeSnn(view, s, plan, writer, judge));
+  return scores;
+}
+
+WindowScore UnlessItRestsOnTies(const core::WindowScore& score,
+                                const core::Comparison& comparison) {
+  const core::ErrorTally& tally = score.leave_one_out;
+  if (tally.Check(comparison).ok()) {
+    return {score.percent, tally.errors(), tally.error_rate(), score.cell_share};
+  }
+  return {score.percent, tally.queries(), std::numeric_limits<double>::quiet_NaN(),
+          score.cell_share};
+}
+
+}  // namespace
+
+absl::StatusOr<ReadyGraph> BuildGraph(const View& view, const core::Comparison& comparison,
+                                      size_t s, const ProgressWriter& progress) {
+  return view.shard().ObtainGraph(comparison, s, progress);
+}
+
+absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distance,
+                                    const core::Sample& sample, const ProgressWriter& progress) {
+  const core::Comparison& comparison = distance.comparison;
+  WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, comparison, sample));
+  WK_ASSIGN_OR_RETURN(core::Evaluation scores,
+                      distance.snn
+                          ? EvaluateSnn(view, comparison, distance.snn->s, held.plan, progress)
+                          : EvaluatePrimary(view, comparison, held.plan, progress));
+  return Evaluation{held.coverage(), std::move(scores)};
+}
+
+absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison,
+                            const core::Sample& sample, const ProgressWriter& progress) {
+  core::Comparison widest = comparison;
+  widest.window = core::Window::Full();
+  WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, widest, sample));
+  const auto tune = [&](const core::Progress& advance, core::Job& job) {
+    return core::TuneWindow(view.whole().snapshot(), comparison, held.plan.queries, advance, job);
+  };
+  WK_ASSIGN_OR_RETURN(const auto scores, view.context().RunWithProgress("tune", progress, tune));
+  Tuning tuning{.coverage = held.coverage(), .best = comparison};
+  WK_ASSIGN_OR_RETURN(tuning.best_percent, scores.BestPercent(comparison));
+  tuning.best.window = core::Window::Percent(tuning.best_percent);
+  for (const core::WindowScore& score : scores.curve) {
+    tuning.curve.push_back(UnlessItRestsOnTies(score, tuning.best));
+  }
+  return tuning;
+}
+
+absl::StatusOr<Sweep> SweepSnn(const View& view, const core::Comparison& comparison,
+                               std::optional<size_t> max_s, const core::Sample& sample,
+                               const ProgressWriter& progress) {
+  constexpr size_t kDefaultMaxS = 200;
+  const size_t s = max_s.value_or(std::min(kDefaultMaxS, view.size()));
+  WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, comparison, sample));
+  WK_RETURN_IF_ERROR(view.whole().ObtainGraph(comparison, s, progress).status());
+  const auto sweep = [&](const core::Progress& advance, core::Job& job) {
+    return core::SweepNeighborhoodSize(view.whole().graph(), s, held.plan, advance, job);
+  };
+  WK_ASSIGN_OR_RETURN(core::Sweep scores, view.context().RunWithProgress("sweep", progress, sweep));
+  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
+    return control.Withhold(scores, held.plan, job);
+  };
+  WK_RETURN_IF_ERROR(JudgeSnn(view, s, held.plan, progress, judge));
+  return Sweep{held.coverage(), std::move(scores)};
+}
+
+}  // namespace warpkin::server::db

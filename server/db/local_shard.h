@@ -1,0 +1,76 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "server/db/collection.h"
+#include "server/db/shard.h"
+
+namespace warpkin::server::db {
+
+// A shard in this process's memory. It is where the database calls the engine's searches, and where
+// their pointers into a version become results that own their ids.
+class LocalShard final : public Shard {
+ public:
+  LocalShard(Context& context, CollectionPtr collection, VersionPtr version)
+      : context_(context), collection_(std::move(collection)), version_(std::move(version)) {}
+
+  absl::StatusOr<std::vector<ItemInfo>> List(const core::Filter& filter, std::string_view after,
+                                             size_t limit) override;
+  absl::StatusOr<core::SeriesPtr> Fetch(std::string_view id) override;
+  absl::StatusOr<std::vector<core::SeriesPtr>> Fetch(const Selection& selection) override;
+  absl::StatusOr<std::vector<Answer>> Search(Queries queries, const core::SearchOptions& options,
+                                             core::ErrorTally& tally) override;
+  absl::StatusOr<std::vector<core::Classification>> Classify(Queries queries,
+                                                             const core::SearchOptions& options,
+                                                             core::Weights weights,
+                                                             core::ErrorTally& tally) override;
+  absl::Status Distances(const DistanceSpec& distance, Queries rows, Queries columns,
+                         const ProgressWriter& progress,
+                         Sink<std::span<const double>> take) override;
+  absl::StatusOr<ReadyGraph> ObtainGraph(const core::Comparison& comparison, size_t s,
+                                         const ProgressWriter& progress) override;
+  absl::StatusOr<std::vector<Answer>> SnnSearch(const core::Snn& snn, Queries queries,
+                                                const core::SearchOptions& options) override;
+  absl::StatusOr<std::vector<core::Classification>> SnnClassify(const core::Snn& snn,
+                                                                Queries queries,
+                                                                const core::SearchOptions& options,
+                                                                core::Weights weights) override;
+  absl::StatusOr<SnnPair> SnnDistance(const core::Comparison& comparison, const core::Snn& snn,
+                                      const Query& a, const Query& b) override;
+  absl::StatusOr<LocatedRange> Locate(const RecordingRange& range) override;
+  absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) override;
+  absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
+                                            const core::SearchOptions& options,
+                                            const core::TimeRange& times) override;
+
+  // Like Fetch, for series or recordings and without their values.
+  absl::StatusOr<std::vector<ItemInfo>> Select(const Selection& selection);
+
+  Collection& collection() const { return *collection_; }
+  const Version& version() const { return *version_; }
+  const core::Snapshot& snapshot() const { return version_->series(); }
+
+  // The one that ObtainGraph kept last.
+  const core::Graph& graph() const { return *graph_; }
+
+ private:
+  absl::Status PrimaryDistances(const core::Comparison& comparison, Queries rows, Queries columns,
+                                Sink<std::span<const double>> take);
+  absl::Status SnnDistances(const core::Comparison& comparison, const core::Snn& snn, Queries rows,
+                            Queries columns, const ProgressWriter& progress,
+                            Sink<std::span<const double>> take);
+
+  Context& context_;
+  const CollectionPtr collection_;
+  const VersionPtr version_;
+  core::GraphPtr graph_;
+};
+
+// The engine's form of queries. It borrows from them.
+core::Query ForEngine(const Query& query);
+std::vector<core::Query> ForEngine(Queries queries);
+
+bool AnyLabelled(Queries queries);
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,130 @@
+// The local shard's look-ups by id and by filter.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/status_macros.h"
+#include "core/series/validate.h"
+#include "server/db/errors.h"
+#include "server/db/local_shard.h"
+
+namespace warpkin::server::db {
+namespace {
+
+std::vector<core::SeriesPtr> Matching(const core::Snapshot& snapshot, const core::Filter& filter,
+                                      std::string_view after, size_t limit) {
+  return snapshot.List(filter, after, limit);
+}
+
+std::vector<core::RecordingPtr> Matching(const core::RecordingSet& set, const core::Filter& filter,
+                                         std::string_view after, size_t limit) {
+  std::vector<core::RecordingPtr> matching;
+  for (const core::RecordingPtr& recording : set.recordings()) {
+    if (matching.size() == limit) break;
+    const core::Metadata& metadata = recording->metadata();
+    if (core::IdLess(after, metadata.id) && filter.Matches(metadata)) matching.push_back(recording);
+  }
+  return matching;
+}
+
+// `content` is a Snapshot or a RecordingSet.
+template <class Content, class Item = decltype(std::declval<Content>().Find(""))>
+absl::StatusOr<std::vector<Item>> Selected(const Content& content, CollectionKind kind,
+                                           const Selection& selection) {
+  if (selection.ids.empty()) {
+    return Matching(content, selection.filter, "", std::numeric_limits<size_t>::max());
+  }
+  std::vector<Item> selected;
+  for (const std::string_view id : selection.ids) {
+    if (Item found = content.Find(id)) {
+      selected.push_back(std::move(found));
+    } else if (!selection.ignore_missing) {
+      return NoSuchId(id, kind);
+    }
+  }
+  return selected;
+}
+
+ItemInfo InfoOf(core::SeriesPtr series) {
+  ItemInfo info{.length = series->values.length(), .channels = series->values.channels};
+  info.metadata = std::move(series);
+  return info;
+}
+
+ItemInfo InfoOf(const core::RecordingPtr& recording) {
+  ItemInfo info{.metadata = {recording, &recording->metadata()},
+                .length = recording->length(),
+                .channels = recording->channels(),
+                .clock = recording->clock()};
+  if (info.clock == core::Clock::kNone || info.length == 0) return info;
+  info.first_time = recording->TimeAt(0);
+  info.last_time = recording->TimeAt(info.length - 1);
+  return info;
+}
+
+template <class Item>
+std::vector<ItemInfo> InfoOfEach(std::vector<Item> items) {
+  std::vector<ItemInfo> infos;
+  infos.reserve(items.size());
+  for (Item& item : items) infos.push_back(InfoOf(std::move(item)));
+  return infos;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ItemInfo>> LocalShard::List(const core::Filter& filter,
+                                                       std::string_view after, size_t limit) {
+  const auto list = [&](const auto& content) -> absl::StatusOr<std::vector<ItemInfo>> {
+    return InfoOfEach(Matching(content, filter, after, limit));
+  };
+  return context_.Compute([&](core::Job&) { return std::visit(list, version_->content); });
+}
+
+absl::StatusOr<std::vector<ItemInfo>> LocalShard::Select(const Selection& selection) {
+  const auto select = [&](const auto& content) -> absl::StatusOr<std::vector<ItemInfo>> {
+    WK_ASSIGN_OR_RETURN(auto items, Selected(content, version_->kind(), selection));
+    return InfoOfEach(std::move(items));
+  };
+  return context_.Compute([&](core::Job&) { return std::visit(select, version_->content); });
+}
+
+absl::StatusOr<core::SeriesPtr> LocalShard::Fetch(std::string_view id) {
+  if (core::SeriesPtr series = snapshot().Find(id)) return series;
+  return NoSuchId(id, CollectionKind::kSeries);
+}
+
+absl::StatusOr<std::vector<core::SeriesPtr>> LocalShard::Fetch(const Selection& selection) {
+  return context_.Compute(
+      [&](core::Job&) { return Selected(snapshot(), CollectionKind::kSeries, selection); });
+}
+
+absl::StatusOr<LocatedRange> LocalShard::Locate(const RecordingRange& range) {
+  const core::RecordingPtr recording = version_->recordings().Find(range.id);
+  if (!recording) return NoSuchId(range.id, CollectionKind::kRecordings);
+  const int64_t length = recording->length();
+  if (range.start > length) return PastTheEnd(range.id, length, range.start);
+  int64_t start = range.start;
+  int64_t end = start + std::min(range.length, length - start);
+  if (range.times) {
+    if (recording->clock() == core::Clock::kNone) {
+      return absl::FailedPreconditionError("recording " + core::Quoted(range.id) +
+                                           " has no times to read by");
+    }
+    WK_RETURN_IF_ERROR(core::ValidateClock(*recording, *range.times));
+    start = std::max(start, recording->FirstAtOrAfter(range.times->from));
+    end = std::min(end, recording->FirstAtOrAfter(std::nextafter(range.times->to, HUGE_VAL)));
+  }
+  return LocatedRange{InfoOf(recording), start, std::max(start, end)};
+}
+
+absl::StatusOr<Points> LocalShard::Read(std::string_view id, int64_t start, int count) {
+  const core::RecordingPtr recording = version_->recordings().Find(id);
+  if (!recording) return NoSuchId(id, CollectionKind::kRecordings);
+  Points points{start, recording->Read(start, count)};
+  if (recording->clock() == core::Clock::kNone) return points;
+  points.times.reserve(count);
+  for (int i = 0; i < count; ++i) points.times.push_back(recording->TimeAt(start + i));
+  return points;
+}
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,155 @@
+#include "server/db/series_write.h"
+
+#include <algorithm>
+#include <span>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/slices.h"
+#include "core/series/validate.h"
+
+namespace warpkin::server::db {
+namespace {
+
+std::string Subject(const core::Series& series) { return "series " + core::Quoted(series.id); }
+
+absl::Status Conflict(const core::Series& series) {
+  return absl::AlreadyExistsError(
+      Subject(series) +
+      " is stored already with other content; write with replace to overwrite it");
+}
+
+}  // namespace
+
+absl::Status SeriesWrite::Add(size_t count, Make make) {
+  // Most of the time goes to touching new memory, which threads can do side by side.
+  constexpr size_t kSeriesInTask = 64;
+  return context().Compute([&](core::Job& job) {
+    std::vector<absl::StatusOr<IncomingSeries>> batch(count);
+    const auto make_some = [&](size_t task, core::Job& worker) {
+      const size_t end = std::min(count, (task + 1) * kSeriesInTask);
+      for (size_t i = task * kSeriesInTask; i < end; ++i) {
+        WK_RETURN_IF_ERROR(worker.Poll());
+        batch[i] = make(i);
+      }
+      return absl::OkStatus();
+    };
+    WK_RETURN_IF_ERROR(job.ParallelFor((count + kSeriesInTask - 1) / kSeriesInTask, make_some));
+    for (absl::StatusOr<IncomingSeries>& incoming : batch) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      WK_RETURN_IF_ERROR(incoming.status());
+      WK_RETURN_IF_ERROR(Stage(*std::move(incoming)));
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status SeriesWrite::ValidateChannels(const core::Series& series) const {
+  const core::Settings& settings = base().settings();
+  const bool unsettled = settings.channels == 0 && !staged_.empty();
+  const int channels = unsettled ? staged_.front()->values.channels : settings.channels;
+  if (series.values.channels == channels) return absl::OkStatus();
+  return core::ValidateShape({.length = settings.length, .channels = channels},
+                             series.values.view(), Subject(series));
+}
+
+absl::Status SeriesWrite::Stage(IncomingSeries incoming) {
+  core::SeriesPtr series = std::move(incoming.series);
+  WK_RETURN_IF_ERROR(ValidateChannels(*series));
+  if (const auto earlier = by_id_.find(series->id); earlier != by_id_.end()) {
+    ++counts_.unchanged;
+    if (core::SameContent(*earlier->second, *series)) return absl::OkStatus();
+    return absl::InvalidArgumentError(Subject(*series) +
+                                      " occurs twice in the write, with other content");
+  }
+  const int length = series->values.length();
+  longest_ = std::max(longest_, length);
+  const core::SeriesPtr stored = base().series().Find(series->id);
+  if (stored && core::SameContent(*stored, *series)) {
+    series = stored;  // So that rerunning an import takes no memory.
+  } else if (stored && !target().replace) {
+    return Conflict(*series);
+  } else {
+    const int compared = base().settings().ComparedLength(length);
+    AddStagedBytes(core::Snapshot::MemoryBytesToAdd(*series, compared));
+    WK_RETURN_IF_ERROR(share().Resize(staged_bytes()));
+  }
+  by_id_.emplace(series->id, series.get());
+  staged_.push_back(std::move(series));
+  named_.push_back(incoming.named);
+  return absl::OkStatus();
+}
+
+absl::Status SeriesWrite::Settle() {
+  by_id_ = {};
+  return context().Compute([&](core::Job& job) {
+    WK_RETURN_IF_ERROR(Rearrange(job));
+    return FindChanges(job);
+  });
+}
+
+// Another write may have named the channels since this one began.
+absl::Status SeriesWrite::Rearrange(core::Job& job) {
+  const core::ChannelNames& staged_order = channel_order();
+  const core::ChannelNames& order = base().settings().channel_names;
+  if (staged_order.empty() || order.empty() || order == staged_order) return absl::OkStatus();
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    if (!named_[i]) continue;
+    WK_RETURN_IF_ERROR(job.Poll());
+    const core::Series& series = *staged_[i];
+    WK_ASSIGN_OR_RETURN(const auto values, core::ArrangeChannels(series.values.view(), staged_order,
+                                                                 order, Subject(series)));
+    if (!values.copy) continue;
+    staged_[i] = std::make_shared<core::Series>(core::Series{series, *values.copy});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status SeriesWrite::FindChanges(core::Job& job) {
+  core::Settings settings = base().settings();
+  if (settings.length == 0) settings.length = longest_;
+  size_t bytes = 0;
+  for (core::SeriesPtr& series : staged_) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    const int length = series->values.length();
+    const int compared = settings.ComparedLength(length);
+    if (compared != length) ++counts_.resampled;
+    const core::SeriesPtr stored = base().series().Find(series->id);
+    if (!stored) {
+      ++counts_.added;
+    } else if (stored == series || core::SameContent(*stored, *series)) {
+      ++counts_.unchanged;
+      continue;
+    } else if (target().replace) {
+      ++counts_.replaced;
+      added_points_ -= stored->values.length();
+    } else {
+      return Conflict(*series);
+    }
+    added_points_ += length;
+    bytes += core::Snapshot::MemoryBytesToAdd(*series, compared);
+    changed_.push_back(std::move(series));
+  }
+  // Only now is it known to what length a first write's series are resampled.
+  return share().Resize(bytes);
+}
+
+absl::StatusOr<Version> SeriesWrite::Build(core::Job& job) const {
+  WK_ASSIGN_OR_RETURN(core::Snapshot next, base().series().With(changed_, job));
+  return Version{std::move(next), base().points + added_points_};
+}
+
+absl::Status SeriesWrite::Record(Transaction& transaction) const {
+  constexpr size_t kSeriesBetweenPolls = 1'024;
+  // In id order, the store's index of ids grows at its end instead of all over.
+  std::vector<core::SeriesPtr> sorted = changed_;
+  if (!std::ranges::is_sorted(sorted, core::IdLess, &core::Series::id)) {
+    std::ranges::sort(sorted, core::IdLess, &core::Series::id);
+  }
+  const auto put = [&](std::span<const core::SeriesPtr> slice) {
+    WK_RETURN_IF_ERROR(context().interruption()());
+    return transaction.PutSeries(target().collection, slice);
+  };
+  return core::ForEachSlice(std::span(sorted), kSeriesBetweenPolls, put);
+}
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
+#include "server/db/write.h"
+
+namespace warpkin::server::db {
+
+// A valid series of a write.
+struct IncomingSeries {
+  core::SeriesPtr series;
+  bool named = false;  // Whether it named its channels. They are then in the write's order.
+};
+
+// Each series that was sent counts in one of the first three.
+struct SeriesCounts {
+  int64_t added = 0;
+  int64_t replaced = 0;
+  int64_t unchanged = 0;
+  int64_t resampled = 0;
+};
+
+// Adds or replaces series.
+class SeriesWrite final : public Write {
+ public:
+  // Makes the series with this index. Several threads call it at once.
+  using Make = absl::FunctionRef<absl::StatusOr<IncomingSeries>(size_t)>;
+
+  SeriesWrite(Context& context, WriteTarget target)
+      : Write(context, CollectionKind::kSeries, std::move(target)) {}
+
+  // Call it for the first series that names its channels, before its batch is added.
+  using Write::ChooseChannelOrder;
+
+  // Stages a batch of `count` series, refusing what cannot succeed.
+  absl::Status Add(size_t count, Make make);
+
+  // Known once Commit has returned OK.
+  const SeriesCounts& counts() const { return counts_; }
+
+ private:
+  absl::Status Settle() override;
+  absl::StatusOr<Version> Build(core::Job& job) const override;
+  absl::Status Record(Transaction& transaction) const override;
+
+  absl::Status ValidateChannels(const core::Series& series) const;
+  absl::Status Stage(IncomingSeries incoming);
+  absl::Status Rearrange(core::Job& job);
+  absl::Status FindChanges(core::Job& job);
+
+  std::vector<core::SeriesPtr> staged_;
+  std::vector<bool> named_;  // Whether each of them named its channels.
+  absl::flat_hash_map<std::string_view, const core::Series*> by_id_;
+  int longest_ = 0;
+  std::vector<core::SeriesPtr> changed_;
+  int64_t added_points_ = 0;
+  SeriesCounts counts_;
+};
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/eval/classify.h"
+#include "core/snn/graph_cache.h"
+#include "core/subsequence/find.h"
+#include "server/db/context.h"
+#include "server/db/types.h"
+
+namespace warpkin::server::db {
+
+// Points of one recording: from `start` on, at most `length` of them, and only those within
+// `times`.
+struct RecordingRange {
+  std::string_view id;
+  int64_t start = 0;
+  int64_t length = std::numeric_limits<int64_t>::max();
+  std::optional<core::TimeRange> times;
+};
+
+// The positions that a range comes to, from the first to one after the last.
+struct LocatedRange {
+  ItemInfo recording;
+  int64_t start = 0;
+  int64_t end = 0;
+};
+
+struct ReadyGraph {
+  core::GraphInfo info;
+  core::SearchStats stats;  // Of the searches that this caller waited for.
+};
+
+// The series or recordings of a collection at one version, open for one caller. Every read but the
+// whole-collection jobs is made of these primitives. Unless it says otherwise, a primitive takes
+// the compute slot that it needs, so call it outside one.
+class Shard {
+ public:
+  virtual ~Shard() = default;
+
+  // Up to `limit` matching series or recordings whose ids follow `after`, in id order.
+  virtual absl::StatusOr<std::vector<ItemInfo>> List(const core::Filter& filter,
+                                                     std::string_view after, size_t limit) = 0;
+
+  // Series.
+
+  // NOT_FOUND for an unknown id. It needs no compute slot, and may be called in one.
+  virtual absl::StatusOr<core::SeriesPtr> Fetch(std::string_view id) = 0;
+  virtual absl::StatusOr<std::vector<core::SeriesPtr>> Fetch(const Selection& selection) = 0;
+
+  // The `options.k` nearest series to each query, within `options.max_distance`. Adds to `tally`
+  // how each labelled query fares by the label of its nearest series.
+  virtual absl::StatusOr<std::vector<Answer>> Search(Queries queries,
+                                                     const core::SearchOptions& options,
+                                                     core::ErrorTally& tally) = 0;
+
+  // The votes of the nearest labelled series. Adds to `tally` how each labelled query fares.
+  virtual absl::StatusOr<std::vector<core::Classification>> Classify(
+      Queries queries, const core::SearchOptions& options, core::Weights weights,
+      core::ErrorTally& tally) = 0;
+
+  // Hands `take` the distances from each row to each column, a block of whole rows at a time.
+  // Neither list may be empty.
+  virtual absl::Status Distances(const DistanceSpec& distance, Queries rows, Queries columns,
+                                 const ProgressWriter& progress,
+                                 Sink<std::span<const double>> take) = 0;
+
+  // Shared nearest neighbours.
+
+  // Waits for a neighbour graph that serves `s`, and keeps it for SnnSearch and SnnClassify.
+  virtual absl::StatusOr<ReadyGraph> ObtainGraph(const core::Comparison& comparison, size_t s,
+                                                 const ProgressWriter& progress) = 0;
+  virtual absl::StatusOr<std::vector<Answer>> SnnSearch(const core::Snn& snn, Queries queries,
+                                                        const core::SearchOptions& options) = 0;
+  virtual absl::StatusOr<std::vector<core::Classification>> SnnClassify(
+      const core::Snn& snn, Queries queries, const core::SearchOptions& options,
+      core::Weights weights) = 0;
+
+  // Takes two searches and no graph.
+  virtual absl::StatusOr<SnnPair> SnnDistance(const core::Comparison& comparison,
+                                              const core::Snn& snn, const Query& a,
+                                              const Query& b) = 0;
+
+  // Recordings. The first two need no compute slot.
+
+  // NOT_FOUND for an unknown id, and OUT_OF_RANGE if the range starts past the recording's end.
+  virtual absl::StatusOr<LocatedRange> Locate(const RecordingRange& range) = 0;
+
+  // The recording must have these points.
+  virtual absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) = 0;
+
+  // The `options.k` best subsequences for each pattern, within `options.max_distance` and `times`.
+  virtual absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
+                                                    const core::SearchOptions& options,
+                                                    const core::TimeRange& times) = 0;
+};
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,77 @@
+#include "server/db/write.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "core/series/validate.h"
+#include "server/db/catalog.h"
+#include "server/db/errors.h"
+
+namespace warpkin::server::db {
+
+Write::Write(Context& context, CollectionKind kind, WriteTarget target)
+    : context_(context),
+      kind_(kind),
+      target_(std::move(target)),
+      base_(Version::Empty(kind, {})),
+      share_(context.catalog().budget(), MemoryBudget::Use::kData) {}
+
+// Staging leaves about as much free memory behind as it took, whether or not the write commits.
+Write::~Write() { context_.WillFree(staged_bytes_); }
+
+absl::Status Write::Begin() {
+  WK_RETURN_IF_ERROR(ValidateName(target_.collection));
+  const CollectionPtr existing = context_.catalog().Find(target_.collection);
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(existing ? existing->Current() : nullptr));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<WriteResult> Write::Commit() {
+  constexpr size_t kLargeWriteBytes = size_t{16} << 20;
+  WK_ASSIGN_OR_RETURN(const auto edit,
+                      context_.catalog().BeginEdit(target_.collection, context_.interruption()));
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(edit->current()));
+  WK_RETURN_IF_ERROR(Settle());
+  if (!channel_order_.empty()) {
+    WK_ASSIGN_OR_RETURN(base_, base_.WithChannelNames(channel_order_));
+  }
+  const auto build = [&] { return context_.Compute([&](core::Job& job) { return Build(job); }); };
+  const auto record = [&](Transaction& transaction) { return Record(transaction); };
+  CollectionPtr collection;
+  if (staged_bytes_ >= kLargeWriteBytes) {
+    WK_ASSIGN_OR_RETURN(collection, edit->CommitLarge(base_, build, record));
+  } else {
+    WK_ASSIGN_OR_RETURN(const Version next, build());
+    WK_ASSIGN_OR_RETURN(collection, edit->Commit(next, record));
+  }
+  return WriteResult{.collection = collection->Describe(), .created = !edit->current()};
+}
+
+absl::Status Write::ChooseChannelOrder(const core::ChannelNames& names, int channels,
+                                       std::string_view subject) {
+  channel_order_ = base_.settings().channel_names;
+  if (!channel_order_.empty()) return absl::OkStatus();
+  channel_order_ = names;
+  return core::ValidateChannelNames(names, channels, subject);
+}
+
+absl::StatusOr<Version> Write::BaseFor(const VersionPtr& current) const {
+  const std::string& name = target_.collection;
+  if (!current) {
+    if (!target_.create) return NoSuchCollection(name);
+    WK_ASSIGN_OR_RETURN(const core::Settings settings, target_.ask_settings({}));
+    return Version::Empty(kind_, settings);
+  }
+  WK_RETURN_IF_ERROR(RequireKind(name, current->kind(), kind_));
+  WK_ASSIGN_OR_RETURN(const core::Settings asked, target_.ask_settings(current->settings()));
+  WK_ASSIGN_OR_RETURN(Version base, current->WithChannelNames(asked.channel_names));
+  const std::string has = target_.describe_difference(base.settings(), asked);
+  if (has.empty()) return base;
+  return absl::FailedPreconditionError(
+      absl::StrCat("the collection ", core::Quoted(name), " has ", has, ", and the write asks for ",
+                   target_.describe_difference(asked, base.settings()),
+                   "; leave the setting out or use another collection"));
+}
+
+}  // namespace warpkin::server::db

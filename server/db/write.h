@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/db/collection_info.h"
+#include "server/db/context.h"
+#include "server/db/version.h"
+
+namespace warpkin::server::db {
+
+// Where a write goes.
+struct WriteTarget {
+  std::string collection;
+  bool create = false;   // Whether to create it if it is missing.
+  bool replace = false;  // Whether other content under the same id may be replaced.
+
+  // Lays the settings that the write asks for over the given ones.
+  std::function<absl::StatusOr<core::Settings>(const core::Settings&)> ask_settings;
+  // Words for the first setting in which the first argument differs from the second, or "".
+  std::function<std::string(const core::Settings&, const core::Settings&)> describe_difference;
+};
+
+struct WriteResult {
+  CollectionInfo collection;
+  bool created = false;
+};
+
+// An atomic write: Begin, add any number of batches, and Commit. The batches are staged in memory,
+// under no lock, so a slow client holds up nobody.
+class Write {
+ public:
+  Write(const Write&) = delete;
+  Write& operator=(const Write&) = delete;
+
+  // Refuses a target that is missing, of the other kind, or has other settings.
+  absl::Status Begin();
+
+  // Waits for the collection's other writers, and then stores all that was staged, or nothing.
+  absl::StatusOr<WriteResult> Commit();
+
+  // The order that named channels are put into. Empty until a batch has named them.
+  const core::ChannelNames& channel_order() const { return channel_order_; }
+
+ protected:
+  Write(Context& context, CollectionKind kind, WriteTarget target);
+  ~Write();
+
+  // Decides what changes. By now base() is the collection's latest version.
+  virtual absl::Status Settle() = 0;
+  // Makes the version with those changes.
+  virtual absl::StatusOr<Version> Build(core::Job& job) const = 0;
+  // Stores them, perhaps while Build runs.
+  virtual absl::Status Record(Transaction& transaction) const = 0;
+
+  // Takes the collection's order of channels, or else `names`. `subject` starts any message.
+  absl::Status ChooseChannelOrder(const core::ChannelNames& names, int channels,
+                                  std::string_view subject);
+  void ForgetChannelOrder() { channel_order_.clear(); }
+
+  Context& context() const { return context_; }
+  const WriteTarget& target() const { return target_; }
+  const Version& base() const { return base_; }
+
+  // The memory that the staged data takes, and the share of the budget that pays for it.
+  size_t staged_bytes() const { return staged_bytes_; }
+  void AddStagedBytes(size_t bytes) { staged_bytes_ += bytes; }
+  MemoryBudget::Share& share() { return share_; }
+
+ private:
+  // The version that the write starts from: `current` if the target agrees with it, or an empty one
+  // if `current` is null and the target asks to create the collection.
+  absl::StatusOr<Version> BaseFor(const VersionPtr& current) const;
+
+  Context& context_;
+  const CollectionKind kind_;
+  const WriteTarget target_;
+  Version base_;
+  core::ChannelNames channel_order_;
+  size_t staged_bytes_ = 0;
+  MemoryBudget::Share share_;
+};
+
+}  // namespace warpkin::server::db

@@ -1,0 +1,50 @@
+#pragma once
+
+// How a store spells its fields, as docs/storage.md states it. Stored data depends on all of this,
+// so a change here needs a new format.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/enum_table.h"
+#include "core/index/settings.h"
+#include "core/series/recording.h"
+#include "server/store/checksum.h"
+#include "server/store/collection_kind.h"
+
+namespace warpkin::server {
+
+inline constexpr auto kKindNames = MakeEnumTable<CollectionKind, std::string_view>({
+    {CollectionKind::kSeries, "series"},
+    {CollectionKind::kRecordings, "recordings"},
+});
+inline constexpr auto kNormalizeNames = MakeEnumTable<core::Normalize, std::string_view>({
+    {core::Normalize::kZ, "z"},
+    {core::Normalize::kCenter, "center"},
+    {core::Normalize::kNone, "none"},
+});
+inline constexpr auto kLengthsNames = MakeEnumTable<core::Lengths, std::string_view>({
+    {core::Lengths::kResample, "resample"},
+    {core::Lengths::kNative, "native"},
+});
+inline constexpr auto kClockNames = MakeEnumTable<core::Clock, std::string_view>({
+    {core::Clock::kNone, "none"},
+    {core::Clock::kNumbers, "numbers"},
+    {core::Clock::kUtc, "utc"},
+});
+
+// The result borrows `numbers`.
+Blob EncodeNumbers(std::span<const double> numbers);
+void AppendNumbers(std::string_view bytes, std::vector<double>& numbers);
+
+std::string EncodeTags(const core::Tags& tags);
+// Nothing if the bytes are malformed.
+std::optional<core::Tags> DecodeTags(std::string_view bytes);
+
+std::string EncodeNames(const core::ChannelNames& names);
+core::ChannelNames DecodeNames(std::string_view bytes);
+
+}  // namespace warpkin::server

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "server/store/checksum.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace warpkin::server {
+
+class Connection;
+
+// A prepared SQL statement. It borrows its connection, and what is bound until the next Bind.
+class Statement {
+ public:
+  // Starts the statement afresh with these parameters.
+  void Bind(std::initializer_list<Field> fields);
+
+  // Moves to the next row, and says whether there is one.
+  absl::StatusOr<bool> Next();
+
+  // Runs the statement to its end with these parameters.
+  absl::Status Run(std::initializer_list<Field> fields);
+
+  // The same, with the checksum of `fields` as one more parameter.
+  absl::Status RunWithChecksum(std::initializer_list<Field> fields);
+
+  // Whether the row's last column is the checksum of the others.
+  bool Intact() const;
+
+  int64_t Integer(int column) const;
+  std::string_view Bytes(int column) const;  // Valid until the statement moves on.
+
+ private:
+  friend class Connection;
+
+  Statement(Connection& connection, sqlite3_stmt* handle);
+
+  absl::Status Finish();
+
+  Connection* connection_;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+};
+
+// One SQLite connection, for one thread at a time. A full disk is RESOURCE_EXHAUSTED, another
+// fault of the disk UNAVAILABLE, and a malformed file DATA_LOSS.
+class Connection {
+ public:
+  enum class Mode : uint8_t { kCreate, kWrite, kRead };
+
+  static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::filesystem::path& file,
+                                                          Mode mode);
+
+  absl::StatusOr<Statement> Prepare(const std::string& sql);
+  absl::Status Run(const std::string& sql, std::initializer_list<Field> fields);
+  absl::Status RunScript(const std::string& sql);
+  absl::StatusOr<int64_t> Integer(const std::string& sql);
+
+  // Until the next call, statements end with CANCELLED once `stop`, if not null, returns true.
+  void StopWhen(std::function<bool()> stop);
+
+  // Starts a transaction. It cannot commit once one of its statements has failed.
+  absl::Status Begin();
+  bool ChangedRows() const;  // Since Begin.
+  absl::Status Commit();
+  void Rollback();
+
+  // The first UNAVAILABLE that this connection has met, if any.
+  const absl::Status& disk_fault() const { return disk_fault_; }
+
+  // Chooses between the write-ahead log and a rollback journal, which writes new pages once instead
+  // of twice but shuts readers out. Another open connection keeps the log in use.
+  absl::Status UseLog(bool use);
+
+  // Whether the latest transaction went through the log.
+  bool logged() const { return logged_; }
+
+  // The pages in the write-ahead log at the last commit.
+  int log_pages() const { return log_pages_; }
+
+  // Copies the log into the main file as far as readers allow, and if asked cuts it to nothing.
+  absl::Status Checkpoint(bool truncate);
+
+  // Fills up to `pages` free pages from the end of the file, which the next checkpoint shortens.
+  // Other commits move no pages.
+  absl::Status Compact(int64_t pages);
+
+  // Makes closing leave the log as it is, for the next opening to replay.
+  void KeepLogOnClose(bool keep);
+
+ private:
+  friend class Statement;
+
+  Connection() = default;
+
+  absl::Status Check(int code);
+  absl::Status CommitToLog();
+
+  std::function<bool()> stop_;
+  absl::Status disk_fault_;
+  absl::Status transaction_failure_;
+  bool in_transaction_ = false;
+  bool logged_ = true;
+  int64_t changes_at_begin_ = 0;
+  int log_pages_ = 0;
+  unsigned pages_to_compact_ = 0;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, nullptr};
+};
+
+}  // namespace warpkin::server

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "server/store/sqlite/connection.h"
+
+namespace warpkin::server {
+
+// A data folder that this process alone uses until the object is destroyed or the process ends.
+class Folder {
+ public:
+  // Creates the folder, private to the user, if it is missing.
+  static absl::StatusOr<Folder> Lock(const std::filesystem::path& path);
+
+  Folder(Folder&& other) noexcept
+      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  Folder& operator=(Folder&&) = delete;
+  ~Folder();
+
+  // The one connection that writes. Makes an empty store if the folder has none. Closing it leaves
+  // the log as it was found.
+  absl::StatusOr<std::unique_ptr<Connection>> OpenStore() const;
+
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path store_file() const;
+  std::filesystem::path log_file() const { return store_file().native() + "-wal"; }
+  std::filesystem::path journal_file() const { return store_file().native() + "-journal"; }
+  std::filesystem::path counter_file() const { return store_file().native() + "-commits"; }
+  // Where a new store or a backup is put together.
+  std::filesystem::path staging_file() const { return store_file().native() + ".partial"; }
+
+  void RemoveStagingFile() const;
+
+ private:
+  Folder(std::filesystem::path path, int descriptor)
+      : path_(std::move(path)), descriptor_(descriptor) {}
+
+  absl::Status CreateStore() const;
+
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+// 0 if there is no such file.
+int64_t FileBytes(const std::filesystem::path& file);
+
+}  // namespace warpkin::server

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/status_macros.h"
+#include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/format.h"
+#include "server/store/store.h"
+
+namespace warpkin::server {
+
+template <typename Visit>
+absl::Status ForEachRow(Statement& rows, const Visit& visit) {
+  while (true) {
+    WK_ASSIGN_OR_RETURN(const bool found, rows.Next());
+    if (!found) return absl::OkStatus();
+    WK_RETURN_IF_ERROR(visit());
+  }
+}
+
+absl::StatusOr<std::vector<CollectionRow>> ReadCollections(Connection& connection);
+
+struct Contents {
+  StoredCollection intact;
+  std::vector<std::string> damaged;     // Each as in: series "a" of collection "b".
+  std::vector<AppendReceipt> receipts;  // The intact ones, under Receipts::kKeep.
+};
+
+enum class Receipts : uint8_t { kOnlyCheck, kKeep };
+
+// Reads a collection and sorts out what fails its checksum.
+absl::StatusOr<Contents> ReadContents(Connection& connection, const CollectionRow& collection,
+                                      Receipts receipts);
+
+enum class Indexes : uint8_t { kSkip, kCheck };
+
+// Finds the damage that no row's checksum shows: lost rows, and bad links between pages.
+absl::Status CheckStructure(Connection& connection, Indexes indexes);
+
+}  // namespace warpkin::server

@@ -1,0 +1,74 @@
+#include "server/store/sqlite/upkeep.h"
+
+#include "common/status_macros.h"
+#include "server/store/sqlite/format.h"
+#include "server/store/sqlite/load.h"
+#include "server/store/sqlite/upgrade.h"
+
+namespace warpkin::server {
+namespace {
+
+constexpr int kPagesInMebibyte = (1 << 20) / kPageBytes;
+constexpr int kLogPagesToCopy = 16 * kPagesInMebibyte;
+constexpr int kLogPagesToTruncate = 64 * kPagesInMebibyte;
+constexpr int kFreePagesToKeep = kPagesInMebibyte;
+
+// Deleting only the bad rows would fail where the damage is in an id, which the index repeats.
+absl::Status Rewrite(Transaction& transaction, const Contents& contents) {
+  const StoredCollection& collection = contents.intact;
+  const std::string& name = collection.name;
+  WK_RETURN_IF_ERROR(transaction.DropCollection(name));
+  WK_RETURN_IF_ERROR(transaction.CreateCollection(name, collection.kind, collection.settings));
+  if (collection.kind == CollectionKind::kSeries)
+    return transaction.PutSeries(name, collection.series);
+  for (const core::RecordingPtr& recording : collection.recordings) {
+    WK_RETURN_IF_ERROR(transaction.PutRecording(name, *recording));
+  }
+  for (const AppendReceipt& receipt : contents.receipts) {
+    WK_RETURN_IF_ERROR(transaction.PutReceipt(name, receipt));
+  }
+  return absl::OkStatus();
+}
+
+// Pages move to the front of the file through the log, so the steps shrink to fit a full disk.
+absl::Status ReturnFreePages(Connection& connection, int64_t free_pages) {
+  WK_RETURN_IF_ERROR(connection.Checkpoint(/*truncate=*/true));
+  for (int64_t step = free_pages; free_pages > 0 && step > 0;) {
+    const absl::Status moved = connection.Compact(step);
+    if (absl::IsResourceExhausted(moved)) {
+      step /= 4;
+    } else {
+      WK_RETURN_IF_ERROR(moved);
+      free_pages -= step;
+    }
+    WK_RETURN_IF_ERROR(connection.Checkpoint(/*truncate=*/true));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Tidy(Connection& connection) {
+  WK_ASSIGN_OR_RETURN(const int64_t free_pages, connection.Integer("PRAGMA freelist_count"));
+  if (free_pages > kFreePagesToKeep) return ReturnFreePages(connection, free_pages);
+  if (connection.log_pages() < kLogPagesToCopy) return absl::OkStatus();
+  return connection.Checkpoint(/*truncate=*/connection.log_pages() >= kLogPagesToTruncate);
+}
+
+absl::Status DropDamagedRows(Connection& connection, Transaction& transaction,
+                             std::vector<std::string>& dropped) {
+  // With broken links between pages, nobody can say what a rewrite would lose.
+  WK_RETURN_IF_ERROR(CheckStructure(connection, Indexes::kSkip));
+  WK_RETURN_IF_ERROR(Upgrade(connection));
+  WK_ASSIGN_OR_RETURN(const auto collections, ReadCollections(connection));
+  for (const CollectionRow& collection : collections) {
+    WK_ASSIGN_OR_RETURN(const Contents contents,
+                        ReadContents(connection, collection, Receipts::kKeep));
+    if (contents.damaged.empty()) continue;
+    dropped.insert(dropped.end(), contents.damaged.begin(), contents.damaged.end());
+    WK_RETURN_IF_ERROR(Rewrite(transaction, contents));
+  }
+  return CheckStructure(connection, Indexes::kCheck);
+}
+
+}  // namespace warpkin::server

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/store/sqlite/connection.h"
+#include "server/store/store.h"
+
+// What keeps a store's file small and sound.
+namespace warpkin::server {
+
+// Keeps the log short and gives free pages back to the file system. Call it between transactions.
+absl::Status Tidy(Connection& connection);
+
+// Upgrades the store and rewrites each damaged collection without its damaged rows, which it
+// describes in `dropped`. `transaction` is the one under way on `connection`.
+absl::Status DropDamagedRows(Connection& connection, Transaction& transaction,
+                             std::vector<std::string>& dropped);
+
+}  // namespace warpkin::server
