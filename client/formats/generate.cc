@@ -111,6 +111,7 @@ void TwoPatterns(Random& random, size_t shape, std::span<double> values) {
 }
 
 struct Recipe {
+  Generator generator;
   std::string_view name;
   int length;
   void (*fill)(Random&, size_t shape, std::span<double>);
@@ -118,17 +119,26 @@ struct Recipe {
   std::array<std::string_view, 6> labels;
 };
 
-// In the order of Generator.
 constexpr std::array<Recipe, 4> kRecipes = {{
-    {"cbf", 128, Cbf, 3, {"cylinder", "bell", "funnel"}},
-    {"walk", 256, Walk, 1, {""}},
-    {"control-chart",
+    {Generator::kCbf, "cbf", 128, Cbf, 3, {"cylinder", "bell", "funnel"}},
+    {Generator::kWalk, "walk", 256, Walk, 1, {""}},
+    {Generator::kControlChart,
+     "control-chart",
      60,
      ControlChart,
      6,
      {"normal", "cyclic", "increasing", "decreasing", "up-shift", "down-shift"}},
-    {"two-patterns", 128, TwoPatterns, 4, {"down-down", "down-up", "up-down", "up-up"}},
+    {Generator::kTwoPatterns,
+     "two-patterns",
+     128,
+     TwoPatterns,
+     4,
+     {"down-down", "down-up", "up-down", "up-up"}},
 }};
+
+const Recipe& RecipeFor(Generator generator) {
+  return *std::ranges::find(kRecipes, generator, &Recipe::generator);
+}
 
 }  // namespace
 
@@ -142,13 +152,13 @@ std::vector<std::string> GeneratorNames() {
 std::optional<Generator> GeneratorNamed(std::string_view name) {
   const auto* recipe = std::ranges::find(kRecipes, name, &Recipe::name);
   if (recipe == kRecipes.end()) return std::nullopt;
-  return static_cast<Generator>(recipe - kRecipes.begin());
+  return recipe->generator;
 }
 
-int CustomaryLength(Generator generator) { return kRecipes[static_cast<size_t>(generator)].length; }
+int CustomaryLength(Generator generator) { return RecipeFor(generator).length; }
 
 Series Generate(Generator generator, uint64_t seed, uint64_t index, int length, int channels) {
-  const Recipe& recipe = kRecipes[static_cast<size_t>(generator)];
+  const Recipe& recipe = RecipeFor(generator);
   const size_t shape = index % recipe.classes;
   const auto size = static_cast<size_t>(length);
   Series series{.label = std::string(recipe.labels[shape])};

@@ -8,7 +8,7 @@
 // Settings in words for people. Replies carry these words, so no client composes its own.
 namespace warpkin::server {
 
-// Such as "edr, window 5%, epsilon 0.25".
+// Such as "erp, window 5%, gap 0".
 std::string Describe(const core::Comparison& comparison);
 
 // Such as "dtw, window 5%, normalize z, length 128". The comparison must have its description.

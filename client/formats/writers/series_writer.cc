@@ -1,6 +1,7 @@
 #include "client/formats/writers/series_writer.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <utility>
 
@@ -17,6 +18,13 @@
 namespace warpkin::formats {
 
 namespace {
+
+constexpr auto kWriteFormats = std::to_array<std::pair<std::string_view, WriteFormat>>({
+    {"jsonl", WriteFormat::kJsonLines},
+    {"npy", WriteFormat::kNpy},
+    {"csv", WriteFormat::kCsv},
+    {"tsv", WriteFormat::kTsv},
+});
 
 // A name that reads back as this channel's.
 std::string ColumnOfChannel(const Outline& outline, int channel) {
@@ -43,16 +51,18 @@ struct SeriesWriter::Item {
   bool first() const { return start.value_or(0) == 0; }
 };
 
-// In the order of WriteFormat.
-std::vector<std::string> WriteFormatNames() { return {"jsonl", "npy", "csv", "tsv"}; }
+std::vector<std::string> WriteFormatNames() {
+  std::vector<std::string> names;
+  names.reserve(kWriteFormats.size());
+  for (const auto& [name, format] : kWriteFormats) names.emplace_back(name);
+  return names;
+}
 
 absl::StatusOr<WriteFormat> ChooseWriteFormat(const std::string& path, const std::string& name) {
   if (name.empty() && path == "-") return WriteFormat::kJsonLines;
-  const std::vector<std::string> names = WriteFormatNames();
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (name.empty() ? ExtensionOf(path) == "." + names[i] : name == names[i]) {
-      return static_cast<WriteFormat>(i);
-    }
+  for (const auto& [known, format] : kWriteFormats) {
+    if (name.empty() ? ExtensionOf(path) == fmt::format(".{}", known) : name == known)
+      return format;
   }
   return Invalid("{}: expected a name that ends in .jsonl, .npy, .csv or .tsv, or --format", path);
 }
