@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 namespace warpkin::core::reference {
@@ -95,6 +96,39 @@ double Distance(const Settings& settings, const Comparison& comparison, ValuesVi
   return Distance(comparison,
                   Prepare(a, settings.ComparedLength(a.length()), settings.normalize).view(),
                   Prepare(b, settings.ComparedLength(b.length()), settings.normalize).view());
+}
+
+double PathDistance(const Comparison& comparison, const Values& a, const Values& b,
+                    const std::vector<PointPair>& path) {
+  const auto point = [](const Values& values, int at) {
+    Values one{{}, values.channels};
+    for (int channel = 0; channel < values.channels; ++channel) {
+      one.data.push_back(values.view().channel(channel)[at]);
+    }
+    return one;
+  };
+  const std::string name = comparison.measure.name();
+  Comparison alone = comparison;
+  alone.window = Window::Radius(0);
+  const bool squared = name == "dtw" || name == "euclidean";
+  std::map<std::pair<const Values*, int>, bool> paired;
+  double sum = 0;
+  for (const auto [i, j] : path) {
+    sum += std::pow(Distance(alone, point(a, i).view(), point(b, j).view()), squared ? 2 : 1);
+    paired[{&a, i}] = paired[{&b, j}] = true;
+  }
+  if (name == "lcss") {
+    return sum + 1 - 1.0 * static_cast<double>(path.size()) / std::min(a.length(), b.length());
+  }
+  const Values gap{std::vector(a.channels, comparison.parameters.Get("gap").value_or(0)),
+                   a.channels};
+  for (const Values* values : {&a, &b}) {
+    for (int at = 0; at < values->length(); ++at) {
+      if (paired[{values, at}]) continue;
+      sum += name == "erp" ? Distance(alone, point(*values, at).view(), gap.view()) : 1;
+    }
+  }
+  return squared ? std::sqrt(sum) : sum;
 }
 
 std::vector<Hit> Search(const Settings& settings, const std::vector<SeriesPtr>& series,

@@ -30,7 +30,7 @@ def archive(cli):
 
 def test_the_report_recommends_flags_that_give_its_scores(cli, shapes):
     rows = cli.json("report", shapes, "-o", "report.html")
-    assert len(rows_of(rows, "measures")) == 6
+    assert len(rows_of(rows, "measures")) == len(cli.json("measures"))
     classify, rank = rows_of(rows, "recommendations")
     for advice, score in ((classify, "loo_error"), (rank, "mean_roc_auc")):
         assert cli.one("evaluate", shapes, *advice["flags"].split())[score] == advice[score]

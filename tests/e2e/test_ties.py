@@ -149,7 +149,9 @@ def test_the_report_goes_on_without_measures_that_only_tie(cli, store):
     name = store(noise(12))
     rows = cli.json("report", name, "-o", "report.html")
     measures = [row["measure"] for row in rows if row["table"] == "measures"]
-    assert measures == ["euclidean", "manhattan", "dtw", "erp"]
+    assert measures[:4] == ["euclidean", "manhattan", "dtw", "erp"]
+    listed = [measure["name"] for measure in cli.json("measures")]
+    assert sorted([*measures, "edr", "lcss"]) == sorted(listed)
     assert not any(re.search("edr|lcss", row.get("flags", "")) for row in rows)
     assert sum(CANNOT in row.get("note", "") for row in rows) == 2
     for text in (Path("report.html").read_text(), cli.text("report", name, "-o", "again.html")):

@@ -7,6 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "core/measure/comparison.h"
 #include "server/db/catalog.h"
 #include "server/store/sqlite/sqlite_store.h"
 #include "tests/server/api/fake_transport.h"
@@ -72,7 +73,11 @@ class Filler {
     }
     std::vector<const char*> pool = {"a", "b", "c", "d"};
     if (field.name() == "collection") pool = {"series", "native", "recordings", "new"};
-    if (field.name() == "measure") pool = {"dtw", "euclidean", "manhattan", "erp", "edr", "lcss"};
+    if (field.name() == "measure") {
+      pool.clear();
+      for (const core::Measure measure : core::Measure::All())
+        pool.push_back(measure.traits().name);
+    }
     if (field.name() == "window") pool = {"0", "1", "50%", "full", "2147483647"};
     return pool[choice % pool.size()];
   }
