@@ -110,7 +110,7 @@ def features(client, folder, count, length):
     yield search("Range", "--max-distance", 2, max_distance=2)
     yield search("Filter", "--where", "site = 7", where=warpkin.tag("site") == 7)
     yield search("Paths", "--path", paths=True)
-    for measure_name in ("euclidean", "manhattan", "erp", "edr", "lcss"):
+    for measure_name in [each.name for each in client.list_measures()[1:]]:  # Not the default.
         yield search(measure_name, "--measure", measure_name, measure=measure_name)
     for window in ("0", "20%", "full"):
         yield search(f"Window {window}", "--window", window, window=window)
