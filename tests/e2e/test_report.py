@@ -30,11 +30,12 @@ def archive(cli):
 
 def test_the_report_recommends_flags_that_give_its_scores(cli, shapes):
     rows = cli.json("report", shapes, "-o", "report.html")
-    assert len(rows_of(rows, "measures")) == len(cli.json("measures"))
+    measure_count = len(cli.json("measures"))
+    assert len(rows_of(rows, "measures")) == measure_count
     classify, rank = rows_of(rows, "recommendations")
     for advice, score in ((classify, "loo_error"), (rank, "mean_roc_auc")):
         assert cli.one("evaluate", shapes, *advice["flags"].split())[score] == advice[score]
-    assert len(figure_texts("report.html")) == 11
+    assert len(figure_texts("report.html")) == 5 + measure_count  # Each has a histogram.
     assert not re.search(r'<script|(src|href)="(?!data:)', Path("report.html").read_text())
 
 
@@ -47,7 +48,9 @@ def test_the_report_says_which_measures_it_leaves_out(cli, load):
         unlabelled=[0, 0],
     )
     rows = cli.json("report", name, "-o", "report.html")
-    assert [row["measure"] for row in rows_of(rows, "measures")] == ["dtw", "erp"]
+    elastic = [measure["name"] for measure in cli.json("measures") if measure["takes_window"]]
+    scored = [measure for measure in elastic if measure not in ("edr", "lcss")]
+    assert [row["measure"] for row in rows_of(rows, "measures")] == scored
     page = Path("report.html").read_text()
     assert "euclidean is left out" in page and "lcss is left out" in page
     assert "<i>" in figure_texts("report.html")[-1]

@@ -82,7 +82,7 @@ def test_each_listed_measure_takes_its_parameters_as_flags(cli, shapes):
         settings = cli.one(*search)["settings"]
         assert settings.items() >= given.items()
         assert ("window" in settings) == measure["takes_window"]
-        assert all(f"{name} {value}" in cli.text(*search) for name, value in given.items())
+        assert all(f"{name} {value:g}" in cli.text(*search) for name, value in given.items())
     assert "--epsilon  0.25 under z" in cli.text("measures")
 
 
