@@ -11,7 +11,7 @@ add_library(warpkin_cli_base STATIC
   render/table.cc
   render/totals.cc
   shared_flags.cc)
-target_link_libraries(warpkin_cli_base PUBLIC warpkin_client_base)
+target_link_libraries(warpkin_cli_base PUBLIC warpkin_client_base absl::synchronization)
 
 add_executable(warpkin
   appender.cc

@@ -35,7 +35,7 @@ Console::Console()
 }
 
 void Console::Print(std::string_view text) {
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   if (results_on_terminal_) EraseBar();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) write_error_ = errno;
 }
@@ -47,7 +47,7 @@ void Console::Note(std::string_view message) {
 
 void Console::Progress(std::string_view task, uint64_t done, uint64_t total) {
   if (!messages_on_terminal_) return;
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   const Clock::time_point now = Clock::now();
   if (task != task_) {
     task_ = task;
@@ -71,7 +71,7 @@ void Console::Progress(std::string_view task, uint64_t done, uint64_t total) {
 }
 
 absl::Status Console::Flush() {
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   EraseBar();
   if (std::fflush(stdout) != 0) write_error_ = errno;
   if (write_error_ == 0) return absl::OkStatus();

@@ -2,11 +2,12 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
 
 namespace warpkin::cli {
 
@@ -36,12 +37,11 @@ class Console {
 
   const bool results_on_terminal_;
   const bool messages_on_terminal_;
-  std::mutex mutex_;
-  int write_error_ = 0;
-
-  std::string task_;
-  Clock::time_point task_start_;
-  Clock::time_point next_bar_;
+  absl::Mutex mutex_;
+  int write_error_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::string task_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point task_start_ ABSL_GUARDED_BY(mutex_);
+  Clock::time_point next_bar_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace warpkin::cli

@@ -13,7 +13,7 @@ void Destination::Declare(Flags& flags) {
       .Choices(formats::WriteFormatNames());
 }
 
-void Destination::Report(Context& context, int64_t count, const char* noun) const {
+void Destination::PrintSaved(Context& context, int64_t count, const char* noun) const {
   if (path == "-") return;
   context.PrintEither(Json().Field("file", path).Field("series_count", count),
                       "wrote " + Counted(count, noun) + " to " + Printable(path) + "\n");

@@ -14,7 +14,7 @@ struct Destination {
   void Declare(Flags& flags);
 
   // Says what was saved, unless standard output carries the data.
-  void Report(Context& context, int64_t count, const char* noun) const;
+  void PrintSaved(Context& context, int64_t count, const char* noun) const;
 
   std::string path = "-";
   std::string format;

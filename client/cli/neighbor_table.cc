@@ -12,21 +12,22 @@ namespace {
 
 constexpr size_t kSeriesPerCall = 128;
 
-struct Look {
+struct Preview {
   std::string label;
   std::string shape;
 };
-using Looks = std::map<std::string, Look>;
+using Previews = std::map<std::string, Preview>;
 
-absl::Status Fetch(const Client& client, const std::string& collection, Looks& looks) {
-  for (auto next = looks.begin(); next != looks.end();) {
+absl::Status Fetch(const Client& client, const std::string& collection, Previews& previews) {
+  for (auto next = previews.begin(); next != previews.end();) {
     std::vector<std::string> ids;
-    for (; next != looks.end() && ids.size() < kSeriesPerCall; ++next) ids.push_back(next->first);
+    for (; next != previews.end() && ids.size() < kSeriesPerCall; ++next)
+      ids.push_back(next->first);
     const absl::StatusOr<std::vector<Series>> all = client.Get(collection, ids);
     // A series was deleted since the search. The answer stands, without these pictures.
     if (absl::IsNotFound(all.status())) continue;
     WK_RETURN_IF_ERROR(all.status());
-    for (const Series& series : *all) looks[series.id] = {series.label, Shape(series.values)};
+    for (const Series& series : *all) previews[series.id] = {series.label, Shape(series.values)};
   }
   return absl::OkStatus();
 }
@@ -34,13 +35,13 @@ absl::Status Fetch(const Client& client, const std::string& collection, Looks& l
 }  // namespace
 
 absl::StatusOr<std::string> RenderNeighbors(const Client& client, const std::string& collection,
-                                            std::span<const Searched> answers, bool snn) {
-  Looks looks;
-  for (const Searched& answer : answers) {
-    if (answer.shape.empty()) looks.try_emplace(answer.asked.name);
-    for (const Neighbor& neighbor : answer.neighbors) looks.try_emplace(neighbor.id);
+                                            std::span<const SearchResult> answers, bool snn) {
+  Previews previews;
+  for (const SearchResult& answer : answers) {
+    if (answer.shape.empty()) previews.try_emplace(answer.named.name);
+    for (const Neighbor& neighbor : answer.neighbors) previews.try_emplace(neighbor.id);
   }
-  WK_RETURN_IF_ERROR(Fetch(client, collection, looks));
+  WK_RETURN_IF_ERROR(Fetch(client, collection, previews));
 
   Table table({{"", Table::kRight},
                {"id"},
@@ -49,15 +50,16 @@ absl::StatusOr<std::string> RenderNeighbors(const Client& client, const std::str
                {"shared", Table::kRight},
                {"primary", Table::kRight},
                {"shape"}});
-  for (const Searched& answer : answers) {
-    const Look look =
-        answer.shape.empty() ? looks[answer.asked.name] : Look{answer.asked.label, answer.shape};
-    table.Add({"query", answer.asked.name, look.label, "", "", "", look.shape});
+  for (const SearchResult& answer : answers) {
+    const Preview preview = answer.shape.empty() ? previews[answer.named.name]
+                                                 : Preview{answer.named.label, answer.shape};
+    table.Add({"query", answer.named.name, preview.label, "", "", "", preview.shape});
     size_t rank = 0;
     for (const Neighbor& neighbor : answer.neighbors) {
-      table.Add({FormatCount(++rank), neighbor.id, neighbor.label, FormatReal(neighbor.distance),
+      ++rank;
+      table.Add({FormatCount(rank), neighbor.id, neighbor.label, FormatReal(neighbor.distance),
                  snn ? FormatCount(neighbor.shared) : "",
-                 snn ? FormatReal(neighbor.primary_distance) : "", looks[neighbor.id].shape});
+                 snn ? FormatReal(neighbor.primary_distance) : "", previews[neighbor.id].shape});
     }
     if (rank == 0) table.Add({"", "(no neighbour)"});
     table.Add({});

@@ -11,14 +11,14 @@
 namespace warpkin::cli {
 
 // An answer that waits to be shown to a person.
-struct Searched {
-  Asked asked;
+struct SearchResult {
+  NamedQuery named;
   std::string shape;  // Empty for a stored query.
   std::vector<Neighbor> neighbors;
 };
 
 // Each query over its neighbours, with the sparklines of the stored series, which it fetches.
 absl::StatusOr<std::string> RenderNeighbors(const Client& client, const std::string& collection,
-                                            std::span<const Searched> answers, bool snn);
+                                            std::span<const SearchResult> answers, bool snn);
 
 }  // namespace warpkin::cli

@@ -28,12 +28,14 @@ class Plot {
 
   bool wanted() const { return !path_.empty(); }
 
-  // `asked` must hold its query.
-  void Offer(const Asked& asked, const Reply& reply) {
-    if (wanted() && offered_++ == 0) first_.emplace(asked, reply);
+  // `named` must hold its query.
+  void Offer(const NamedQuery& named, const Reply& reply) {
+    if (!wanted()) return;
+    if (!first_) first_.emplace(named, reply);
+    ++offered_;
   }
 
-  // `draw` makes the picture from an Asked and a Reply.
+  // `draw` makes the picture from a NamedQuery and a Reply.
   template <typename Draw>
   absl::Status Save(Console& console, const Draw& draw) const {
     if (!first_) return absl::OkStatus();
@@ -47,7 +49,7 @@ class Plot {
  private:
   std::string path_;
   uint64_t offered_ = 0;
-  std::optional<std::pair<Asked, Reply>> first_;
+  std::optional<std::pair<NamedQuery, Reply>> first_;
 };
 
 }  // namespace warpkin::cli

@@ -61,11 +61,13 @@ absl::Status Queries::Require() const {
 
 absl::StatusOr<std::optional<Query>> Queries::Next() {
   if (ids_taken_ < ids_.size()) {
-    const std::string& id = ids_[ids_taken_++];
+    const std::string& id = ids_[ids_taken_];
+    ++ids_taken_;
     return Remember(id, "", {.id = id});
   }
   if (values_taken_ < values_.size()) {
-    const size_t index = values_taken_++;
+    const size_t index = values_taken_;
+    ++values_taken_;
     return Remember(fmt::format("values:{}", index), "", {.values = values_[index]});
   }
   WK_ASSIGN_OR_RETURN(std::optional<Series> series, files_.Next());
@@ -78,32 +80,34 @@ absl::StatusOr<std::optional<Query>> Queries::Next() {
 }
 
 bool Queries::RefusesOnlyErrorRate(const absl::Status& status) const {
+  const absl::MutexLock lock(&mutex_);
   return absl::IsFailedPrecondition(status) && all_taken_ && answered_ > 0 && unanswered_.empty();
 }
 
 Query Queries::Remember(std::string name, std::string label, Query query) {
   if (send_labels_) query.label = label;
-  const std::lock_guard lock(mutex_);
+  const absl::MutexLock lock(&mutex_);
   unanswered_.push_back({std::move(name), std::move(label), keep_values_ ? query : Query()});
   share_read_ = files_.fraction_read();
   return query;
 }
 
-Asked Queries::Answered(Console& console) {
-  std::unique_lock lock(mutex_);
+NamedQuery Queries::Answered(Console& console) {
+  absl::ReleasableMutexLock lock(&mutex_);
   const auto read = static_cast<double>(answered_ + unanswered_.size());
   const auto expected = static_cast<uint64_t>(share_read_ > 0 ? read / share_read_ : 0);
-  Asked asked = std::move(unanswered_.at(0));
+  NamedQuery named = std::move(unanswered_.at(0));
   unanswered_.pop_front();
-  const uint64_t answered = ++answered_;
-  lock.unlock();
+  ++answered_;
+  const uint64_t answered = answered_;
+  lock.Release();
   console.Progress("queries", answered, expected);
-  return asked;
+  return named;
 }
 
-absl::StatusOr<std::vector<Asked>> Queries::ReadAll(Console& console, size_t limit) {
+absl::StatusOr<std::vector<NamedQuery>> Queries::ReadAll(Console& console, size_t limit) {
   KeepValues();
-  std::vector<Asked> all;
+  std::vector<NamedQuery> all;
   while (all.size() < limit) {
     WK_ASSIGN_OR_RETURN(const std::optional<Query> query, Next());
     if (!query) break;

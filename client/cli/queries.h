@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "client/cli/console.h"
 #include "client/cli/flags.h"
 #include "client/formats/files.h"
@@ -16,7 +17,7 @@
 namespace warpkin::cli {
 
 // A query as its answer presents it.
-struct Asked {
+struct NamedQuery {
   std::string name;
   std::string label;
   Query query;  // Empty unless Queries::KeepValues was called.
@@ -52,10 +53,10 @@ class Queries {
   }
 
   // The oldest query from Next that was not yet answered. Also shows the progress.
-  Asked Answered(Console& console);
+  NamedQuery Answered(Console& console);
 
   // Reads every query with its values, or only the first `limit`.
-  absl::StatusOr<std::vector<Asked>> ReadAll(Console& console, size_t limit = SIZE_MAX);
+  absl::StatusOr<std::vector<NamedQuery>> ReadAll(Console& console, size_t limit = SIZE_MAX);
 
   // Tells what reading the files changed or passed over. Call it after the last Next.
   void Warn(Console& console) const;
@@ -75,10 +76,10 @@ class Queries {
   bool all_taken_ = false;
   formats::Files<Series> files_{paths_, file_options_};
 
-  std::mutex mutex_;  // For the three below.
-  std::deque<Asked> unanswered_;
-  uint64_t answered_ = 0;
-  double share_read_ = 0;
+  mutable absl::Mutex mutex_;
+  std::deque<NamedQuery> unanswered_ ABSL_GUARDED_BY(mutex_);
+  uint64_t answered_ ABSL_GUARDED_BY(mutex_) = 0;
+  double share_read_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace warpkin::cli

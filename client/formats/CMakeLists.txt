@@ -11,7 +11,7 @@ add_library(warpkin_formats STATIC
   bytes/input.cc
   bytes/unpack.cc
   cells/cells.cc
-  cells/date_survey.cc
+  cells/date_inference.cc
   cells/dates.cc
   cells/times.cc
   generate.cc

@@ -66,7 +66,8 @@ void Cbf(Random& random, size_t shape, std::span<double> values) {
   const double duration = random.Uniform(length / 4, length * 3 / 4);
   const double height = 6 + random.Normal();
   for (double t = 0; double& value : values) {
-    const double along = (++t - onset) / duration;
+    ++t;
+    const double along = (t - onset) / duration;
     const std::array<double, 3> profile = {1, along, 1 - along};
     value = random.Normal() + (along >= 0 && along <= 1 ? height * profile[shape] : 0);
   }

@@ -51,6 +51,7 @@ struct ParsedSeries : Series {
   bool may_continue = false;  // Whether it may follow an earlier piece with the same id.
 };
 
+// One file while it is being read: its bytes, its options, and what has been learnt of it.
 struct FileContext {
   Input input;
   FileOptions options;

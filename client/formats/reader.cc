@@ -23,7 +23,8 @@ class FileReader : public Reader<Item> {
   FileReader(PlainFile file, const FileOptions& options)
       : context_{std::move(file.input), options, std::move(file.row_names)} {
     context_.summary.name = context_.input.name();
-    context_.recordings = context_.summary.recordings = std::same_as<Item, RecordingPiece>;
+    context_.recordings = std::same_as<Item, RecordingPiece>;
+    context_.summary.recordings = context_.recordings;
     // These four need to see a recording whole.
     context_.in_pieces = context_.recordings && !options.missing && !options.repeated_times &&
                          !options.time_step && !options.sort_times;
@@ -181,7 +182,8 @@ class RecordingFile final : public FileReader<RecordingPiece> {
     const auto [entry, fresh] = recordings_.try_emplace(parsed.id);
     State& state = entry->second;
     if (fresh) {
-      state.first = state.end = parsed.start.value_or(0);
+      state.first = parsed.start.value_or(0);
+      state.end = state.first;
       CountSeries(parsed.label);
     } else if (!parsed.may_continue) {
       return Invalid("{}: a second recording with this id", Place(parsed));

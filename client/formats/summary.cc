@@ -17,7 +17,8 @@ std::string DescribeLabels(const FileSummary& summary) {
   size_t shown = 0;
   for (const auto& [label, count] : summary.labels) {
     if (shown == kMostShown) return text + ", ...";
-    text += fmt::format("{} {} ({})", shown++ == 0 ? ":" : ",", Quoted(label), FormatCount(count));
+    text += fmt::format("{} {} ({})", shown == 0 ? ":" : ",", Quoted(label), FormatCount(count));
+    ++shown;
   }
   return text;
 }

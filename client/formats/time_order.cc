@@ -117,7 +117,7 @@ std::optional<size_t> FindRestart(std::span<const double> times) {
 // Turns the faults in the order of one series into refusals.
 class Refusals {
  public:
-  Refusals(const FileContext& file, const ParsedSeries& parsed) : file_(file), stretch_(parsed) {}
+  Refusals(const FileContext& file, const ParsedSeries& parsed) : file_(file), parsed_(parsed) {}
 
   absl::Status ClockChange(size_t point) const {
     return Invalid(
@@ -127,7 +127,7 @@ class Refusals {
   }
 
   absl::Status Backward(size_t point) const {
-    const bool of_day = stretch_.time_kind == TimeKind::kTimeOfDay;
+    const bool of_day = parsed_.time_kind == TimeKind::kTimeOfDay;
     return Invalid(
         "{}: the time goes back{}; give --sort-times to put the points in time order{}{}",
         Place(point), of_day ? "" : " to " + Spelling(point),
@@ -136,7 +136,7 @@ class Refusals {
 
   // `distinct` is the number of different times. A rule that would merge most rows is no advice.
   absl::Status Repeated(size_t point, size_t distinct) const {
-    const size_t points = stretch_.times.size();
+    const size_t points = parsed_.times.size();
     const bool many = 10 * distinct < 9 * points;
     std::string advice = "--repeated-times first, last or mean to keep one point for each time";
     if (many && !file_.advice_on_repeats.empty()) {
@@ -150,10 +150,10 @@ class Refusals {
   }
 
  private:
-  std::string Place(size_t point) const { return file_.Place(stretch_, 0, point); }
+  std::string Place(size_t point) const { return file_.Place(parsed_, 0, point); }
 
   std::string Spelling(size_t point) const {
-    return FormatTime(stretch_.times[point], ClockOf(stretch_.time_kind));
+    return FormatTime(parsed_.times[point], ClockOf(parsed_.time_kind));
   }
 
   std::string OrFileOrder() const {
@@ -162,7 +162,7 @@ class Refusals {
   }
 
   const FileContext& file_;
-  const ParsedSeries& stretch_;
+  const ParsedSeries& parsed_;
 };
 
 // Refuses times that go back, unless sorting them is the only plausible reading.

@@ -32,7 +32,10 @@ std::string Spell(double value, double step) {
 }  // namespace
 
 Scale::Scale(const Axis& axis, double low, double high, int most_ticks) : log_(axis.log) {
-  if (low > high) low = high = 1;
+  if (low > high) {
+    low = 1;
+    high = 1;
+  }
   low = Transformed(axis.min.value_or(low));
   high = Transformed(axis.max.value_or(high));
   double margin = kMargin * (high - low);

@@ -24,13 +24,13 @@ constexpr size_t kMostMarks = 500;
 // Of a longer recording, the overview shows this many values around its best match.
 constexpr int64_t kMostOverviewValues = 20'000'000;
 
-// The pattern at the level and size of `stretch`, as far as the normalisation ignores those.
-std::vector<Point> Overlay(std::span<const double> pattern, std::span<const double> stretch,
+// The pattern at the level and size of `subsequence`, as far as the normalisation ignores those.
+std::vector<Point> Overlay(std::span<const double> pattern, std::span<const double> subsequence,
                            int64_t start, Normalize normalize) {
   std::vector<Point> points = TraceOf(pattern, start);
   if (normalize == Normalize::kNone) return points;
   const Moments from(pattern);
-  const Moments to(stretch);
+  const Moments to(subsequence);
   const bool scaled = normalize == Normalize::kZ && from.deviation > 0;
   const double factor = scaled ? to.deviation / from.deviation : 1;
   for (Point& point : points) point.y = to.mean + factor * (point.y - from.mean);
@@ -64,7 +64,8 @@ absl::StatusOr<LineChart> Overview(const Client& client, std::string_view collec
   for (size_t rank = 0; rank < found.matches.size(); ++rank) {
     const Match& match = found.matches[rank];
     if (match.id != best.id || match.start < start || match.end > start + count) continue;
-    if (++marks > kMostMarks) continue;
+    ++marks;
+    if (marks > kMostMarks) continue;
     const auto from = static_cast<double>(match.start);
     const auto to = static_cast<double>(match.end - 1);
     // Better matches stand taller, so that a close one cannot hide them.
@@ -98,14 +99,14 @@ absl::StatusOr<LineChart> CloseUp(const Client& client, std::string_view collect
     return absl::AbortedError("a recording was replaced while it was being drawn");
   }
   const std::span<const double> around = piece.values.channel(0);
-  const std::span<const double> stretch = around.subspan(match.start - start, length);
+  const std::span<const double> subsequence = around.subspan(match.start - start, length);
   const Normalize normalize = found.settings.normalize.value_or(Normalize::kZ);
   return LineChart{
       .title = fmt::format("{}. distance {:.4g}, from {}", rank + 1, match.distance, match.start),
       .x = {.whole = true},
       .curves = {{"", TraceOf(around, start), kGray, Stroke::kThin},
-                 {match.id, TraceOf(stretch, match.start), Color(rank), Stroke::kBold},
-                 {"pattern", Overlay(pattern, stretch, match.start, normalize), kInk,
+                 {match.id, TraceOf(subsequence, match.start), Color(rank), Stroke::kBold},
+                 {"pattern", Overlay(pattern, subsequence, match.start, normalize), kInk,
                   Stroke::kThin}},
       .width = kWidth / kCloseUpColumns,
       .height = 140};

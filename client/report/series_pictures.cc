@@ -103,23 +103,23 @@ absl::StatusOr<std::string> DrawNeighbors(const Client& client, std::string_view
                                           const Query& query, std::string_view name,
                                           const Answer& answer) {
   const Comparison& comparison = answer.settings.comparison;
-  WK_ASSIGN_OR_RETURN(const Prepared asked, client.Prepare(collection, query, comparison));
+  WK_ASSIGN_OR_RETURN(const Prepared prepared, client.Prepare(collection, query, comparison));
   std::vector<Prepared> neighbors(std::min(answer.neighbors.size(), kMostNeighbors));
   for (size_t rank = 0; rank < neighbors.size(); ++rank) {
     WK_ASSIGN_OR_RETURN(neighbors[rank],
                         client.Prepare(collection, {.id = answer.neighbors[rank].id}, comparison));
   }
-  const int channels = asked.values.channels;
+  const int channels = prepared.values.channels;
   std::vector<Figure> panels;
   for (int channel = 0; channel < std::min(channels, kMostChannels); ++channel) {
-    const std::span<const double> values = asked.values.channel(channel);
+    const std::span<const double> values = prepared.values.channel(channel);
     LineChart chart{.x = {.label = "position", .whole = true},
-                    .y = {.label = ChannelTitle(asked.values, channel)},
+                    .y = {.label = ChannelTitle(prepared.values, channel)},
                     .width = kWidth,
                     .height = channels == 1 ? 340 : 150};
-    if (asked.radius > 0) {
-      chart.curves.push_back({fmt::format("envelope, radius {}", asked.radius),
-                              EnvelopeOf(values, asked.radius), "#bbbbbb", Stroke::kArea});
+    if (prepared.radius > 0) {
+      chart.curves.push_back({fmt::format("envelope, radius {}", prepared.radius),
+                              EnvelopeOf(values, prepared.radius), "#bbbbbb", Stroke::kArea});
     }
     for (size_t rank = 0; rank < neighbors.size(); ++rank) {
       chart.curves.push_back(

@@ -14,11 +14,16 @@ Trace::Trace(int64_t start, int64_t count) : position_(start), per_column_(count
 
 void Trace::Add(std::span<const double> values) {
   for (const double value : values) {
-    const Point point{static_cast<double>(position_++), value};
-    if (in_column_ == 0 || std::isnan(lowest_.y)) lowest_ = highest_ = point;
+    const Point point{static_cast<double>(position_), value};
+    ++position_;
+    if (in_column_ == 0 || std::isnan(lowest_.y)) {
+      lowest_ = point;
+      highest_ = point;
+    }
     if (value < lowest_.y) lowest_ = point;
     if (value > highest_.y) highest_ = point;
-    if (++in_column_ == per_column_) CloseColumn();
+    ++in_column_;
+    if (in_column_ == per_column_) CloseColumn();
   }
 }
 

@@ -15,9 +15,9 @@
 namespace warpkin::cli {
 namespace {
 
-void Write(Json& json, const Asked& asked, const Classification& result) {
-  json.Field("query", asked.name).Field("label", result.label);
-  if (!asked.label.empty()) json.Field("true_label", asked.label);
+void Write(Json& json, const NamedQuery& named, const Classification& result) {
+  json.Field("query", named.name).Field("label", result.label);
+  if (!named.label.empty()) json.Field("true_label", named.label);
   json.Array("votes");
   for (const Vote& vote : result.votes) {
     json.Object()
@@ -27,21 +27,23 @@ void Write(Json& json, const Asked& asked, const Classification& result) {
         .Field("share", vote.share)
         .EndObject();
   }
-  WriteStats(json.EndArray().Field("resampled", result.resampled), result.report);
+  json.EndArray().Field("resampled", result.resampled);
+  WriteStats(json, result.report);
   WriteSettings(json, result.settings, result.snn);
 }
 
-std::vector<std::string> RowOf(const Asked& asked, const Classification& result, Weights weights) {
+std::vector<std::string> RowOf(const NamedQuery& named, const Classification& result,
+                               Weights weights) {
   const std::string mistake =
-      asked.label.empty() || asked.label == result.label ? "" : "← labelled " + asked.label;
-  if (result.votes.empty()) return {asked.name, "(none)", "", "", mistake};
+      named.label.empty() || named.label == result.label ? "" : "← labelled " + named.label;
+  if (result.votes.empty()) return {named.name, "(none)", "", "", mistake};
   std::string votes;
   for (const Vote& vote : result.votes) {
     const std::string amount =
         weights == Weights::kUniform ? std::to_string(vote.count) : FormatShare(vote.share);
     votes += fmt::format("{}{} for \"{}\"", votes.empty() ? "" : ", ", amount, vote.label);
   }
-  return {asked.name, result.label, FormatReal(result.votes[0].nearest_distance), votes, mistake};
+  return {named.name, result.label, FormatReal(result.votes[0].nearest_distance), votes, mistake};
 }
 
 class ClassifyCommand : public Command {
@@ -75,15 +77,15 @@ class ClassifyCommand : public Command {
     Totals totals;
     Confusion confusion;
     const auto take = [&](const Classification& result) {
-      const Asked asked = queries_.Answered(context);
+      const NamedQuery named = queries_.Answered(context);
       totals.Add(result);
-      confusion.Add(asked.label, result.label);
+      confusion.Add(named.label, result.label);
       if (summary_only_) return absl::OkStatus();
       if (context.json()) {
-        Write(json.Reset(), asked, result);
+        Write(json.Reset(), named, result);
         context.Print(json.Finish());
       } else {
-        table.Add(RowOf(asked, result, options_.weights));
+        table.Add(RowOf(named, result, options_.weights));
       }
       return absl::OkStatus();
     };

@@ -37,7 +37,7 @@ class DistanceCommand : public Command {
   }
 
   absl::Status Run(Context& context) override {
-    WK_ASSIGN_OR_RETURN(const std::vector<Asked> sides, sides_.ReadAll(context, 3));
+    WK_ASSIGN_OR_RETURN(const std::vector<NamedQuery> sides, sides_.ReadAll(context, 3));
     if (sides.size() != 2) {
       return Invalid("a distance takes two series (ids, --values or --query), not {}",
                      sides.size() > 2 ? "more; 'matrix' takes many" : FormatCount(sides.size()));
@@ -50,7 +50,7 @@ class DistanceCommand : public Command {
     Write(json.Field("a", sides[0].name).Field("b", sides[1].name), pair);
     context.PrintEither(json, Render(sides[0].name, sides[1].name, pair));
     plot_.Offer(sides[0], pair);
-    return plot_.Save(context, [&](const Asked& first, const PairDistance& aligned) {
+    return plot_.Save(context, [&](const NamedQuery& first, const PairDistance& aligned) {
       return report::DrawAlignment(client, name_, first.query, sides[1].query, aligned);
     });
   }

@@ -54,7 +54,7 @@ class ExportCommand : public Command {
     }
     WK_RETURN_IF_ERROR(writer.Commit());
     if (!writer.Losses().empty()) context.Note(writer.Losses() + "; .jsonl keeps everything");
-    destination_.Report(context, count, outline.recordings ? "recording" : "series");
+    destination_.PrintSaved(context, count, outline.recordings ? "recording" : "series");
     return absl::OkStatus();
   }
 

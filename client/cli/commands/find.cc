@@ -76,23 +76,23 @@ class FindCommand : public Command {
       return PatternOf(*std::move(query));
     };
     Json json;
-    std::vector<std::pair<Asked, Matches>> answers;
+    std::vector<std::pair<NamedQuery, Matches>> answers;
     const auto take = [&](const Matches& found) {
-      Asked asked = queries_.Answered(context);
-      plot_.Offer(asked, found);
+      NamedQuery named = queries_.Answered(context);
+      plot_.Offer(named, found);
       if (context.json()) {
-        Write(json.Reset(), asked.name, found);
+        Write(json.Reset(), named.name, found);
         context.Print(json.Finish());
       } else {
-        answers.emplace_back(std::move(asked), found);
+        answers.emplace_back(std::move(named), found);
       }
       return absl::OkStatus();
     };
     WK_RETURN_IF_ERROR(client.FindBatch(name_, next, options_, take));
     queries_.Warn(context);
     if (!context.json()) context.Print(Render(client, answers));
-    return plot_.Save(context, [&](const Asked& asked, const Matches& found) {
-      return report::DrawMatches(client, name_, PatternOf(asked.query), found);
+    return plot_.Save(context, [&](const NamedQuery& named, const Matches& found) {
+      return report::DrawMatches(client, name_, PatternOf(named.query), found);
     });
   }
 
@@ -111,7 +111,7 @@ class FindCommand : public Command {
   }
 
   std::string Render(const Client& client,
-                     std::span<const std::pair<Asked, Matches>> answers) const {
+                     std::span<const std::pair<NamedQuery, Matches>> answers) const {
     Table table({{"", Table::kRight},
                  {"id"},
                  {"label"},
@@ -120,15 +120,16 @@ class FindCommand : public Command {
                  {"distance", Table::kRight},
                  {"shape"}});
     Totals totals;
-    for (const auto& [asked, found] : answers) {
+    for (const auto& [named, found] : answers) {
       totals.Add(found);
-      const bool stored = !asked.query.id.empty();
-      table.Add({"query", asked.name, asked.label, stored ? std::to_string(start_) : "", "", "",
-                 stored ? ShapeAt(client, asked.name, start_, length_)
-                        : Shape(asked.query.values, found.settings.channel_names)});
+      const bool stored = !named.query.id.empty();
+      table.Add({"query", named.name, named.label, stored ? std::to_string(start_) : "", "", "",
+                 stored ? ShapeAt(client, named.name, start_, length_)
+                        : Shape(named.query.values, found.settings.channel_names)});
       size_t rank = 0;
       for (const Match& match : found.matches) {
-        table.Add({FormatCount(++rank), match.id, match.label, std::to_string(match.start),
+        ++rank;
+        table.Add({FormatCount(rank), match.id, match.label, std::to_string(match.start),
                    SpellTime(match.start_time, match.clock), FormatReal(match.distance),
                    ShapeAt(client, match.id, match.start, match.end - match.start)});
       }

@@ -56,7 +56,7 @@ class GenerateCommand : public Command {
     if (format == formats::WriteFormat::kNpy && outline.labels) {
       context.Note("an array holds no labels; .tsv, .csv and .jsonl do");
     }
-    destination_.Report(context, count_, "series");
+    destination_.PrintSaved(context, count_, "series");
     return absl::OkStatus();
   }
 

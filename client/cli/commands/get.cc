@@ -126,7 +126,8 @@ class GetCommand : public Command {
         Write(json.Reset(), piece);
         context.Print(json.Finish());
       } else {
-        if (std::exchange(first, false)) context.Print(FactsOf(piece).Render());
+        if (first) context.Print(FactsOf(piece).Render());
+        first = false;
         context.Print(Render(piece));
       }
       return absl::OkStatus();

@@ -111,7 +111,8 @@ class ImportCommand : public Command {
       if (!context.json()) context.Print(Render(file));
       NoteWarnings(context, file);
     }
-    context.PrintEither(json_.EndArray(), dry_run_ ? "dry run: nothing was imported\n" : outcome_);
+    json_.EndArray();
+    context.PrintEither(json_, dry_run_ ? "dry run: nothing was imported\n" : outcome_);
     return absl::OkStatus();
   }
 
@@ -134,11 +135,11 @@ class ImportCommand : public Command {
   absl::Status Store(Context& context, const Source<Series>& source) {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const WriteResult result, client.Write(collection_, source, write_));
-    Conclude(result.collection, result.created,
-             {{"added", result.added},
-              {"replaced", result.replaced},
-              {"unchanged", result.unchanged},
-              {"resampled", result.resampled}});
+    DescribeOutcome(result.collection, result.created,
+                    {{"added", result.added},
+                     {"replaced", result.replaced},
+                     {"unchanged", result.unchanged},
+                     {"resampled", result.resampled}});
     return absl::OkStatus();
   }
 
@@ -149,11 +150,11 @@ class ImportCommand : public Command {
         const AppendResult result,
         append_ ? ContinueRecordings(client, collection_, source, write_.settings, continuation_)
                 : WriteWhole(client, source));
-    Conclude(result.collection, result.created,
-             {{"added", result.added},
-              {"extended", result.extended},
-              {"replaced", result.replaced},
-              {"unchanged", result.unchanged}});
+    DescribeOutcome(result.collection, result.created,
+                    {{"added", result.added},
+                     {"extended", result.extended},
+                     {"replaced", result.replaced},
+                     {"unchanged", result.unchanged}});
     json_.Field("points", result.points).Field("repeated", result.repeated);
     if (result.repeated)
       outcome_ += "  an earlier try with this token stored these points; none was added now\n";
@@ -176,8 +177,8 @@ class ImportCommand : public Command {
                                     " (--append or --replace)");
   }
 
-  void Conclude(const Collection& collection, bool created,
-                const std::vector<std::pair<const char*, int64_t>>& counts) {
+  void DescribeOutcome(const Collection& collection, bool created,
+                       const std::vector<std::pair<const char*, int64_t>>& counts) {
     WriteCollection(json_, collection);
     json_.Field("created", created);
     std::vector<std::string> changes;

@@ -38,8 +38,8 @@ class MatrixCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_RETURN_IF_ERROR(formats::MatrixWriter::CheckPath(path_));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    WK_ASSIGN_OR_RETURN(std::vector<Asked> asked, rows_.ReadAll(context));
-    for (Asked& row : asked) options_.rows.push_back(std::move(row.query));
+    WK_ASSIGN_OR_RETURN(std::vector<NamedQuery> named, rows_.ReadAll(context));
+    for (NamedQuery& row : named) options_.rows.push_back(std::move(row.query));
     for (const std::string& id : column_ids_) options_.columns.push_back({.id = id});
 
     const bool rows_as_json = context.json() && path_ == "-";
@@ -47,7 +47,7 @@ class MatrixCommand : public Command {
     std::optional<formats::MatrixWriter> writer;
     const auto start = [&](const MatrixHeader& received) -> absl::Status {
       header = received;
-      for (size_t i = 0; i < asked.size(); ++i) header.row_ids.at(i) = asked[i].name;
+      for (size_t i = 0; i < named.size(); ++i) header.row_ids.at(i) = named[i].name;
       if (rows_as_json) {
         context.Print(ToJson(header).Finish());
       } else {
@@ -59,7 +59,8 @@ class MatrixCommand : public Command {
     Json json;
     size_t done = 0;
     const auto add = [&](const std::vector<double>& row) {
-      const std::string& id = header.row_ids.at(done++);
+      const std::string& id = header.row_ids.at(done);
+      ++done;
       if (path_ != "-") context.Progress("rows", done, header.row_ids.size());
       if (writer) return writer->AddRow(row);
       context.Print(json.Reset().Field("row", id).Field("distances", row).Finish());

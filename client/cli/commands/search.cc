@@ -20,9 +20,9 @@
 namespace warpkin::cli {
 namespace {
 
-void Write(Json& json, const Asked& asked, const Answer& answer, bool paths) {
-  json.Field("query", asked.name);
-  if (!asked.label.empty()) json.Field("query_label", asked.label);
+void Write(Json& json, const NamedQuery& named, const Answer& answer, bool paths) {
+  json.Field("query", named.name);
+  if (!named.label.empty()) json.Field("query_label", named.label);
   json.Array("neighbors");
   for (const Neighbor& neighbor : answer.neighbors) {
     json.Object()
@@ -34,7 +34,8 @@ void Write(Json& json, const Asked& asked, const Answer& answer, bool paths) {
     if (paths) WritePath(json, neighbor.path);
     json.EndObject();
   }
-  WriteStats(json.EndArray().Field("resampled", answer.resampled), answer.report);
+  json.EndArray().Field("resampled", answer.resampled);
+  WriteStats(json, answer.report);
   WriteSettings(json, answer.settings, answer.snn);
 }
 
@@ -86,27 +87,28 @@ class SearchCommand : public Command {
       totals_.Write(json_);
       context.Print(json_.Finish());
     }
-    return plot_.Save(context, [&](const Asked& asked, const Answer& answer) {
-      return report::DrawNeighbors(client, name_, asked.query, asked.name, answer);
+    return plot_.Save(context, [&](const NamedQuery& named, const Answer& answer) {
+      return report::DrawNeighbors(client, name_, named.query, named.name, answer);
     });
   }
 
  private:
   void Take(Context& context, const Answer& answer) {
-    Asked asked = queries_.Answered(context);
-    plot_.Offer(asked, answer);
+    NamedQuery named = queries_.Answered(context);
+    plot_.Offer(named, answer);
     if (context.json() && !summary_only_) {
-      Write(json_.Reset(), asked, answer, options_.paths);
+      Write(json_.Reset(), named, answer, options_.paths);
       context.Print(json_.Finish());
       return;
     }
     totals_.Add(answer);
     if (!answer.neighbors.empty() && !answer.neighbors[0].label.empty()) {
-      confusion_.Add(asked.label, answer.neighbors[0].label);
+      confusion_.Add(named.label, answer.neighbors[0].label);
     }
     if (summary_only_) return;
-    std::string shape = Shape(std::exchange(asked.query, {}).values, answer.settings.channel_names);
-    answers_.push_back({std::move(asked), std::move(shape), answer.neighbors});
+    std::string shape = Shape(named.query.values, answer.settings.channel_names);
+    named.query = {};  // Only its shape is shown.
+    answers_.push_back({std::move(named), std::move(shape), answer.neighbors});
   }
 
   absl::Status Show(Context& context, const Client& client) const {
@@ -114,9 +116,9 @@ class SearchCommand : public Command {
                         RenderNeighbors(client, name_, answers_, options_.snn.has_value()));
     context.Print(table);
     if (options_.paths) {
-      for (const Searched& answer : answers_) {
+      for (const SearchResult& answer : answers_) {
         for (const Neighbor& neighbor : answer.neighbors) {
-          context.Print(RenderPath(answer.asked.name, neighbor.id, neighbor.path) + "\n");
+          context.Print(RenderPath(answer.named.name, neighbor.id, neighbor.path) + "\n");
         }
       }
     }
@@ -137,7 +139,7 @@ class SearchCommand : public Command {
   Json json_;
   Totals totals_;
   Confusion confusion_;
-  std::vector<Searched> answers_;
+  std::vector<SearchResult> answers_;
 };
 
 }  // namespace

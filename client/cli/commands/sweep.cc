@@ -60,7 +60,8 @@ class SweepCommand : public Command {
     for (const SnnScore& score : sweep.curve) {
       json.Object().Field("s", score.s).Field("mean_roc_auc", score.mean_roc_auc).EndObject();
     }
-    WriteTrial(json.EndArray(), sweep.trial);
+    json.EndArray();
+    WriteTrial(json, sweep.trial);
     WriteSettings(json, sweep.settings);
     context.PrintEither(json, Render(sweep));
     return absl::OkStatus();

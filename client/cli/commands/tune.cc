@@ -25,7 +25,8 @@ std::string Render(const Tuning& tuning) {
   for (const WindowScore& score : tuning.curve) {
     const bool best = score.percent == tuning.best_window_percent;
     // Narrow windows differ most; --json has the rest.
-    if (!best && score.percent > 10 && score.percent % (score.percent < 30 ? 5 : 10) != 0) continue;
+    const int step = score.percent < 30 ? 5 : 10;
+    if (!best && score.percent > 10 && score.percent % step != 0) continue;
     table.Add({fmt::format("{}%", score.percent), FormatShare(score.cell_share),
                IsWithheld(score) ? "ties" : FormatShare(score.loo_error),
                Bar(score.loo_error / worst, 30), best ? "← best" : ""});
@@ -68,7 +69,8 @@ class TuneCommand : public Command {
           .Field("cell_share", score.cell_share)
           .EndObject();
     }
-    WriteTrial(json.EndArray(), tuning.trial);
+    json.EndArray();
+    WriteTrial(json, tuning.trial);
     WriteSettings(json, tuning.settings);
     context.PrintEither(json, Render(tuning));
     return absl::OkStatus();

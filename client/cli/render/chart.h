@@ -9,7 +9,7 @@
 // Small pictures made of block characters.
 namespace warpkin::cli {
 
-// The shape of `values` in at most `width` characters, from its lowest to its highest. A stretch
+// The shape of `values` in at most `width` characters, from its lowest to its highest. A range
 // with nothing but NaN is blank.
 std::string Sparkline(std::span<const double> values, int width);
 

@@ -45,7 +45,8 @@ std::string RenderPath(std::string_view first, std::string_view second,
     out += level == 0 ? fmt::format("{:8} ┼", 0) : fmt::format("{:+8} ┤", level * step);
     const char* blank = level == 0 ? "─" : " ";
     for (const bool marked : row) out += marked ? "●" : blank;
-    out.erase(out.find_last_not_of(' ') + 1) += '\n';
+    out.erase(out.find_last_not_of(' ') + 1);
+    out += '\n';
     --level;
   }
   return out + fmt::format("{:10}0 {:>{}}\n", "", length - 1, std::max(columns - 2, 1));

@@ -35,7 +35,10 @@ std::string Table::Render(int indent) const {
       if (widths[i] == 0) continue;
       const size_t padding = widths[i] - DisplayWidth(cells[i]);
       if (columns_[i].right) spaces += padding;
-      if (!cells[i].empty()) out.append(std::exchange(spaces, 0), ' ').append(cells[i]);
+      if (!cells[i].empty()) {
+        out.append(spaces, ' ').append(cells[i]);
+        spaces = 0;
+      }
       spaces += 2 + (columns_[i].right ? 0 : padding);
     }
     out += '\n';

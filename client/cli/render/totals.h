@@ -21,7 +21,8 @@ struct Totals {
   template <typename Reply>
   void Add(const Reply& reply) {
     report += reply.report;
-    if (queries++ == 0) settings = reply.settings;
+    if (queries == 0) settings = reply.settings;
+    ++queries;
     if constexpr (requires { reply.snn; }) {
       snn = reply.snn;
       resampled += reply.resampled ? 1 : 0;

@@ -40,7 +40,7 @@ absl::Status TakeVotes(const v1::ClassifyResponse& wire, Classification& result,
   if (!IsWellFormed(wire)) return MalformedReply();
   DecodeEcho(wire, result);
   int next = 0;
-  for (int i = 0; i < wire.labels_size(); ++i, ++result.query) {
+  for (int i = 0; i < wire.labels_size(); ++i) {
     if (wire.label_counts(i) > wire.vote_labels_size() - next) return MalformedReply();
     result.label = wire.labels(i);
     result.votes.clear();
@@ -51,6 +51,7 @@ absl::Status TakeVotes(const v1::ClassifyResponse& wire, Classification& result,
     Decode(wire.reports(), i, result.report);
     result.resampled = wire.resampled(i);
     if (absl::Status status = sink(result); !status.ok()) return status;
+    ++result.query;
   }
   return absl::OkStatus();
 }

@@ -17,6 +17,10 @@ struct MessageSize {
   size_t most_bytes = transport::kChunkBytes;
   size_t enough_bytes = transport::kChunkBytes;
   int enough_items = 0;
+
+  bool IsFull(size_t bytes, int items) const {
+    return bytes >= (items < enough_items ? most_bytes : enough_bytes);
+  }
 };
 
 // Small enough that sending overlaps searching, with enough queries to keep every core busy. The
@@ -34,7 +38,7 @@ absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
                           google::protobuf::RepeatedPtrField<Message>& field,
                           const Encoder& encode) {
   size_t bytes = 0;
-  while (bytes < (field.size() < size.enough_items ? size.most_bytes : size.enough_bytes)) {
+  while (!size.IsFull(bytes, field.size())) {
     const absl::StatusOr<std::optional<Item>> next = source();
     if (!next.ok()) return next.status();
     const std::optional<Item>& item = *next;

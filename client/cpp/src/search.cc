@@ -106,7 +106,9 @@ class MatrixReader {
 
   // Hands over the header unless that has been done.
   absl::Status Announce() {
-    return std::exchange(announced_, true) ? absl::OkStatus() : header_sink_(header_);
+    if (announced_) return absl::OkStatus();
+    announced_ = true;
+    return header_sink_(header_);
   }
 
  private:

@@ -60,7 +60,8 @@ Input Input::FromBytes(std::string name, std::string_view bytes) {
   Input input;
   input.name_ = std::move(name);
   input.buffer_ = bytes;
-  input.size_ = input.bytes_read_ = bytes.size();
+  input.size_ = bytes.size();
+  input.bytes_read_ = bytes.size();
   return input;
 }
 

@@ -74,7 +74,8 @@ class Scanner {
         rest_ = before;
         break;
       }
-      fields_[count++] = field;
+      fields_[count] = field;
+      ++count;
     }
     return std::span(fields_).first(count);
   }

@@ -56,7 +56,8 @@ class RelationalParser final : public Parser {
     std::string_view rest;
     WK_ASSIGN_OR_RETURN(const bool more, NextStatement(file_.input, rest));
     if (!more) return false;
-    parsed.id = file_.RowId(row_++);
+    parsed.id = file_.RowId(row_);
+    ++row_;
     parsed.origin.line = file_.input.line_number();
     std::string_view series = TakeName(rest, ",");
     if (!TakeToken(rest, ",")) return Error("expected a series in quotes, a comma and the label");

@@ -1,7 +1,7 @@
 #include "client/formats/parsers/line_times.h"
 
 #include "client/base/errors.h"
-#include "client/formats/cells/date_survey.h"
+#include "client/formats/cells/date_inference.h"
 #include "client/formats/cells/times.h"
 
 namespace warpkin::formats {
@@ -12,9 +12,9 @@ absl::Status LineTimes::Read(std::span<const std::string_view> texts, ParsedSeri
   };
   DateReading reading{order_};
   if (!texts.empty() && IsOpenDate(texts[0])) {
-    DateSurvey survey(order_);
-    for (const std::string_view text : texts) survey.Add("", text);
-    const absl::StatusOr<DateReading> decided = survey.Decide(file_.uses_steps());
+    DateInference inference(order_);
+    for (const std::string_view text : texts) inference.Add("", text);
+    const absl::StatusOr<DateReading> decided = inference.Decide(file_.uses_steps());
     if (!decided.ok()) return error(std::string(decided.status().message()));
     reading = *decided;
     order_ = reading.order;

@@ -30,7 +30,8 @@ class TsParser : public Parser {
   absl::StatusOr<bool> Next(ParsedSeries& parsed) override {
     WK_ASSIGN_OR_RETURN(const bool more, NextStatement(file_.input, line_));
     if (!more) return false;
-    parsed.id = file_.RowId(row_++);
+    parsed.id = file_.RowId(row_);
+    ++row_;
     parsed.origin.line = file_.input.line_number();
     std::string_view rest = line_;
     if (labelled_.value_or(true)) WK_RETURN_IF_ERROR(TakeLabel(rest, parsed));

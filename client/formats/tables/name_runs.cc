@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "client/base/errors.h"
 #include "client/formats/cells/cells.h"
-#include "client/formats/cells/date_survey.h"
+#include "client/formats/cells/date_inference.h"
 #include "client/formats/cells/dates.h"
 #include "client/formats/tables/column_names.h"
 #include "common/status_macros.h"
@@ -47,9 +47,9 @@ NameRun::Counts CountsOf(std::string_view stem) {
 // What the names of a run stand for: dates, times of day or numbers.
 absl::StatusOr<std::vector<Time>> TimesOf(std::span<const std::string_view> names,
                                           std::optional<DateOrder> order) {
-  DateSurvey survey(order);
-  for (const std::string_view name : names) survey.Add("", name);
-  WK_ASSIGN_OR_RETURN(const DateReading reading, survey.Decide(/*exact=*/false));
+  DateInference inference(order);
+  for (const std::string_view name : names) inference.Add("", name);
+  WK_ASSIGN_OR_RETURN(const DateReading reading, inference.Decide(/*exact=*/false));
   std::vector<Time> times;
   for (const std::string_view name : names) {
     const std::optional<Time> date = ParseDate(name, reading);

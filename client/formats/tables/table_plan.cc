@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "client/base/errors.h"
 #include "client/formats/cells/cells.h"
-#include "client/formats/cells/date_survey.h"
+#include "client/formats/cells/date_inference.h"
 #include "client/formats/tables/column_names.h"
 #include "client/formats/tables/name_runs.h"
 #include "client/formats/tables/table_columns.h"
@@ -343,7 +343,8 @@ class Planner {
     };
     plan_.dates.order = options_.date_order;
     if (plan_.time.empty() || std::ranges::none_of(sample_.rows, is_open)) return absl::OkStatus();
-    DateSurvey survey(plan_.time.starts_with_year() ? DateOrder::kYearFirst : options_.date_order);
+    DateInference inference(plan_.time.starts_with_year() ? DateOrder::kYearFirst
+                                                          : options_.date_order);
     std::vector<int> keys = plan_.id;
     if (plan_.channel) keys.push_back(*plan_.channel);
     keys.insert(keys.end(), plan_.possible_keys.begin(), plan_.possible_keys.end());
@@ -353,10 +354,10 @@ class Planner {
       series.clear();
       for (const int key : keys)
         series.append(key < std::ssize(cells) ? cells[key] : "").push_back(0);
-      survey.Add(series, plan_.time.TextOf(cells, buffer));
-      return !survey.settled();
+      inference.Add(series, plan_.time.TextOf(cells, buffer));
+      return !inference.settled();
     }));
-    const absl::StatusOr<DateReading> reading = survey.Decide(file_.uses_steps());
+    const absl::StatusOr<DateReading> reading = inference.Decide(file_.uses_steps());
     if (reading.ok()) {
       plan_.dates = *reading;
       return absl::OkStatus();

@@ -42,7 +42,8 @@ absl::Status MatrixWriter::AddRow(std::span<const double> row) {
   if (row.size() != columns_ || rows_added_ == row_names_.size()) {
     return absl::InternalError("a row does not fit the matrix");
   }
-  const std::string& name = row_names_[rows_added_++];
+  const std::string& name = row_names_[rows_added_];
+  ++rows_added_;
   if (separator_ == 0) return file_->Write(NpyBytes(row));
   CsvLine line(separator_);
   line.Text(name);

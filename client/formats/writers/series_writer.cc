@@ -160,7 +160,10 @@ absl::Status SeriesWriter::PadArray(int64_t count) {
 
 absl::Status SeriesWriter::WriteArray(const Item& item) {
   for (int channel = 0; channel < item.values.channels; ++channel) {
-    if (item.first()) WK_RETURN_IF_ERROR(PadArray(std::exchange(padding_due_, outline_.longest)));
+    if (item.first()) {
+      WK_RETURN_IF_ERROR(PadArray(padding_due_));
+      padding_due_ = outline_.longest;
+    }
     WK_RETURN_IF_ERROR(file_->Write(NpyBytes(item.values.channel(channel))));
     padding_due_ -= item.values.length();
   }

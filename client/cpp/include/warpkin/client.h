@@ -169,7 +169,7 @@ class Client {
   absl::StatusOr<RecordingPiece> ReadRecording(std::string_view collection, std::string_view id,
                                                const ReadOptions& options = {}) const;
 
-  // The best stretches that do not overlap. `patterns` runs as SearchBatch's `queries` does.
+  // The best subsequences that do not overlap. `patterns` runs as SearchBatch's `queries` does.
   absl::StatusOr<Matches> Find(std::string_view collection, Pattern pattern,
                                const FindOptions& options = {}) const;
   absl::Status FindBatch(std::string_view collection, const Source<Pattern>& patterns,

@@ -63,7 +63,7 @@ struct ReadOptions {
   TimeRange times;                // Narrows the range further.
 };
 
-// Values, or else the `length` points from `start` of the stored recording `id`. Stretches that
+// Values, or else the `length` points from `start` of the stored recording `id`. Subsequences that
 // overlap a stored range are left out of its matches.
 struct Pattern {
   Values values;

@@ -17,10 +17,10 @@ bool IsOpenDate(std::string_view text);
 
 // Works out from all dates of a file how to read those that are open. Of the readings that fit
 // every date, it takes the one that leaves each series in order.
-class DateSurvey {
+class DateInference {
  public:
   // `given` is the order that a flag has settled.
-  explicit DateSurvey(std::optional<DateOrder> given);
+  explicit DateInference(std::optional<DateOrder> given);
 
   // Takes the times in the file's order. Text that is no date is passed over.
   void Add(const std::string& series, std::string_view text);

@@ -1,4 +1,4 @@
-#include "client/formats/cells/date_survey.h"
+#include "client/formats/cells/date_inference.h"
 
 #include <algorithm>
 #include <cmath>
@@ -50,7 +50,7 @@ bool IsOpenDate(std::string_view text) {
 }
 
 // One reading, and what it makes of the file.
-struct DateSurvey::Candidate {
+struct DateInference::Candidate {
   DateReading reading;
   std::vector<absl::CivilDay> days;  // One for each of `dates_`.
   bool rises = true;                 // In every series.
@@ -69,12 +69,12 @@ struct DateSurvey::Candidate {
   }
 };
 
-DateSurvey::DateSurvey(std::optional<DateOrder> given)
+DateInference::DateInference(std::optional<DateOrder> given)
     : orders_(kDateOrders.begin(), kDateOrders.end()) {
   if (given) orders_ = {*given};
 }
 
-void DateSurvey::Add(const std::string& series, std::string_view text) {
+void DateInference::Add(const std::string& series, std::string_view text) {
   std::string date(DatePart(text));
   auto found = places_.find(date);
   if (found == places_.end()) {
@@ -90,7 +90,7 @@ void DateSurvey::Add(const std::string& series, std::string_view text) {
   if (places.empty() || places.back() != found->second) places.push_back(found->second);
 }
 
-absl::StatusOr<DateReading> DateSurvey::Decide(bool exact) const {
+absl::StatusOr<DateReading> DateInference::Decide(bool exact) const {
   if (dates_.empty() || settled()) return DateReading{orders_[0]};
   if (AreDaysWithoutYear()) {
     return absl::FailedPreconditionError(Quoted(dates_[0]) + " and the dates after it lack a year");
@@ -116,7 +116,7 @@ absl::StatusOr<DateReading> DateSurvey::Decide(bool exact) const {
                  Quoted(dates_[0]), flags);
 }
 
-std::vector<DateSurvey::Candidate> DateSurvey::Candidates() const {
+std::vector<DateInference::Candidate> DateInference::Candidates() const {
   std::vector<Candidate> candidates;
   for (const DateOrder order : orders_) {
     const std::vector<int> first_years = FirstYears(order);
@@ -128,7 +128,7 @@ std::vector<DateSurvey::Candidate> DateSurvey::Candidates() const {
   return candidates;
 }
 
-DateSurvey::Candidate DateSurvey::Judge(DateReading reading) const {
+DateInference::Candidate DateInference::Judge(DateReading reading) const {
   Candidate candidate{reading};
   for (const std::string& date : dates_) candidate.days.push_back(DayOf(date, reading));
   for (const auto& [id, places] : series_) {
@@ -144,7 +144,7 @@ DateSurvey::Candidate DateSurvey::Judge(DateReading reading) const {
 
 // The years usually begin after the longest run of years that the file lacks. They may also begin
 // with its first or its last date.
-std::vector<int> DateSurvey::FirstYears(DateOrder order) const {
+std::vector<int> DateInference::FirstYears(DateOrder order) const {
   if (!short_years_) return {DateReading().first_year};
   const auto digits_of = [order](const std::string& date) {
     return static_cast<int>(DayOf(date, {order}).year() % 100);
@@ -165,7 +165,7 @@ std::vector<int> DateSurvey::FirstYears(DateOrder order) const {
 }
 
 // Nov-29, Nov-30, Dec-01 are days. As months of years they would step by a year and then not.
-bool DateSurvey::AreDaysWithoutYear() const {
+bool DateInference::AreDaysWithoutYear() const {
   if (!std::ranges::all_of(dates_, IsNamedMonthAndNumber)) return false;
   const auto month = [this](size_t place) { return DayOf(dates_[place], {}).month(); };
   const auto may_be_day = [](const std::string& date) {
