@@ -52,8 +52,8 @@ warpkin_core_layer(snn
   USES base measure index cascade knn pairwise
   LIBRARIES absl::hash)
 warpkin_core_layer(eval
-  SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc scoring.cc
-          snn_control.cc ties.cc tune.cc vote.cc
+  SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc recommend.cc
+          scoring.cc snn_control.cc ties.cc tune.cc vote.cc
   USES base series measure index cascade knn pairwise snn)
 
 # No flag here changes a result; they let the compiler vectorise plain loops.

@@ -7,13 +7,13 @@ add_library(warpkin_report STATIC
   line_chart.cc
   match_picture.cc
   page.cc
-  ranking_study.cc
-  scratch_collection.cc
+  score_figures.cc
   series_pictures.cc
   statistics.cc
-  survey.cc
-  trace.cc
-  warping_study.cc)
+  studies/ranking_study.cc
+  studies/scratch_collection.cc
+  studies/warping_study.cc
+  trace.cc)
 target_link_libraries(warpkin_report
   PUBLIC warpkin_client warpkin_client_base
   PRIVATE warpkin_formats)

@@ -1,8 +1,8 @@
 #include "client/report/collection_report.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -12,72 +12,6 @@
 
 namespace warpkin::report {
 namespace {
-
-struct Findings {
-  std::vector<MeasureScore> scores;
-  Omissions omissions;
-  std::vector<Tuning> tunings;  // Of DTW, and of the elastic measure that errs least.
-};
-
-bool Elastic(const MeasureScore& score) { return !score.comparison().window.empty(); }
-
-// Lower is more worth tuning: elastic measures, then few errors, then a high AUC.
-std::tuple<bool, double, double> Demerit(const MeasureScore& score) {
-  return {!Elastic(score), score.alone.loo_error, -score.alone.mean_roc_auc};
-}
-
-const Evaluation& BetterRanking(const MeasureScore& score) {
-  return *std::ranges::max(score.evaluations(), {}, &Evaluation::mean_roc_auc);
-}
-
-const MeasureScore& BestRanker(const Findings& findings) {
-  return *std::ranges::max_element(findings.scores, {}, [](const MeasureScore& score) {
-    return BetterRanking(score).mean_roc_auc;
-  });
-}
-
-// If no measure has a score, fails as DTW does.
-absl::Status ScoreMeasures(const Subject& subject, const Comparison& parameters,
-                           Findings& findings) {
-  absl::Status dtw_refusal;
-  for (const std::string_view measure : kMeasures) {
-    absl::StatusOr<MeasureScore> score =
-        ScoreMeasure(subject, ComparisonFor(measure, parameters), findings.omissions);
-    if (score.ok()) {
-      findings.scores.push_back(*std::move(score));
-      continue;
-    }
-    // Every collection allows DTW, so there an invalid argument is the request's.
-    const bool disallowed = measure != "dtw" && absl::IsInvalidArgument(score.status());
-    if (!disallowed && !absl::IsFailedPrecondition(score.status())) return score.status();
-    if (measure == "dtw") dtw_refusal = score.status();
-    findings.omissions.Add(measure, score.status());
-  }
-  return findings.scores.empty() ? dtw_refusal : absl::OkStatus();
-}
-
-absl::Status Tune(const Subject& subject, Comparison comparison, Findings& findings) {
-  comparison.window.clear();
-  WK_ASSIGN_OR_RETURN(
-      std::optional<Tuning> tuning,
-      findings.omissions.Tolerate(
-          "The best window for " + comparison.measure,
-          subject.client.Tune(subject.collection, {comparison, subject.sample}, subject.progress)));
-  if (tuning.has_value()) findings.tunings.push_back(*std::move(tuning));
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Findings> Investigate(const Subject& subject, const Comparison& parameters) {
-  Findings findings;
-  // Tuning covers the most cells, so a collection that is too large is refused before other work.
-  WK_RETURN_IF_ERROR(Tune(subject, {.measure = "dtw"}, findings));
-  WK_RETURN_IF_ERROR(ScoreMeasures(subject, parameters, findings));
-  const MeasureScore& leader = *std::ranges::min_element(findings.scores, {}, Demerit);
-  if (Elastic(leader) && leader.comparison().measure != "dtw") {
-    WK_RETURN_IF_ERROR(Tune(subject, leader.comparison(), findings));
-  }
-  return findings;
-}
 
 std::string AsFlags(const Comparison& comparison) {
   std::string flags = "--measure " + comparison.measure;
@@ -89,38 +23,30 @@ std::string AsFlags(const Comparison& comparison) {
   return flags;
 }
 
-std::string AsFlags(const Evaluation& evaluation) {
-  const std::string flags = AsFlags(evaluation.settings.comparison);
-  return evaluation.snn.has_value() ? fmt::format("{} --snn {}", flags, evaluation.snn->s) : flags;
+std::vector<Cell> RowOf(std::string goal, const Recommendation& recommendation) {
+  std::string flags = AsFlags(recommendation.comparison);
+  if (recommendation.snn) flags += fmt::format(" --snn {}", recommendation.snn->s);
+  const std::optional<double> auc = recommendation.mean_roc_auc;
+  return {std::move(goal), std::move(flags), Percent(recommendation.loo_error),
+          auc ? Fixed(*auc, 4) : Cell()};
 }
 
-DataTable Recommendations(const Findings& findings) {
-  // In order of cost, so that the cheapest of equally good settings wins.
-  std::vector<std::pair<double, std::string>> classifiers;
-  for (const MeasureScore& score : findings.scores) {
-    if (!Elastic(score))
-      classifiers.emplace_back(score.alone.loo_error, AsFlags(score.comparison()));
-  }
-  for (const Tuning& tuning : findings.tunings) {
-    classifiers.emplace_back(tuning.curve[tuning.best_window_percent].loo_error,
-                             AsFlags(tuning.settings.comparison));
-  }
-  for (const MeasureScore& score : findings.scores) {
-    for (const Evaluation* evaluation : score.evaluations()) {
-      classifiers.emplace_back(evaluation->loo_error, AsFlags(*evaluation));
-    }
-  }
-  const auto& [error, classifier] =
-      *std::ranges::min_element(classifiers, {}, &std::pair<double, std::string>::first);
-  const Evaluation& ranking = BetterRanking(BestRanker(findings));
-  return {
-      "recommendations",
-      {{"goal", "To"}, {"flags", "Use"}, {"loo_error", "Error"}, {"mean_roc_auc", "AUC"}},
-      {{{"classify"}, classifier, Percent(error), {}},
-       {{"rank"}, AsFlags(ranking), Percent(ranking.loo_error), Fixed(ranking.mean_roc_auc, 4)}}};
+DataTable Recommendations(const MeasureComparison& result) {
+  return {"recommendations",
+          {{"goal", "To"}, {"flags", "Use"}, {"loo_error", "Error"}, {"mean_roc_auc", "AUC"}},
+          {RowOf("classify", result.for_classifying), RowOf("rank", result.for_ranking)}};
 }
 
-std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings) {
+// Empty if no measure is elastic.
+std::string WindowSentence(const std::vector<MeasureScores>& measures) {
+  for (const MeasureScores& scores : measures) {
+    const std::string& window = scores.alone.settings.comparison.window;
+    if (!window.empty()) return fmt::format("The elastic measures use a window of {}. ", window);
+  }
+  return "";
+}
+
+std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings, MeasureColors& colors) {
   LineChart accuracy = AccuracyChart("Accuracy against window");
   LineChart work{.title = "Work against window",
                  .x = accuracy.x,
@@ -135,9 +61,9 @@ std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings) {
     for (auto [chart, points] :
          {std::pair(&accuracy, AccuracyCurve(tuning)), std::pair(&work, shares)}) {
       const int best = tuning.best_window_percent;
-      chart->curves.push_back({measure, points, MeasureColor(measure)});
+      chart->curves.push_back({measure, points, colors.Of(measure)});
       chart->curves.push_back(
-          {fmt::format("best: {}%", best), {points[best]}, MeasureColor(measure), Stroke::kDots});
+          {fmt::format("best: {}%", best), {points[best]}, colors.Of(measure), Stroke::kDots});
     }
   }
   return {Draw(accuracy), Draw(work)};
@@ -145,47 +71,54 @@ std::vector<Figure> DrawTunings(const std::vector<Tuning>& tunings) {
 
 }  // namespace
 
-absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& parameters) {
-  WK_ASSIGN_OR_RETURN(const Findings findings, Investigate(subject, parameters));
-  WK_ASSIGN_OR_RETURN(const auto matrices, DrawMatrices(subject, BestRanker(findings)));
+absl::StatusOr<Page> ReportOn(const RemoteCollection& remote, const CompareOptions& options) {
+  WK_ASSIGN_OR_RETURN(const MeasureComparison result,
+                      remote.client.CompareMeasures(remote.name, options, remote.progress));
+  const auto best_ranker =
+      std::ranges::find(result.measures, result.for_ranking.comparison.measure, MeasureOf);
+  if (best_ranker == result.measures.end()) {
+    return absl::InternalError("the server recommends a measure that it has not scored");
+  }
+  WK_ASSIGN_OR_RETURN(const auto matrices, DrawMatrices(remote, *best_ranker));
+  MeasureColors colors;
+  const Figure sweeps = DrawSweeps("AUC under SNN against s", result.measures, colors);
 
-  Page page("Warpkin report on " + subject.collection);
+  Page page("Warpkin report on " + remote.name);
   page.Paragraph(
-      Describe(findings.scores.front().alone.trial) +
+      Describe(result.trial) +
       ". Error is the share of series whose nearest other series has another label. AUC "
       "is the mean ROC AUC of each series' ranking of all series: 1 puts its whole class "
       "first, and 0.5 is chance.");
   page.Section("Recommended settings");
-  page.Add(Recommendations(findings));
+  page.Add(Recommendations(result));
+  page.Paragraph(fmt::format("To classify: {}. To rank: {}.", result.for_classifying.reason,
+                             result.for_ranking.reason));
   page.Paragraph(
       "These scores come from the series that chose the settings, so expect a little less on new "
       "ones.");
-  if (!findings.tunings.empty()) {
+  if (!result.tunings.empty()) {
     page.Section("The window");
     page.Paragraph(
         "A wider window allows more warping and costs more. The best is the narrowest with the "
         "fewest errors. Curves on this page have gaps where a score would rest on tied distances.");
-    page.Add(DrawTunings(findings.tunings));
+    page.Add(DrawTunings(result.tunings, colors));
   }
   page.Section("The measures, alone and under SNN");
-  const auto elastic = std::ranges::find_if(findings.scores, Elastic);
-  const std::string window =
-      elastic == findings.scores.end()
-          ? ""
-          : fmt::format("The elastic measures use a window of {}. ", elastic->comparison().window);
   page.Paragraph(
-      window +
+      WindowSentence(result.measures) +
       "SNN, the shared-nearest-neighbour distance, is "
       "shown at the neighbourhood size s with the highest AUC. Contrast is the gap between the "
       "mean distances between and within classes, in standard deviations.");
-  page.Add(ScoreTable("measures", findings.scores));
-  findings.omissions.ExplainOn(page);
-  page.Add({DrawSweeps("AUC under SNN against s", findings.scores)});
+  page.Add(ScoreTable("measures", result.measures));
+  for (const Omission& omission : result.omissions) {
+    page.Note(OmissionNote(omission.score, omission.reason));
+  }
+  page.Add({sweeps});
   page.Section("Distances within and between classes");
   page.Paragraph(
       "The less the two overlap, the better a distance separates the classes. Under SNN, pairs "
       "that share no neighbour lie at 1; their bar may be cut, and the legend gives its height.");
-  page.Add(DrawHistograms(findings.scores));
+  page.Add(DrawHistograms(result.measures));
   page.Section("Distance matrices");
   page.Paragraph(
       "Rows and columns are ordered by class and dark is near, so a good distance shows dark "

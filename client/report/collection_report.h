@@ -2,13 +2,12 @@
 
 #include "absl/status/statusor.h"
 #include "client/report/page.h"
-#include "client/report/survey.h"
+#include "client/report/score_figures.h"
 
 namespace warpkin::report {
 
-// Which measure, window and s suit a labelled collection, and the evidence. The measures take
-// their window, epsilon and gap from `parameters`, or else from the collection. One that the
-// collection does not allow is left out, with the reason.
-absl::StatusOr<Page> ReportOn(const Subject& subject, const Comparison& parameters);
+// The page of `warpkin report`: the settings that the server recommends for a labelled collection,
+// and the scores behind them.
+absl::StatusOr<Page> ReportOn(const RemoteCollection& remote, const CompareOptions& options);
 
 }  // namespace warpkin::report

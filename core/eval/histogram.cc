@@ -6,6 +6,38 @@
 #include <utility>
 
 namespace warpkin::core {
+namespace {
+
+struct Moments {
+  double mean = 0;
+  double variance = 0;
+};
+
+// In units of a bin.
+Moments MomentsOf(const std::vector<uint64_t>& bins) {
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+  for (size_t i = 0; i < bins.size(); ++i) {
+    const auto weighted = static_cast<double>(bins[i] * i);
+    count += static_cast<double>(bins[i]);
+    sum += weighted;
+    squares += weighted * static_cast<double>(i);
+  }
+  const double mean = sum / count;
+  return {mean, squares / count - mean * mean};
+}
+
+}  // namespace
+
+std::optional<double> Contrast(const Histogram& histogram) {
+  const Moments within = MomentsOf(histogram.within);
+  const Moments between = MomentsOf(histogram.between);
+  const double deviation = std::sqrt((within.variance + between.variance) / 2);
+  const double contrast = (between.mean - within.mean) / deviation;
+  if (!std::isfinite(contrast)) return std::nullopt;
+  return contrast;
+}
 
 void HistogramBuilder::Widen(double distance) {
   if (distance == 0 || distance < counts_.bin_width * kMaxBins) return;

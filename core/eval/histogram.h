@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,10 @@ struct Histogram {
   std::vector<uint64_t> within;
   std::vector<uint64_t> between;
 };
+
+// The gap between the mean distances between and within classes, in pooled standard deviations.
+// Absent if either side has no pair, or nothing varies.
+std::optional<double> Contrast(const Histogram& histogram);
 
 // Counts distances whose range is not known ahead. The bin width is the least power of two that
 // fits them all, so the result does not depend on the order in which they come.

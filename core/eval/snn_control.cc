@@ -74,10 +74,9 @@ EvaluationPlan SnnControl::Renamed(EvaluationPlan plan) const {
   return plan;
 }
 
-absl::Status SnnControl::Check(const Evaluation& evaluation, const EvaluationPlan& plan,
+absl::Status SnnControl::Check(const Evaluation& evaluation, size_t s, const EvaluationPlan& plan,
                                Job& job) const {
-  WK_ASSIGN_OR_RETURN(const Evaluation control,
-                      SnnEvaluate(*graph_, graph_->s(), Renamed(plan), {}, job));
+  WK_ASSIGN_OR_RETURN(const Evaluation control, SnnEvaluate(*graph_, s, Renamed(plan), {}, job));
   const size_t queries = plan.queries.size();
   const ScorePair aucs{
       .by_id = evaluation.mean_roc_auc, .at_random = control.mean_roc_auc, .queries = queries};

@@ -25,8 +25,12 @@ class SnnControl {
   static absl::StatusOr<SnnControl> Build(const Graph& graph, size_t s, const Filter& voters,
                                           const Progress& progress, Job& job);
 
-  // Refuses an evaluation of the original graph, at the same s, that the control does not bear out.
-  absl::Status Check(const Evaluation& evaluation, const EvaluationPlan& plan, Job& job) const;
+  // The largest neighbourhood that it can judge.
+  size_t s() const { return graph_->s(); }
+
+  // Refuses an evaluation of the original graph at `s` that the control does not bear out.
+  absl::Status Check(const Evaluation& evaluation, size_t s, const EvaluationPlan& plan,
+                     Job& job) const;
 
   // Makes each score of a sweep NaN that the control does not bear out.
   absl::Status Withhold(Sweep& sweep, const EvaluationPlan& plan, Job& job) const;

@@ -65,6 +65,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::Evaluate>("Evaluate", Access::kRead),
       MethodOf<handlers::Tune>("Tune", Access::kRead),
       MethodOf<handlers::SweepSnn>("SweepSnn", Access::kRead),
+      MethodOf<handlers::CompareMeasures>("CompareMeasures", Access::kRead),
       MethodOf<handlers::AppendRecordings>("AppendRecordings", Access::kFull),
       MethodOf<handlers::ReadRecording>("ReadRecording", Access::kRead),
       MethodOf<handlers::Find>("Find", Access::kRead),

@@ -3,6 +3,7 @@ add_library(warpkin_server_db STATIC
   append_token.cc
   catalog.cc
   collection.cc
+  compare_measures.cc
   context.cc
   distances.cc
   errors.cc

@@ -37,18 +37,63 @@ absl::StatusOr<HeldPlan> Plan(const View& view, const core::Comparison& comparis
   return HeldPlan{std::move(plan), std::move(scratch)};
 }
 
-// If ties may bear on SNN scores up to `s`, refuses a primary measure that has no score itself, and
-// otherwise runs judge(control, job).
-template <class Judge>
-absl::Status JudgeSnn(const View& view, size_t s, const core::EvaluationPlan& plan,
-                      const ProgressWriter& writer, const Judge& judge) {
-  const core::Graph& graph = view.whole().graph();
-  if (!core::SnnControl::IsNeeded(graph, s)) return absl::OkStatus();
-  WK_RETURN_IF_ERROR(view.context().Compute(
-      [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, plan, job); }));
-  WK_ASSIGN_OR_RETURN(const HeldControl held, HeldControl::Build(view, s, {}, writer));
-  return view.context().Compute([&](core::Job& job) { return judge(held.control, job); });
-}
+// SNN scores of one comparison. They share a control graph, which is built if ties call for one.
+class SnnScorer {
+ public:
+  SnnScorer(const View& view, const core::Comparison& comparison, const core::EvaluationPlan& plan,
+            const ProgressWriter& writer)
+      : view_(view), comparison_(comparison), plan_(plan), writer_(writer) {}
+
+  absl::StatusOr<core::Evaluation> Evaluate(size_t s) {
+    const Context& context = view_.context();
+    WK_RETURN_IF_ERROR(view_.whole().ObtainGraph(comparison_, s, writer_).status());
+    const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
+      return core::SnnEvaluate(view_.whole().graph(), s, plan_, progress, job);
+    };
+    WK_ASSIGN_OR_RETURN(auto scores, context.RunWithProgress("evaluate", writer_, evaluate));
+    WK_ASSIGN_OR_RETURN(const core::SnnControl* control, ControlFor(s));
+    if (control == nullptr) return scores;
+    WK_RETURN_IF_ERROR(
+        context.Compute([&](core::Job& job) { return control->Check(scores, s, plan_, job); }));
+    return scores;
+  }
+
+  absl::StatusOr<core::Sweep> Sweep(std::optional<size_t> max_s) {
+    constexpr size_t kDefaultMaxS = 200;
+    const size_t s = max_s.value_or(std::min(kDefaultMaxS, view_.size()));
+    const Context& context = view_.context();
+    WK_RETURN_IF_ERROR(view_.whole().ObtainGraph(comparison_, s, writer_).status());
+    const auto sweep = [&](const core::Progress& progress, core::Job& job) {
+      return core::SweepNeighborhoodSize(view_.whole().graph(), s, plan_, progress, job);
+    };
+    WK_ASSIGN_OR_RETURN(core::Sweep scores, context.RunWithProgress("sweep", writer_, sweep));
+    WK_ASSIGN_OR_RETURN(const core::SnnControl* control, ControlFor(s));
+    if (control == nullptr) return scores;
+    WK_RETURN_IF_ERROR(
+        context.Compute([&](core::Job& job) { return control->Withhold(scores, plan_, job); }));
+    return scores;
+  }
+
+ private:
+  // Null if ties cannot bear on scores up to `s`. If they can, refuses a primary measure that has
+  // no score itself.
+  absl::StatusOr<const core::SnnControl*> ControlFor(size_t s) {
+    const core::Graph& graph = view_.whole().graph();
+    if (!core::SnnControl::IsNeeded(graph, s)) return nullptr;
+    if (held_ && held_->control.s() >= s) return &held_->control;
+    held_.reset();  // Its memory is given back before the next one takes any.
+    WK_RETURN_IF_ERROR(view_.context().Compute(
+        [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, plan_, job); }));
+    WK_ASSIGN_OR_RETURN(HeldControl built, HeldControl::Build(view_, s, {}, writer_));
+    return &held_.emplace(std::move(built)).control;
+  }
+
+  const View& view_;
+  const core::Comparison& comparison_;
+  const core::EvaluationPlan& plan_;
+  const ProgressWriter& writer_;
+  std::optional<HeldControl> held_;
+};
 
 absl::StatusOr<core::Evaluation> EvaluatePrimary(const View& view,
                                                  const core::Comparison& comparison,
@@ -62,21 +107,6 @@ absl::StatusOr<core::Evaluation> EvaluatePrimary(const View& view,
   };
   WK_ASSIGN_OR_RETURN(auto scores, context.RunWithProgress("evaluate", writer, evaluate));
   WK_RETURN_IF_ERROR(scores.leave_one_out.Check(comparison));
-  return scores;
-}
-
-absl::StatusOr<core::Evaluation> EvaluateSnn(const View& view, const core::Comparison& comparison,
-                                             size_t s, const core::EvaluationPlan& plan,
-                                             const ProgressWriter& writer) {
-  WK_RETURN_IF_ERROR(view.whole().ObtainGraph(comparison, s, writer).status());
-  const auto evaluate = [&](const core::Progress& progress, core::Job& job) {
-    return core::SnnEvaluate(view.whole().graph(), s, plan, progress, job);
-  };
-  WK_ASSIGN_OR_RETURN(auto scores, view.context().RunWithProgress("evaluate", writer, evaluate));
-  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
-    return control.Check(scores, plan, job);
-  };
-  WK_RETURN_IF_ERROR(JudgeSnn(view, s, plan, writer, judge));
   return scores;
 }
 
@@ -101,10 +131,10 @@ absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distan
                                     const core::Sample& sample, const ProgressWriter& progress) {
   const core::Comparison& comparison = distance.comparison;
   WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, comparison, sample));
-  WK_ASSIGN_OR_RETURN(core::Evaluation scores,
-                      distance.snn
-                          ? EvaluateSnn(view, comparison, distance.snn->s, held.plan, progress)
-                          : EvaluatePrimary(view, comparison, held.plan, progress));
+  WK_ASSIGN_OR_RETURN(
+      core::Evaluation scores,
+      distance.snn ? SnnScorer(view, comparison, held.plan, progress).Evaluate(distance.snn->s)
+                   : EvaluatePrimary(view, comparison, held.plan, progress));
   return Evaluation{held.coverage(), std::move(scores)};
 }
 
@@ -129,19 +159,22 @@ absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison
 absl::StatusOr<Sweep> SweepSnn(const View& view, const core::Comparison& comparison,
                                std::optional<size_t> max_s, const core::Sample& sample,
                                const ProgressWriter& progress) {
-  constexpr size_t kDefaultMaxS = 200;
-  const size_t s = max_s.value_or(std::min(kDefaultMaxS, view.size()));
   WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, comparison, sample));
-  WK_RETURN_IF_ERROR(view.whole().ObtainGraph(comparison, s, progress).status());
-  const auto sweep = [&](const core::Progress& advance, core::Job& job) {
-    return core::SweepNeighborhoodSize(view.whole().graph(), s, held.plan, advance, job);
-  };
-  WK_ASSIGN_OR_RETURN(core::Sweep scores, view.context().RunWithProgress("sweep", progress, sweep));
-  const auto judge = [&](const core::SnnControl& control, core::Job& job) {
-    return control.Withhold(scores, held.plan, job);
-  };
-  WK_RETURN_IF_ERROR(JudgeSnn(view, s, held.plan, progress, judge));
+  SnnScorer scorer(view, comparison, held.plan, progress);
+  WK_ASSIGN_OR_RETURN(core::Sweep scores, scorer.Sweep(max_s));
   return Sweep{held.coverage(), std::move(scores)};
+}
+
+absl::StatusOr<SnnScores> SweepAndEvaluateSnn(const View& view, const core::Comparison& comparison,
+                                              std::optional<size_t> s, const core::Sample& sample,
+                                              const ProgressWriter& progress) {
+  WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, comparison, sample));
+  SnnScorer scorer(view, comparison, held.plan, progress);
+  SnnScores scores;
+  WK_ASSIGN_OR_RETURN(scores.sweep, scorer.Sweep(std::nullopt));
+  scores.s = s.value_or(scores.sweep.BestS());
+  scores.evaluation = scorer.Evaluate(scores.s);
+  return scores;
 }
 
 }  // namespace warpkin::server::db

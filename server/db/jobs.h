@@ -44,6 +44,12 @@ struct Sweep {
   core::Sweep scores;
 };
 
+struct SnnScores {
+  core::Sweep sweep;
+  size_t s = 0;
+  absl::StatusOr<core::Evaluation> evaluation;  // At `s`. It may be refused while the sweep stands.
+};
+
 absl::StatusOr<ReadyGraph> BuildGraph(const View& view, const core::Comparison& comparison,
                                       size_t s, const ProgressWriter& progress);
 
@@ -60,5 +66,11 @@ absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison
 absl::StatusOr<Sweep> SweepSnn(const View& view, const core::Comparison& comparison,
                                std::optional<size_t> max_s, const core::Sample& sample,
                                const ProgressWriter& progress);
+
+// SweepSnn up to its default, and then Evaluate at `s` or else at the best. Cheaper than the two
+// jobs where distances tie, since one control graph judges both.
+absl::StatusOr<SnnScores> SweepAndEvaluateSnn(const View& view, const core::Comparison& comparison,
+                                              std::optional<size_t> s, const core::Sample& sample,
+                                              const ProgressWriter& progress);
 
 }  // namespace warpkin::server::db

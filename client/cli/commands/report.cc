@@ -11,10 +11,10 @@ class ReportCommand : public Command {
   void Declare(Flags& flags) override {
     AddCollectionName(flags, collection_);
     flags.Add("-o,--output", &path_, "The HTML page to write").Value("FILE").Required();
-    AddSampleFlags(flags, sample_);
+    AddSampleFlags(flags, options_.sample);
     flags.Group(kSettingsGroup);
-    AddParameterFlags(flags, parameters_);
-    AddWindowFlag(flags, parameters_);
+    AddParameterFlags(flags, options_.parameters);
+    AddWindowFlag(flags, options_.parameters);
     flags.Example("Find the settings that suit a labelled collection",
                   "report gestures -o gestures.html");
   }
@@ -22,9 +22,8 @@ class ReportCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const auto file, OutputFile::Open(path_));
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    WK_ASSIGN_OR_RETURN(
-        report::Page page,
-        report::ReportOn({client, collection_, sample_, context.ShowProgress()}, parameters_));
+    const report::RemoteCollection remote{client, collection_, context.ShowProgress()};
+    WK_ASSIGN_OR_RETURN(report::Page page, report::ReportOn(remote, options_));
     WK_RETURN_IF_ERROR(file->Write(page.Html()));
     if (path_ != "-") context.Print(page.TakeTables(context.json()));
     return file->Commit();
@@ -33,8 +32,7 @@ class ReportCommand : public Command {
  private:
   std::string collection_;
   std::string path_;
-  Comparison parameters_;
-  Sample sample_{.size = 1'000};
+  CompareOptions options_{.sample = {.size = 1'000}};
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "client/base/errors.h"
 #include "client/base/output_file.h"
 #include "client/cli/command.h"
-#include "client/report/studies.h"
+#include "client/report/studies/studies.h"
 #include "fmt/core.h"
 
 namespace warpkin::cli {
@@ -29,8 +29,7 @@ class StudyCommand : public Command {
         .Value("SET");
     flags.Add("--seed", &seed_, "For generated series and noise (default 0)").Value("N");
     flags.Group("For rankings");
-    flags.Add("--measure", &ranking_.measures, "Compare only this measure")
-        .Choices({report::kMeasures.begin(), report::kMeasures.end()});
+    flags.Add("--measure", &ranking_.measures, "Compare only this measure").Value("MEASURE");
     flags
         .Add("--base-length", &base_length_,
              "Points in a series before noise lengthens it; 0 keeps its own (default 64)")
@@ -43,21 +42,21 @@ class StudyCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const std::vector<report::StudyPart> parts, ChooseParts());
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    report::ScratchCollection lab(client, context.ShowProgress(), folder_, seed_);
+    report::ScratchCollection scratch(client, context.ShowProgress(), folder_, seed_);
     for (const report::StudyPart& part : parts) {
-      for (const std::string& set : part.sets) WK_RETURN_IF_ERROR(lab.CheckExists(set));
+      for (const std::string& set : part.sets) WK_RETURN_IF_ERROR(scratch.CheckExists(set));
     }
     std::unique_ptr<OutputFile> file;
     if (!path_.empty()) {
       WK_ASSIGN_OR_RETURN(file, OutputFile::Open(path_));
     }
     context.Note(fmt::format("Working in the collection {}, which is dropped at the end.",
-                             lab.subject().collection));
+                             scratch.remote().name));
     report::Page page(study_ == "warping"
                           ? "“Everything you know about Dynamic Time Warping is Wrong”, repeated"
                           : "“Quality of Similarity Rankings in Time Series”, repeated");
     for (const report::StudyPart& part : parts) {
-      WK_RETURN_IF_ERROR(part.run(lab, part.sets, page));
+      WK_RETURN_IF_ERROR(part.run(scratch, part.sets, page));
       if (path_ != "-") context.Print(page.TakeTables(context.json()));
       WK_RETURN_IF_ERROR(context.Flush());
     }

@@ -8,22 +8,92 @@ namespace {
 
 using Stub = Connection::Stub;
 
+void EncodeSample(const Sample& sample, v1::Sample& wire) {
+  wire.set_size(sample.size);
+  wire.set_seed(sample.seed);
+}
+
 template <class Request, class Options>
 Request TrialRequest(std::string_view collection, const Options& options) {
   auto request = RequestFor<Request>(collection);
   Encode(options.comparison, *request.mutable_comparison());
-  request.mutable_sample()->set_size(options.sample.size);
-  request.mutable_sample()->set_seed(options.sample.seed);
+  EncodeSample(options.sample, *request.mutable_sample());
   return request;
 }
 
+Trial DecodeTrial(const v1::Trial& wire) {
+  return {wire.labelled_count(), wire.class_count(), wire.query_count(), wire.sampled(),
+          wire.seed()};
+}
+
 template <class Result, class Response>
-Result TrialResult(const Response& response) {
-  const v1::Trial& trial = response.trial();
-  return {.trial = {trial.labelled_count(), trial.class_count(), trial.query_count(),
-                    trial.sampled(), trial.seed()},
-          .seconds = response.seconds(),
-          .settings = Decode(response.settings())};
+Result TrialResult(const Response& wire) {
+  return {.trial = DecodeTrial(wire.trial()),
+          .seconds = wire.seconds(),
+          .settings = Decode(wire.settings())};
+}
+
+Evaluation DecodeEvaluation(const v1::EvaluateResponse& wire) {
+  auto evaluation = TrialResult<Evaluation>(wire);
+  DecodeEcho(wire, evaluation);
+  evaluation.errors = wire.errors();
+  evaluation.loo_error = wire.loo_error();
+  evaluation.mean_roc_auc = wire.mean_roc_auc();
+  const v1::Histogram& histogram = wire.histogram();
+  evaluation.histogram = {histogram.bin_width(), ToVector(histogram.within()),
+                          ToVector(histogram.between())};
+  if (wire.has_contrast()) evaluation.contrast = wire.contrast();
+  return evaluation;
+}
+
+Tuning DecodeTuning(const v1::TuneResponse& wire) {
+  auto tuning = TrialResult<Tuning>(wire);
+  for (const v1::WindowScore& score : wire.curve()) {
+    tuning.curve.push_back(
+        {score.percent(), score.errors(), score.loo_error(), score.cell_share()});
+  }
+  tuning.best_window_percent = wire.best_window_percent();
+  tuning.applied = wire.applied();
+  return tuning;
+}
+
+Sweep DecodeSweep(const v1::SweepSnnResponse& wire) {
+  auto sweep = TrialResult<Sweep>(wire);
+  for (const v1::SnnScore& score : wire.curve()) {
+    sweep.curve.push_back({score.s(), score.mean_roc_auc()});
+  }
+  sweep.best_s = wire.best_s();
+  return sweep;
+}
+
+Recommendation DecodeRecommendation(const v1::Recommendation& wire) {
+  Recommendation recommendation{.comparison = Decode(wire.comparison()),
+                                .loo_error = wire.loo_error(),
+                                .reason = wire.reason()};
+  if (wire.has_snn()) recommendation.snn = Snn{wire.snn().s()};
+  if (wire.has_mean_roc_auc()) recommendation.mean_roc_auc = wire.mean_roc_auc();
+  return recommendation;
+}
+
+MeasureComparison DecodeMeasureComparison(const v1::CompareMeasuresResponse& wire) {
+  MeasureComparison result{.for_classifying = DecodeRecommendation(wire.for_classifying()),
+                           .for_ranking = DecodeRecommendation(wire.for_ranking()),
+                           .trial = DecodeTrial(wire.trial()),
+                           .seconds = wire.seconds()};
+  for (const v1::MeasureScores& measure : wire.measures()) {
+    MeasureScores& scores = result.measures.emplace_back();
+    scores.alone = DecodeEvaluation(measure.alone());
+    if (measure.has_sweep()) scores.sweep = DecodeSweep(measure.sweep());
+    if (measure.has_snn()) scores.snn = DecodeEvaluation(measure.snn());
+  }
+  for (const v1::TuneResponse& tuning : wire.tunings()) {
+    result.tunings.push_back(DecodeTuning(tuning));
+  }
+  for (const v1::Omission& omission : wire.omissions()) {
+    result.omissions.push_back(
+        {omission.measure(), omission.score(), omission.reason(), omission.ties()});
+  }
+  return result;
 }
 
 bool IsWellFormed(const v1::ClassifyResponse& wire) {
@@ -83,15 +153,7 @@ absl::StatusOr<Evaluation> Client::Evaluate(std::string_view collection,
   if (options.snn) Encode(*options.snn, *request.mutable_snn());
   const auto response = connection_->Await(&Stub::Evaluate, request, progress);
   if (!response.ok()) return response.status();
-  auto evaluation = TrialResult<Evaluation>(*response);
-  DecodeEcho(*response, evaluation);
-  evaluation.errors = response->errors();
-  evaluation.loo_error = response->loo_error();
-  evaluation.mean_roc_auc = response->mean_roc_auc();
-  const v1::Histogram& histogram = response->histogram();
-  evaluation.histogram = {histogram.bin_width(), ToVector(histogram.within()),
-                          ToVector(histogram.between())};
-  return evaluation;
+  return DecodeEvaluation(*response);
 }
 
 absl::StatusOr<Tuning> Client::Tune(std::string_view collection, const TuneOptions& options,
@@ -100,14 +162,7 @@ absl::StatusOr<Tuning> Client::Tune(std::string_view collection, const TuneOptio
   request.set_apply(options.apply);
   const auto response = connection_->Await(&Stub::Tune, request, progress);
   if (!response.ok()) return response.status();
-  auto tuning = TrialResult<Tuning>(*response);
-  for (const v1::WindowScore& score : response->curve()) {
-    tuning.curve.push_back(
-        {score.percent(), score.errors(), score.loo_error(), score.cell_share()});
-  }
-  tuning.best_window_percent = response->best_window_percent();
-  tuning.applied = response->applied();
-  return tuning;
+  return DecodeTuning(*response);
 }
 
 absl::StatusOr<Sweep> Client::SweepSnn(std::string_view collection, const SweepOptions& options,
@@ -116,12 +171,22 @@ absl::StatusOr<Sweep> Client::SweepSnn(std::string_view collection, const SweepO
   if (options.max_s) request.set_max_s(*options.max_s);
   const auto response = connection_->Await(&Stub::SweepSnn, request, progress);
   if (!response.ok()) return response.status();
-  auto sweep = TrialResult<Sweep>(*response);
-  for (const v1::SnnScore& score : response->curve()) {
-    sweep.curve.push_back({score.s(), score.mean_roc_auc()});
-  }
-  sweep.best_s = response->best_s();
-  return sweep;
+  return DecodeSweep(*response);
+}
+
+absl::StatusOr<MeasureComparison> Client::CompareMeasures(std::string_view collection,
+                                                          const CompareOptions& options,
+                                                          const ProgressSink& progress) const {
+  auto request = RequestFor<v1::CompareMeasuresRequest>(collection);
+  Encode(options.parameters, *request.mutable_parameters());
+  EncodeSample(options.sample, *request.mutable_sample());
+  for (const std::string& measure : options.measures) request.add_measures(measure);
+  if (options.s) request.set_s(*options.s);
+  request.set_skip_tuning(options.skip_tuning);
+  const auto response = connection_->Await(&Stub::CompareMeasures, request, progress);
+  if (!response.ok()) return response.status();
+  if (response->measures().empty()) return MalformedReply();
+  return DecodeMeasureComparison(*response);
 }
 
 }  // namespace warpkin

@@ -154,6 +154,22 @@ def test_evaluations_agree_with_each_other(stored):
     assert stored.write([np.arange(40)], ids=["later"]).added == 1
 
 
+def test_the_recommended_settings_give_their_scores(client, stored):
+    result = stored.compare_measures(window=3, epsilon=0.3)
+    assert list(result.measures)[:2] == ["euclidean", "manhattan"]
+    assert len(result.measures) == len(client.list_measures())
+    assert result.measures["edr"].alone.settings.epsilon == 0.3
+    assert result.measures["dtw"].alone.contrast == stored.evaluate(window=3).contrast
+    classify, rank = result.for_classifying, result.for_ranking
+    assert stored.evaluate(**classify.keywords).loo_error == classify.loo_error
+    assert stored.evaluate(**rank.keywords).mean_roc_auc == rank.mean_roc_auc
+
+    tied = stored.compare_measures(["dtw", "lcss"], epsilon=0, snn=7, tune=False)
+    assert [(omission.measure, omission.ties) for omission in tied.omissions] == [("lcss", True)]
+    assert tied.measures["dtw"].snn.snn.s == 7
+    assert tied.tunings == []
+
+
 def test_every_result_shows_converts_and_pickles(client, stored, waves, name):
     signal = client.recordings(f"{name}-signal")
     rows_of = [
@@ -172,6 +188,7 @@ def test_every_result_shows_converts_and_pickles(client, stored, waves, name):
         (stored.evaluate(), 1),
         (stored.tune(), 101),
         (stored.sweep_snn(5), 5),
+        (stored.compare_measures("dtw"), 1),
         (signal.append("a", waves[0].ravel()), 1),
         (signal.read("a"), 2400),
         (signal.find(waves[0][0], 2), 2),

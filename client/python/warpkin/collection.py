@@ -9,14 +9,14 @@ from warpkin import _arrays, _input, _matrix, _options, _streams, filters, resul
 from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
 from warpkin._handle import Handle
 from warpkin._matching import Matcher
-from warpkin._options import ComparisonOptions, DistanceOptions, Fields
+from warpkin._options import ComparisonOptions, DistanceOptions, Fields, ParameterOptions
 from warpkin._packed import Columns, count_doubles, integers, series_values
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, enum_number, message_class
 from warpkin._writing import Write
 from warpkin.errors import InvalidArgumentError
 from warpkin.filters import Filter
-from warpkin.results import common, evaluation, search, storage
+from warpkin.results import advice, common, evaluation, search, storage
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -317,6 +317,32 @@ class Collection(Handle):
         """The mean ROC AUC under SNN at every s up to `max_s`; by default 200 at most."""
         fields = {"sample": _sample(sample, seed), "comparison": _options.comparison(comparison)}
         return evaluation.read_sweep(self._long_call("SweepSnn", progress, max_s=max_s, **fields))
+
+    @_options.keywords(ParameterOptions)
+    def compare_measures(
+        self,
+        measures: Sequence[str] = (),
+        *,
+        window: int | str | None = None,
+        snn: int | None = None,
+        tune: bool = True,
+        sample: int | None = None,
+        seed: int = 0,
+        progress: Watcher = False,
+        **parameters: Unpack[ParameterOptions],
+    ) -> results.MeasureComparison:
+        """Scores `measures`, by default all, and recommends settings for classifying and ranking.
+
+        Each is scored alone, and under SNN at the size `snn` or else at its best. With `tune`,
+        other windows are tried too. It changes no setting.
+        """
+        fields = {
+            "measures": [measures] if isinstance(measures, str) else measures,
+            "parameters": _options.comparison({"window": window, **parameters}),
+            "sample": _sample(sample, seed),
+        }
+        reply = self._long_call("CompareMeasures", progress, s=snn, skip_tuning=not tune, **fields)
+        return advice.read_measure_comparison(reply)
 
     @staticmethod
     def _search_options(

@@ -1,9 +1,13 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
+#include <algorithm>
+#include <string>
+
 #include "common/stopwatch.h"
 #include "server/api/decode.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
 #include "server/db/admin.h"
+#include "server/db/compare_measures.h"
 #include "server/db/jobs.h"
 
 namespace warpkin::server::handlers {
@@ -31,6 +35,8 @@ void EncodeScores(const core::Evaluation& evaluation, v1::EvaluateResponse& wire
   bins.set_bin_width(histogram.bin_width);
   bins.mutable_within()->Add(histogram.within.begin(), histogram.within.end());
   bins.mutable_between()->Add(histogram.between.begin(), histogram.between.end());
+  const std::optional<double> contrast = core::Contrast(histogram);
+  if (contrast) wire.set_contrast(*contrast);
 }
 
 void EncodeScores(const db::Tuning& tuning, v1::TuneResponse& wire) {
@@ -51,6 +57,62 @@ void EncodeScores(const core::Sweep& sweep, v1::SweepSnnResponse& wire) {
     point.set_mean_roc_auc(score.mean_roc_auc);
   }
   wire.set_best_s(static_cast<int>(sweep.BestS()));
+}
+
+absl::StatusOr<db::CompareOptions> DecodeOptions(const v1::CompareMeasuresRequest& request) {
+  db::CompareOptions options{.tune = !request.skip_tuning()};
+  WK_ASSIGN_OR_RETURN(options.parameters, DecodeChoice(request.parameters()));
+  if (options.parameters.measure) {
+    return absl::InvalidArgumentError("`parameters` takes no measure; name it in `measures`");
+  }
+  for (const std::string& name : request.measures()) {
+    WK_ASSIGN_OR_RETURN(const core::Measure measure, core::Measure::Parse(name));
+    if (std::ranges::count(options.measures, measure) > 0) {
+      return absl::InvalidArgumentError("the measure " + measure.name() + " is named twice");
+    }
+    options.measures.push_back(measure);
+  }
+  WK_ASSIGN_OR_RETURN(options.sample, DecodeSample(request.sample()));
+  if (request.has_s()) {
+    WK_RETURN_IF_ERROR(RequireAtLeast("s", request.s(), 1));
+    options.s = request.s();
+  }
+  return options;
+}
+
+// Fills the reply of one job within a comparison of measures.
+template <class Scores, class Response>
+void EncodePart(const db::View& view, const core::Comparison& comparison, const Scores& scores,
+                const v1::Trial& trial, Response& wire) {
+  EncodeScores(scores, wire);
+  *wire.mutable_trial() = trial;
+  Encode(view, comparison, *wire.mutable_settings());
+}
+
+void EncodeMeasure(const db::View& view, const core::MeasureScores& scores, const v1::Trial& trial,
+                   v1::MeasureScores& wire) {
+  const core::Comparison& comparison = scores.comparison;
+  EncodePart(view, comparison, scores.alone, trial, *wire.mutable_alone());
+  if (scores.sweep) EncodePart(view, comparison, *scores.sweep, trial, *wire.mutable_sweep());
+  if (!scores.snn) return;
+  EncodeScores(*scores.snn, *wire.mutable_snn());
+  *wire.mutable_snn()->mutable_trial() = trial;
+  Echo(view, {comparison, core::Snn{scores.s}}, *wire.mutable_snn());
+}
+
+void EncodeOmission(const db::Omission& omission, v1::Omission& wire) {
+  wire.set_measure(omission.measure.name());
+  wire.set_score(omission.score);
+  wire.set_reason(std::string(omission.refusal.message()));
+  wire.set_ties(absl::IsFailedPrecondition(omission.refusal));
+}
+
+void EncodeRecommendation(const core::Recommendation& recommendation, v1::Recommendation& wire) {
+  Encode(recommendation.comparison, *wire.mutable_comparison());
+  if (recommendation.s > 0) wire.mutable_snn()->set_s(static_cast<int>(recommendation.s));
+  wire.set_loo_error(recommendation.loo_error);
+  if (recommendation.mean_roc_auc) wire.set_mean_roc_auc(*recommendation.mean_roc_auc);
+  wire.set_reason(recommendation.reason);
 }
 
 // Makes the best window, with what else the request chose, the collection's default.
@@ -131,6 +193,30 @@ absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
   EncodeScores(sweep.scores, response);
   EncodeCoverage(sweep.coverage, sample, *response.mutable_trial());
   Encode(view, distance.comparison, *response.mutable_settings());
+  response.set_seconds(stopwatch.Seconds());
+  return write(response);
+}
+
+absl::Status CompareMeasures(Call& call, const v1::CompareMeasuresRequest& request,
+                             Writer<v1::CompareMeasuresResponse> write) {
+  const Stopwatch stopwatch;
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::CompareOptions options, DecodeOptions(request));
+  WK_ASSIGN_OR_RETURN(const db::MeasureComparison result,
+                      db::CompareMeasures(view, options, ProgressTo(write)));
+  v1::CompareMeasuresResponse response;
+  EncodeCoverage(result.coverage, options.sample, *response.mutable_trial());
+  for (const core::MeasureScores& scores : result.measures) {
+    EncodeMeasure(view, scores, response.trial(), *response.add_measures());
+  }
+  for (const db::Tuning& tuning : result.tunings) {
+    EncodePart(view, tuning.best, tuning, response.trial(), *response.add_tunings());
+  }
+  for (const db::Omission& omission : result.omissions) {
+    EncodeOmission(omission, *response.add_omissions());
+  }
+  EncodeRecommendation(result.for_classifying, *response.mutable_for_classifying());
+  EncodeRecommendation(result.for_ranking, *response.mutable_for_ranking());
   response.set_seconds(stopwatch.Seconds());
   return write(response);
 }

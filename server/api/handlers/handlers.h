@@ -61,6 +61,8 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
 absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write);
 absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
                       Writer<v1::SweepSnnResponse> write);
+absl::Status CompareMeasures(Call& call, const v1::CompareMeasuresRequest& request,
+                             Writer<v1::CompareMeasuresResponse> write);
 
 // recordings.cc
 absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,

@@ -5,7 +5,7 @@
 #include "client/report/heatmap.h"
 #include "client/report/page.h"
 #include "client/report/statistics.h"
-#include "client/report/studies.h"
+#include "client/report/studies/studies.h"
 #include "client/report/trace.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -100,11 +100,6 @@ TEST(StatisticsTest, TheTTestGivesFivePercentAtTheCriticalValues) {
   }
   EXPECT_THAT(PairedTTest(std::vector{0.0, 0.0}), FieldsAre(0, 0, 1));
   EXPECT_NEAR(PairedTTest(std::vector{1.0, 1.0, 1.0}).p, 0, 1e-12);
-}
-
-TEST(StatisticsTest, ContrastIsTheGapInDeviations) {
-  EXPECT_EQ(Contrast({1, {5, 0, 5}, {0, 0, 0, 2, 0, 2}}), 3);
-  EXPECT_EQ(Contrast({1, {0}, {2}}), std::nullopt);
 }
 
 TEST(LengthenTest, KeepsTheOriginalPointsAndMixesNoiseBetweenThem) {

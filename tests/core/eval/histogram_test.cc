@@ -21,5 +21,10 @@ TEST(HistogramTest, DoesNotDependOnTheOrderOfDistances) {
   }
 }
 
+TEST(Contrast, IsTheGapInDeviations) {
+  EXPECT_EQ(Contrast({1, {5, 0, 5}, {0, 0, 0, 2, 0, 2}}), 3);
+  EXPECT_EQ(Contrast({1, {0}, {2}}), std::nullopt);
+}
+
 }  // namespace
 }  // namespace warpkin::core

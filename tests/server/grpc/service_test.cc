@@ -106,12 +106,11 @@ void WriteCertificate(const std::string& path) {
 
 TEST_F(GrpcTest, EveryMethodPassesTheGuard) {
   // A new method is closed to the read-only key until it is listed here.
-  const std::set<std::string> reading = {"GetStatus",      "ListMeasures",  "ListCollections",
-                                         "GetCollection",  "GetSeries",     "ListSeries",
-                                         "Search",         "SearchBatch",   "Distance",
-                                         "DistanceMatrix", "Prepare",       "BuildGraph",
-                                         "Classify",       "Evaluate",      "Tune",
-                                         "SweepSnn",       "ReadRecording", "Find"};
+  const std::set<std::string> reading = {
+      "GetStatus",  "ListMeasures",    "ListCollections", "GetCollection", "GetSeries",
+      "ListSeries", "Search",          "SearchBatch",     "Distance",      "DistanceMatrix",
+      "Prepare",    "BuildGraph",      "Classify",        "Evaluate",      "Tune",
+      "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {

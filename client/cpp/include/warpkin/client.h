@@ -142,6 +142,11 @@ class Client {
   absl::StatusOr<Sweep> SweepSnn(std::string_view collection, const SweepOptions& options = {},
                                  const ProgressSink& progress = {}) const;
 
+  // Scores the measures alone and under SNN, and recommends settings. Fails if none has a score.
+  absl::StatusOr<MeasureComparison> CompareMeasures(std::string_view collection,
+                                                    const CompareOptions& options = {},
+                                                    const ProgressSink& progress = {}) const;
+
   // ---- Recordings
 
   // Appends all of the pieces or none. `source` runs on the calling thread. With `replace`, a

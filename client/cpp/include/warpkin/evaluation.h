@@ -81,6 +81,9 @@ struct Evaluation {
   double seconds = 0;
   Settings settings;
   std::optional<Snn> snn;
+  // The gap between the mean distances between and within classes, in pooled standard deviations.
+  // Absent if either side has no pair, or nothing varies.
+  std::optional<double> contrast;
 };
 
 struct TuneOptions {
@@ -122,6 +125,47 @@ struct Sweep {
   Trial trial;
   double seconds = 0;
   Settings settings;
+};
+
+struct CompareOptions {
+  Comparison parameters;  // Without a measure. Each measure takes those that it has.
+  Sample sample;
+  std::vector<std::string> measures;  // Default: all, the lock-step ones first.
+  std::optional<int> s;               // Where SNN is evaluated. Default: each measure's best.
+  bool skip_tuning = false;
+};
+
+// One measure, alone and under SNN. A score that would rest on ties is absent.
+struct MeasureScores {
+  Evaluation alone;
+  std::optional<Sweep> sweep;
+  std::optional<Evaluation> snn;
+};
+
+// A score that is left out.
+struct Omission {
+  std::string measure;
+  std::string score;  // In words, such as "edr under SNN".
+  std::string reason;
+  bool ties = false;  // Whether it would rest on ties; else the collection does not allow it.
+};
+
+struct Recommendation {
+  Comparison comparison;
+  std::optional<Snn> snn;
+  double loo_error = 0;
+  std::optional<double> mean_roc_auc;  // Only for ranking.
+  std::string reason;
+};
+
+struct MeasureComparison {
+  std::vector<MeasureScores> measures;  // Those that have a score; at least one.
+  std::vector<Tuning> tunings;  // Of the default measure, and of the elastic one that errs least.
+  std::vector<Omission> omissions;
+  Recommendation for_classifying;  // The fewest leave-one-out errors.
+  Recommendation for_ranking;      // The highest mean ROC AUC.
+  Trial trial;
+  double seconds = 0;  // Of the whole call. Its parts give none.
 };
 
 }  // namespace warpkin

@@ -1,5 +1,6 @@
 """What calls return. Each result has `to_pandas()` and a short `repr`."""
 
+from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, Recommendation
 from warpkin.results.common import Comparison, Report, Settings, Snn
 from warpkin.results.evaluation import Classification, Evaluation, Sweep, Trial, Tuning
 from warpkin.results.measures import Measure, MeasureList, Parameter
@@ -37,11 +38,15 @@ __all__ = [
     "Matches",
     "MatchesBatch",
     "Measure",
+    "MeasureComparison",
     "MeasureList",
+    "MeasureScores",
     "Neighbors",
     "NeighborsBatch",
+    "Omission",
     "Parameter",
     "Prepared",
+    "Recommendation",
     "Recording",
     "Report",
     "SeriesInfo",

@@ -98,12 +98,13 @@ class Evaluation(Record):
     """Leave-one-out error and mean ROC AUC.
 
     `within` and `between` count the distances to series of the same and of other classes, in bins
-    of `bin_width` from 0.
+    of `bin_width` from 0. `contrast` is the gap between their means, in standard deviations.
     """
 
     loo_error: float
     errors: int
     mean_roc_auc: float
+    contrast: float | None
     trial: Trial
     seconds: float
     settings: Settings
@@ -117,6 +118,7 @@ def read_evaluation(reply: Message) -> Evaluation:
     return Evaluation._read(
         reply,
         trial=Trial._read(reply.trial),
+        contrast=reply.contrast if reply.HasField("contrast") else None,
         bin_width=reply.histogram.bin_width,
         within=integers(reply.histogram.within),
         between=integers(reply.histogram.between),

@@ -5,7 +5,8 @@
 
 #include "client/formats/generate.h"
 #include "client/report/statistics.h"
-#include "client/report/studies.h"
+#include "client/report/studies/omissions.h"
+#include "client/report/studies/studies.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
@@ -35,15 +36,15 @@ Published PublishedFor(const std::string& set) {
 Cell FromPaper(std::optional<double> share) { return share.has_value() ? Percent(*share) : Cell(); }
 
 // The shares of matrix cells that 1-NN searches compute, by the LB_Keogh scan and by the cascade.
-absl::StatusOr<std::array<double, 2>> CellShares(const Subject& subject,
+absl::StatusOr<std::array<double, 2>> CellShares(const RemoteCollection& remote,
                                                  const std::vector<Query>& queries,
                                                  const std::string& window) {
   std::array<double, 2> shares = {};
   for (const Pruning pruning : {Pruning::kKeoghOnly, Pruning::kCascade}) {
     Report total;
-    WK_RETURN_IF_ERROR(subject.client.SearchBatch(
-        subject.collection, SourceOf(queries),
-        {.comparison = {.window = window}, .pruning = pruning}, [&](const Answer& answer) {
+    WK_RETURN_IF_ERROR(remote.client.SearchBatch(
+        remote.name, SourceOf(queries), {.comparison = {.window = window}, .pruning = pruning},
+        [&](const Answer& answer) {
           total += answer.report;
           return absl::OkStatus();
         }));
@@ -53,7 +54,7 @@ absl::StatusOr<std::array<double, 2>> CellShares(const Subject& subject,
   return shares;
 }
 
-absl::Status CompareWindows(ScratchCollection& lab, const std::vector<std::string>& sets,
+absl::Status CompareWindows(ScratchCollection& scratch, const std::vector<std::string>& sets,
                             Page& page) {
   DataTable errors{"errors",
                    {{"set", "Set"},
@@ -72,16 +73,16 @@ absl::Status CompareWindows(ScratchCollection& lab, const std::vector<std::strin
   std::vector<Figure> figures;
   Omissions omissions;
   for (const std::string& set : sets) {
-    WK_ASSIGN_OR_RETURN(std::vector<Series> series, lab.Read(set));
+    WK_ASSIGN_OR_RETURN(std::vector<Series> series, scratch.Read(set));
     std::vector<Query> queries;
     queries.reserve(series.size());
     for (const Series& one : series) queries.push_back({.id = one.id});
-    WK_RETURN_IF_ERROR(lab.Load(std::move(series)));
-    WK_ASSIGN_OR_RETURN(const auto tuned, omissions.Tolerate(set, lab.Tune()));
+    WK_RETURN_IF_ERROR(scratch.Load(std::move(series)));
+    WK_ASSIGN_OR_RETURN(const auto tuned, omissions.Tolerate(set, scratch.Tune()));
     if (!tuned.has_value()) continue;
     const Tuning& tuning = *tuned;
     WK_ASSIGN_OR_RETURN(const auto shares,
-                        CellShares(lab.subject(), queries, tuning.settings.comparison.window));
+                        CellShares(scratch.remote(), queries, tuning.settings.comparison.window));
     const Published paper = PublishedFor(set);
     const int best = tuning.best_window_percent;
     const Cell window = Percent(best / 100.0, 0);
@@ -112,7 +113,7 @@ absl::Status CompareWindows(ScratchCollection& lab, const std::vector<std::strin
   return absl::OkStatus();
 }
 
-absl::Status CompareLengths(ScratchCollection& lab, const std::vector<std::string>& sets,
+absl::Status CompareLengths(ScratchCollection& scratch, const std::vector<std::string>& sets,
                             Page& page) {
   DataTable table{"lengths",
                   {{"set", "Set"},
@@ -124,12 +125,12 @@ absl::Status CompareLengths(ScratchCollection& lab, const std::vector<std::strin
   std::vector<Figure> figures;
   Omissions omissions;
   for (const std::string& set : sets) {
-    WK_ASSIGN_OR_RETURN(const std::vector<Series> series, lab.Read(set, /*vary_lengths=*/true));
-    WK_RETURN_IF_ERROR(lab.Load(series));
-    WK_ASSIGN_OR_RETURN(const auto resampled, omissions.Tolerate(set, lab.Tune()));
+    WK_ASSIGN_OR_RETURN(const std::vector<Series> series, scratch.Read(set, /*vary_lengths=*/true));
+    WK_RETURN_IF_ERROR(scratch.Load(series));
+    WK_ASSIGN_OR_RETURN(const auto resampled, omissions.Tolerate(set, scratch.Tune()));
     if (!resampled.has_value()) continue;
-    WK_RETURN_IF_ERROR(lab.Load(series, {.lengths = Lengths::kNative}));
-    WK_ASSIGN_OR_RETURN(const auto native, omissions.Tolerate(set, lab.Tune()));
+    WK_RETURN_IF_ERROR(scratch.Load(series, {.lengths = Lengths::kNative}));
+    WK_ASSIGN_OR_RETURN(const auto native, omissions.Tolerate(set, scratch.Tune()));
     if (!native.has_value()) continue;
     std::vector<double> differences(native->curve.size());
     std::ranges::transform(native->curve, resampled->curve, differences.begin(), std::minus(),
@@ -158,23 +159,24 @@ absl::Status CompareLengths(ScratchCollection& lab, const std::vector<std::strin
 }
 
 // The shares of CellShares as a collection doubles from its least size.
-absl::StatusOr<std::array<Curve, 2>> Grow(ScratchCollection& lab, formats::Generator generator) {
+absl::StatusOr<std::array<Curve, 2>> Grow(ScratchCollection& scratch,
+                                          formats::Generator generator) {
   std::vector<Query> queries;
   for (uint64_t i = 0; i < kGrowthQueries; ++i) {
     queries.push_back(
-        {.values =
-             formats::Generate(generator, lab.seed(), kMostGrowthSize + i, kGrowthLength).values});
+        {.values = formats::Generate(generator, scratch.seed(), kMostGrowthSize + i, kGrowthLength)
+                       .values});
   }
-  const Subject& subject = lab.subject();
+  const RemoteCollection& remote = scratch.remote();
   std::array<Curve, 2> curves;
   std::vector<Series> series;
   for (uint64_t size = kLeastGrowthSize; size <= kMostGrowthSize; size *= 2) {
     while (series.size() < size) {
-      series.push_back(formats::Generate(generator, lab.seed(), series.size(), kGrowthLength));
+      series.push_back(formats::Generate(generator, scratch.seed(), series.size(), kGrowthLength));
       series.back().id = std::to_string(series.size());
     }
-    WK_RETURN_IF_ERROR(lab.Load(series, {.comparison = {.window = "5%"}}));
-    WK_ASSIGN_OR_RETURN(const auto shares, CellShares(subject, queries, ""));
+    WK_RETURN_IF_ERROR(scratch.Load(series, {.comparison = {.window = "5%"}}));
+    WK_ASSIGN_OR_RETURN(const auto shares, CellShares(remote, queries, ""));
     for (size_t i = 0; i < curves.size(); ++i) {
       curves[i].points.push_back({static_cast<double>(size), 100 * shares[i]});
     }
@@ -182,7 +184,7 @@ absl::StatusOr<std::array<Curve, 2>> Grow(ScratchCollection& lab, formats::Gener
   return curves;
 }
 
-absl::Status MeasureGrowth(ScratchCollection& lab, const std::vector<std::string>& sets,
+absl::Status MeasureGrowth(ScratchCollection& scratch, const std::vector<std::string>& sets,
                            Page& page) {
   DataTable table{"growth", {{"series", "Series"}}};
   for (uint64_t size = kLeastGrowthSize; size <= kMostGrowthSize; size *= 2) {
@@ -196,7 +198,7 @@ absl::Status MeasureGrowth(ScratchCollection& lab, const std::vector<std::string
   for (const std::string& set : sets) {
     const std::optional<formats::Generator> generator = formats::GeneratorNamed(set);
     if (!generator.has_value()) continue;
-    WK_ASSIGN_OR_RETURN(auto curves, Grow(lab, *generator));
+    WK_ASSIGN_OR_RETURN(auto curves, Grow(scratch, *generator));
     const std::string_view color = Color(chart.curves.size() / 2);
     for (size_t i = 0; i < curves.size(); ++i) {
       const bool scan = i == 0;

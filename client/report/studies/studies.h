@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "client/report/scratch_collection.h"
+#include "client/report/studies/scratch_collection.h"
 
 namespace warpkin::report {
 
@@ -12,12 +12,12 @@ namespace warpkin::report {
 std::vector<StudyPart> WarpingStudy();
 
 struct RankingOptions {
-  std::vector<std::string> measures;  // Empty for all six.
+  std::vector<std::string> measures;  // Empty for all that the server has.
   int base_length = 64;  // What series are resampled to before noise is added. 0 keeps their own.
 };
 
 // Bernecker et al., "Quality of Similarity Rankings in Time Series".
-std::vector<StudyPart> RankingStudy(RankingOptions options);
+std::vector<StudyPart> RankingStudy(const RankingOptions& options);
 
 // The first channel of `values` interpolated to `base_length` x `factor` points. Every `factor`-th
 // point stays, and each other one is, with probability `noise_share`, replaced by uniform noise of

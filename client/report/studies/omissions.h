@@ -8,14 +8,15 @@
 
 #include "absl/status/statusor.h"
 #include "client/report/page.h"
+#include "client/report/score_figures.h"
 
 namespace warpkin::report {
 
 // What a page leaves out because the server gives no score for it, and why.
 class Omissions {
  public:
-  void Add(std::string_view what, const absl::Status& refusal) {
-    notes_.push_back(std::string(what) + " is left out: " + std::string(refusal.message()) + ".");
+  void Add(std::string_view score, std::string_view reason) {
+    notes_.push_back(OmissionNote(score, reason));
   }
 
   // `result`, or nothing if the data allow no score. Any other failure stays one.
@@ -23,7 +24,7 @@ class Omissions {
   absl::StatusOr<std::optional<T>> Tolerate(std::string_view what, absl::StatusOr<T> result) {
     if (result.ok()) return std::optional<T>(*std::move(result));
     if (!absl::IsFailedPrecondition(result.status())) return result.status();
-    Add(what, result.status());
+    Add(what, std::string(result.status().message()));
     return std::optional<T>();
   }
 

@@ -1,4 +1,4 @@
-#include "client/report/scratch_collection.h"
+#include "client/report/studies/scratch_collection.h"
 
 #include <filesystem>
 #include <iterator>
@@ -22,10 +22,7 @@ constexpr uint64_t kGeneratedCount = 600;
 
 ScratchCollection::ScratchCollection(const Client& client, ProgressSink progress,
                                      std::string folder, uint64_t seed)
-    : subject_{client,
-               fmt::format("study-{:08x}", std::random_device()()),
-               {},
-               std::move(progress)},
+    : remote_{client, fmt::format("study-{:08x}", std::random_device()()), std::move(progress)},
       folder_(std::move(folder)),
       seed_(seed) {}
 
@@ -68,18 +65,18 @@ absl::StatusOr<std::vector<Series>> ScratchCollection::Read(const std::string& s
 
 absl::Status ScratchCollection::Clear() {
   if (!std::exchange(loaded_, false)) return absl::OkStatus();
-  return subject_.client.DropCollection(subject_.collection);
+  return remote_.client.DropCollection(remote_.name);
 }
 
 absl::Status ScratchCollection::Load(std::vector<Series> series, const Settings& settings) {
   WK_RETURN_IF_ERROR(Clear());
-  WK_RETURN_IF_ERROR(subject_.client.CreateCollection(subject_.collection, settings).status());
+  WK_RETURN_IF_ERROR(remote_.client.CreateCollection(remote_.name, settings).status());
   loaded_ = true;
-  return subject_.client.Write(subject_.collection, std::move(series)).status();
+  return remote_.client.Write(remote_.name, std::move(series)).status();
 }
 
 absl::StatusOr<Tuning> ScratchCollection::Tune() const {
-  return subject_.client.Tune(subject_.collection, {}, subject_.progress);
+  return remote_.client.Tune(remote_.name, {}, remote_.progress);
 }
 
 }  // namespace warpkin::report

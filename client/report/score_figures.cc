@@ -1,7 +1,6 @@
-#include "client/report/survey.h"
+#include "client/report/score_figures.h"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -20,21 +19,14 @@ double Total(const std::vector<uint64_t>& bins) {
   return std::accumulate(bins.begin(), bins.end(), 0.0);
 }
 
-// In units of a bin.
-std::pair<double, double> MeanAndVariance(const std::vector<uint64_t>& bins) {
-  double sum = 0;
-  double squares = 0;
-  for (size_t i = 0; i < bins.size(); ++i) {
-    sum += static_cast<double>(bins[i] * i);
-    squares += static_cast<double>(bins[i] * i) * static_cast<double>(i);
-  }
-  const double mean = sum / Total(bins);
-  return {mean, squares / Total(bins) - mean * mean};
+// Alone, and then under SNN if that has a score.
+std::vector<const Evaluation*> EvaluationsOf(const MeasureScores& scores) {
+  if (!scores.snn.has_value()) return {&scores.alone};
+  return {&scores.alone, &*scores.snn};
 }
 
 Cell ContrastCell(const Evaluation& evaluation) {
-  const std::optional<double> contrast = Contrast(evaluation.histogram);
-  return contrast.has_value() ? Fixed(*contrast, 2) : Cell();
+  return evaluation.contrast.has_value() ? Fixed(*evaluation.contrast, 2) : Cell();
 }
 
 // The outline of bars whose heights are percentages of all pairs in `bins`, none above `ceiling`.
@@ -86,9 +78,9 @@ Figure DrawHistogram(const Evaluation& evaluation) {
 }
 
 // Labelled series at even steps through the classes.
-absl::StatusOr<std::vector<SeriesInfo>> SpreadOverClasses(const Subject& subject) {
+absl::StatusOr<std::vector<SeriesInfo>> SpreadOverClasses(const RemoteCollection& remote) {
   std::vector<SeriesInfo> labelled;
-  WK_RETURN_IF_ERROR(subject.client.List(subject.collection, {}, [&](const SeriesInfo& info) {
+  WK_RETURN_IF_ERROR(remote.client.List(remote.name, {}, [&](const SeriesInfo& info) {
     if (!info.label.empty()) labelled.push_back({info.id, info.label});
     return absl::OkStatus();
   }));
@@ -104,49 +96,21 @@ absl::StatusOr<std::vector<SeriesInfo>> SpreadOverClasses(const Subject& subject
 
 }  // namespace
 
-Comparison ComparisonFor(std::string_view measure, const Comparison& parameters) {
-  Comparison comparison{.measure = std::string(measure)};
-  if (measure != "euclidean" && measure != "manhattan") comparison.window = parameters.window;
-  if (measure == "edr" || measure == "lcss") comparison.epsilon = parameters.epsilon;
-  if (measure == "erp") comparison.gap = parameters.gap;
-  return comparison;
+std::string_view MeasureColors::Of(const std::string& measure) {
+  const auto index = static_cast<size_t>(std::ranges::find(measures_, measure) - measures_.begin());
+  if (index == measures_.size()) measures_.push_back(measure);
+  return Color(index);
 }
 
-std::vector<const Evaluation*> MeasureScore::evaluations() const {
-  if (!snn.has_value()) return {&alone};
-  return {&alone, &*snn};
+const std::string& MeasureOf(const MeasureScores& scores) {
+  return scores.alone.settings.comparison.measure;
 }
 
-absl::StatusOr<MeasureScore> ScoreMeasure(const Subject& subject, const Comparison& comparison,
-                                          Omissions& omissions, std::optional<int> s) {
-  const auto& [client, collection, sample, progress] = subject;
-  const std::string under_snn = comparison.measure + " under SNN";
-  MeasureScore score;
-  WK_ASSIGN_OR_RETURN(score.alone,
-                      client.Evaluate(collection, {comparison, std::nullopt, sample}, progress));
-  WK_ASSIGN_OR_RETURN(
-      score.sweep,
-      omissions.Tolerate(
-          under_snn, client.SweepSnn(collection, {comparison, std::nullopt, sample}, progress)));
-  if (!score.sweep.has_value()) return score;
-  const Snn snn{s.value_or(score.sweep->best_s)};
-  WK_ASSIGN_OR_RETURN(
-      score.snn,
-      omissions.Tolerate(fmt::format("{} at s = {}", under_snn, snn.s),
-                         client.Evaluate(collection, {comparison, snn, sample}, progress)));
-  return score;
+std::string OmissionNote(std::string_view score, std::string_view reason) {
+  return fmt::format("{} is left out: {}.", score, reason);
 }
 
-std::optional<double> Contrast(const Histogram& histogram) {
-  const auto [within_mean, within_variance] = MeanAndVariance(histogram.within);
-  const auto [between_mean, between_variance] = MeanAndVariance(histogram.between);
-  const double contrast =
-      (between_mean - within_mean) / std::sqrt((within_variance + between_variance) / 2);
-  if (!std::isfinite(contrast)) return std::nullopt;
-  return contrast;
-}
-
-DataTable ScoreTable(std::string key, const std::vector<MeasureScore>& scores) {
+DataTable ScoreTable(std::string key, const std::vector<MeasureScores>& measures) {
   DataTable table{std::move(key),
                   {{"measure", "Measure"},
                    {"loo_error", "Error"},
@@ -156,9 +120,9 @@ DataTable ScoreTable(std::string key, const std::vector<MeasureScore>& scores) {
                    {"snn_loo_error", "SNN error"},
                    {"snn_mean_roc_auc", "SNN AUC"},
                    {"snn_contrast", "SNN contrast"}}};
-  for (const MeasureScore& score : scores) {
-    std::vector<Cell>& row = table.rows.emplace_back(1, score.comparison().measure);
-    for (const Evaluation* evaluation : score.evaluations()) {
+  for (const MeasureScores& scores : measures) {
+    std::vector<Cell>& row = table.rows.emplace_back(1, MeasureOf(scores));
+    for (const Evaluation* evaluation : EvaluationsOf(scores)) {
       if (evaluation->snn.has_value()) row.push_back(Whole(evaluation->snn->s));
       row.insert(row.end(), {Percent(evaluation->loo_error), Fixed(evaluation->mean_roc_auc, 4),
                              ContrastCell(*evaluation)});
@@ -166,10 +130,6 @@ DataTable ScoreTable(std::string key, const std::vector<MeasureScore>& scores) {
     row.resize(table.columns.size(), Fixed(kNoScore, 0));
   }
   return table;
-}
-
-std::string_view MeasureColor(std::string_view measure) {
-  return Color(static_cast<size_t>(std::ranges::find(kMeasures, measure) - kMeasures.begin()));
 }
 
 std::vector<Point> AccuracyCurve(const Tuning& tuning) {
@@ -187,20 +147,21 @@ LineChart AccuracyChart(std::string title) {
           .y = {.label = "leave-one-out accuracy", .unit = "%"}};
 }
 
-Figure DrawSweeps(std::string title, const std::vector<MeasureScore>& scores) {
+Figure DrawSweeps(std::string title, const std::vector<MeasureScores>& measures,
+                  MeasureColors& colors) {
   LineChart chart{.title = std::move(title),
                   .x = {.label = "s (dashed: the measure alone)", .min = 0, .whole = true},
                   .y = {.label = "mean ROC AUC"},
                   .width = 1'000,
                   .height = 300};
-  for (const MeasureScore& score : scores) {
-    if (!score.sweep.has_value()) continue;
-    const std::string& measure = score.comparison().measure;
-    Curve curve{measure, {}, MeasureColor(measure)};
-    for (const SnnScore& at : score.sweep->curve) {
+  for (const MeasureScores& scores : measures) {
+    if (!scores.sweep.has_value()) continue;
+    const std::string& measure = MeasureOf(scores);
+    Curve curve{measure, {}, colors.Of(measure)};
+    for (const SnnScore& at : scores.sweep->curve) {
       curve.points.push_back({static_cast<double>(at.s), at.mean_roc_auc});
     }
-    const double alone = score.alone.mean_roc_auc;
+    const double alone = scores.alone.mean_roc_auc;
     chart.curves.push_back(
         {"", {{0, alone}, {curve.points.back().x, alone}}, curve.color, Stroke::kDashed});
     chart.curves.push_back(std::move(curve));
@@ -208,22 +169,22 @@ Figure DrawSweeps(std::string title, const std::vector<MeasureScore>& scores) {
   return Draw(chart);
 }
 
-std::vector<Figure> DrawHistograms(const std::vector<MeasureScore>& scores) {
+std::vector<Figure> DrawHistograms(const std::vector<MeasureScores>& measures) {
   std::vector<Figure> figures;
-  figures.reserve(scores.size());
-  for (const MeasureScore& score : scores) {
+  figures.reserve(measures.size());
+  for (const MeasureScores& scores : measures) {
     std::vector<Figure> column;
-    for (const Evaluation* evaluation : score.evaluations())
+    for (const Evaluation* evaluation : EvaluationsOf(scores))
       column.push_back(DrawHistogram(*evaluation));
     figures.push_back(Grid(column, 1));
   }
   return figures;
 }
 
-absl::StatusOr<std::vector<Figure>> DrawMatrices(const Subject& subject,
-                                                 const MeasureScore& score) {
-  WK_ASSIGN_OR_RETURN(const std::vector<SeriesInfo> spread, SpreadOverClasses(subject));
-  MatrixOptions options{.comparison = score.comparison()};
+absl::StatusOr<std::vector<Figure>> DrawMatrices(const RemoteCollection& remote,
+                                                 const MeasureScores& scores) {
+  WK_ASSIGN_OR_RETURN(const std::vector<SeriesInfo> spread, SpreadOverClasses(remote));
+  MatrixOptions options{.comparison = scores.alone.settings.comparison};
   std::vector<std::string> labels;
   for (const SeriesInfo& info : spread) {
     options.rows.push_back({.id = info.id});
@@ -231,12 +192,12 @@ absl::StatusOr<std::vector<Figure>> DrawMatrices(const Subject& subject,
   }
   options.columns = options.rows;
   std::vector<Figure> figures;
-  for (const Evaluation* evaluation : score.evaluations()) {
+  for (const Evaluation* evaluation : EvaluationsOf(scores)) {
     options.snn = evaluation->snn;
     std::vector<std::vector<double>> rows;
-    WK_RETURN_IF_ERROR(subject.client.DistanceMatrix(
-        subject.collection, options, [](const MatrixHeader&) { return absl::OkStatus(); },
-        SinkInto(rows), subject.progress));
+    WK_RETURN_IF_ERROR(remote.client.DistanceMatrix(
+        remote.name, options, [](const MatrixHeader&) { return absl::OkStatus(); }, SinkInto(rows),
+        remote.progress));
     figures.push_back(DrawHeatmap(fmt::format("{}, {} series", TitleOf(*evaluation), labels.size()),
                                   rows, labels));
   }

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/report/page.h"
-#include "client/report/survey.h"
+#include "client/report/score_figures.h"
 
 namespace warpkin::report {
 
@@ -22,7 +22,7 @@ class ScratchCollection {
   ~ScratchCollection();
 
   // The scratch collection.
-  const Subject& subject() const { return subject_; }
+  const RemoteCollection& remote() const { return remote_; }
   uint64_t seed() const { return seed_; }
 
   // Refuses a name that is neither a generator's nor that of a set in the folder.
@@ -41,7 +41,7 @@ class ScratchCollection {
   absl::Status Clear();
   std::string PathOf(const std::string& set, std::string_view half) const;
 
-  Subject subject_;
+  RemoteCollection remote_;
   std::string folder_;
   uint64_t seed_;
   bool loaded_ = false;
