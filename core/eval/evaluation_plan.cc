@@ -35,7 +35,11 @@ double CellsPerQuery(const Settings& settings, const Comparison& comparison,
   double cells = 0;
   for (const SeriesPtr& series : labelled) {
     const int own = length(series);
-    cells += static_cast<double>(BandFor(comparison, average, own).Cells(average, own));
+    // A lock-step measure has no band for unequal lengths; the evaluation itself refuses those.
+    const uint64_t pair_cells = comparison.measure.takes_window()
+                                    ? BandFor(comparison, average, own).Cells(average, own)
+                                    : static_cast<uint64_t>(own);
+    cells += static_cast<double>(pair_cells);
   }
   return cells * settings.channels;
 }

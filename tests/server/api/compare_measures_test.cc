@@ -59,6 +59,17 @@ TEST_F(CompareMeasuresTest, SaysWhatItLeavesOutAndWhy) {
   EXPECT_REFUSED(client().CompareMeasures("c", options), kFailedPrecondition, "cannot tell");
 }
 
+TEST_F(CompareMeasuresTest, LeavesOutLockStepMeasuresWhereLengthsDiffer) {
+  std::vector<Series> series = Walks(20, 30);
+  series[0].values.data.resize(7);
+  Store(series, {.create = true, .settings = {.lengths = Lengths::kNative}});
+  EXPECT_REFUSED(client().Evaluate("c", {{"euclidean"}}), kInvalidArgument, "length");
+  const MeasureComparison result = client().CompareMeasures("c").value();
+  EXPECT_EQ(result.measures.front().alone.settings.comparison.measure, "dtw");
+  EXPECT_THAT(result.omissions.at(0),
+              testing::FieldsAre("euclidean", "euclidean", HasSubstr("length"), false));
+}
+
 TEST_F(CompareMeasuresTest, RefusesBadRequests) {
   Store(Walks(10, 8));
   const auto compare = [&](const CompareOptions& options) {
