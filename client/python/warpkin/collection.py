@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from warpkin import _arrays, _input, _matrix, _options, _streams, filters, results
 from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
@@ -336,9 +336,11 @@ class Collection(Handle):
         Each is scored alone, and under SNN at the size `snn` or else at its best. With `tune`,
         other windows are tried too. It changes no setting.
         """
+        comparison = ComparisonOptions(window=window)
+        comparison.update(cast(ComparisonOptions, parameters))
         fields = {
             "measures": [measures] if isinstance(measures, str) else measures,
-            "parameters": _options.comparison({"window": window, **parameters}),
+            "parameters": _options.comparison(comparison),
             "sample": _sample(sample, seed),
         }
         reply = self._long_call("CompareMeasures", progress, s=snn, skip_tuning=not tune, **fields)
