@@ -25,5 +25,5 @@ add_library(warpkin_server_db STATIC
   view.cc
   write.cc)
 target_link_libraries(warpkin_server_db
-  PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::synchronization
-  PRIVATE absl::str_format absl::time)
+  PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::base
+  PRIVATE absl::str_format)

@@ -7,7 +7,6 @@
 #include "absl/memory/memory.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/db/errors.h"
@@ -99,7 +98,7 @@ absl::Status Catalog::Load(const core::Interruption& interruption) {
 }
 
 CollectionPtr Catalog::Find(const std::string& name) const {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   const auto found = collections_.find(name);
   return found == collections_.end() ? nullptr : found->second;
 }
@@ -112,13 +111,13 @@ absl::StatusOr<CollectionPtr> Catalog::Get(const std::string& name) const {
 
 std::vector<CollectionPtr> Catalog::List() const {
   std::vector<CollectionPtr> all;
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   for (const auto& [name, collection] : collections_) all.push_back(collection);
   return all;
 }
 
 size_t Catalog::size() const {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   return collections_.size();
 }
 
@@ -133,30 +132,27 @@ absl::StatusOr<std::unique_ptr<Catalog::Edit>> Catalog::BeginEdit(
 
 CollectionPtr Catalog::Add(const std::string& name, Version first) {
   auto collection = std::make_shared<Collection>(name, std::move(first), scheduler_, budget_);
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   collections_[name] = collection;
   return collection;
 }
 
 void Catalog::Remove(const std::string& name) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   collections_.erase(name);
 }
 
 bool Catalog::TryClaim(const std::string& name) {
-  const absl::Time give_up = absl::Now() + absl::Milliseconds(20);
-  const absl::MutexLock lock(&mutex_);
-  while (claimed_.contains(name)) {
-    const bool timed_out = released_.WaitWithDeadline(&mutex_, give_up);
-    if (timed_out) return false;
-  }
-  claimed_.insert(name);
-  return true;
+  const core::MutexLock lock(mutex_);
+  if (claimed_.contains(name)) released_.WaitFor(mutex_, std::chrono::milliseconds(20));
+  return claimed_.insert(name).second;
 }
 
 void Catalog::Release(const std::string& name) {
-  const absl::MutexLock lock(&mutex_);
-  claimed_.erase(name);
+  {
+    const core::MutexLock lock(mutex_);
+    claimed_.erase(name);
+  }
   released_.SignalAll();
 }
 

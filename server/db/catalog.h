@@ -11,8 +11,8 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "common/stopwatch.h"
+#include "core/base/mutex.h"
 #include "core/base/scheduler.h"
 #include "server/db/collection.h"
 #include "server/db/commit_listeners.h"
@@ -105,8 +105,8 @@ class Catalog {
   MemoryBudget budget_;
   CommitListeners listeners_;
 
-  mutable absl::Mutex mutex_;
-  absl::CondVar released_;
+  mutable core::Mutex mutex_;
+  core::CondVar released_;
   std::set<std::string> claimed_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, CollectionPtr> collections_ ABSL_GUARDED_BY(mutex_);
 };

@@ -19,7 +19,7 @@ Collection::Collection(std::string name, Version first, core::Scheduler& schedul
 Collection::~Collection() { budget_.RemoveGraphs(graphs_); }
 
 VersionPtr Collection::Current() const {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   return current_;
 }
 
@@ -32,7 +32,7 @@ CollectionInfo Collection::Describe() const {
                       .points = version->points,
                       .memory_bytes = version->MemoryBytes(),
                       .graphs = ListGraphs()};
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   info.totals = totals_;
   return info;
 }
@@ -41,7 +41,7 @@ void Collection::Publish(Version next) {
   share_.Set(next.MemoryBytes());
   // Declared before the lock, so that readers do not wait while the old version is freed.
   VersionPtr version = std::make_shared<const Version>(std::move(next));
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   current_.swap(version);
 }
 
@@ -52,7 +52,7 @@ core::GraphCache& Collection::Graphs() {
 }
 
 void Collection::AddToTotals(const Totals& more) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   totals_.queries += more.queries;
   totals_.stats += more.stats;
   totals_.seconds += more.seconds;

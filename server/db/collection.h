@@ -6,7 +6,7 @@
 
 #include "absl/base/call_once.h"
 #include "absl/base/thread_annotations.h"
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "core/snn/graph_cache.h"
 #include "server/db/collection_info.h"
 #include "server/db/memory_budget.h"
@@ -37,7 +37,7 @@ class Collection {
   const std::string name_;
   MemoryBudget& budget_;
   MemoryBudget::Share share_;
-  mutable absl::Mutex mutex_;
+  mutable core::Mutex mutex_;
   VersionPtr current_ ABSL_GUARDED_BY(mutex_);
   Totals totals_ ABSL_GUARDED_BY(mutex_);
   absl::once_flag graphs_counted_;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 
 namespace warpkin::server::db {
 
@@ -29,7 +29,7 @@ class CommitListeners {
   class Subscription {
    public:
     Subscription(CommitListeners& listeners, Listener listener) : owner_(listeners) {
-      const absl::MutexLock lock(&owner_.mutex_);
+      const core::MutexLock lock(owner_.mutex_);
       place_ = owner_.listeners_.insert(owner_.listeners_.end(), std::move(listener));
     }
     Subscription(const Subscription&) = delete;
@@ -37,7 +37,7 @@ class CommitListeners {
 
     // Waits for a call of the listener that is under way.
     ~Subscription() {
-      const absl::MutexLock lock(&owner_.mutex_);
+      const core::MutexLock lock(owner_.mutex_);
       owner_.listeners_.erase(place_);
     }
 
@@ -47,12 +47,12 @@ class CommitListeners {
   };
 
   void Tell(const Commit& commit) {
-    const absl::MutexLock lock(&mutex_);
+    const core::MutexLock lock(mutex_);
     for (const Listener& listener : listeners_) listener(commit);
   }
 
  private:
-  absl::Mutex mutex_;
+  core::Mutex mutex_;
   std::list<Listener> listeners_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -16,7 +16,7 @@ double Mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); 
 
 absl::Status MemoryBudget::Share::Resize(size_t bytes) {
   if (bytes == bytes_) return absl::OkStatus();
-  const absl::MutexLock lock(&budget_.mutex_);
+  const core::MutexLock lock(budget_.mutex_);
   if (bytes > bytes_) WK_RETURN_IF_ERROR(budget_.MakeRoom(bytes - bytes_, use_));
   budget_.Recount(use_, bytes_, bytes);
   bytes_ = bytes;
@@ -25,25 +25,25 @@ absl::Status MemoryBudget::Share::Resize(size_t bytes) {
 
 void MemoryBudget::Share::Set(size_t bytes) {
   if (bytes == bytes_) return;
-  const absl::MutexLock lock(&budget_.mutex_);
+  const core::MutexLock lock(budget_.mutex_);
   budget_.Recount(use_, bytes_, bytes);
   bytes_ = bytes;
 }
 
 size_t MemoryBudget::Used() const {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   size_t used = data_ + scratch_;
   for (const HeldGraph& graph : Graphs()) used += graph.info.memory_bytes;
   return used;
 }
 
 void MemoryBudget::AddGraphs(core::GraphCache& cache, ListGraphs list) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   caches_.try_emplace(&cache, std::move(list));
 }
 
 void MemoryBudget::RemoveGraphs(core::GraphCache& cache) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   caches_.erase(&cache);
 }
 

@@ -9,7 +9,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
-#include "absl/synchronization/mutex.h"
+#include "core/base/mutex.h"
 #include "core/snn/graph_cache.h"
 
 namespace warpkin::server::db {
@@ -63,7 +63,7 @@ class MemoryBudget {
   void Recount(Use use, size_t old_bytes, size_t new_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const size_t limit_;
-  mutable absl::Mutex mutex_;
+  mutable core::Mutex mutex_;
   size_t data_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t scratch_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<core::GraphCache*, ListGraphs> caches_ ABSL_GUARDED_BY(mutex_);
