@@ -18,5 +18,3 @@ add_executable(warpkin-server flags.cc logging.cc main.cc)
 target_compile_definitions(warpkin-server PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin-server
   PRIVATE warpkin_core_kernel warpkin_server CLI11::CLI11 nlohmann_json::nlohmann_json)
-# These run once, at start.
-set_source_files_properties(flags.cc logging.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -64,10 +64,14 @@ bool AnyLabelled(Queries queries) {
 absl::StatusOr<std::vector<Answer>> LocalShard::Search(Queries queries,
                                                        const core::SearchOptions& options,
                                                        core::ErrorTally& tally) {
-  core::SearchOptions asked = options;
-  asked.count_ties = AnyLabelled(queries);
+  if (AnyLabelled(queries) && !options.count_ties) {
+    core::SearchOptions with_ties = options;
+    with_ties.count_ties = true;
+    return Search(queries, with_ties, tally);
+  }
   return context_.Compute([&](core::Job& job) -> absl::StatusOr<std::vector<Answer>> {
-    WK_ASSIGN_OR_RETURN(const auto found, core::Search(snapshot(), ForEngine(queries), asked, job));
+    WK_ASSIGN_OR_RETURN(const auto found,
+                        core::Search(snapshot(), ForEngine(queries), options, job));
     TallyNearest(queries, found, tally);
     return WithOwnIds(found, job);
   });
