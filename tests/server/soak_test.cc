@@ -7,6 +7,7 @@
 #include <iostream>
 #include <map>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "tests/server/fixture.h"
@@ -135,7 +136,9 @@ TEST_F(SoakTest, ManyClientsGetRightAnswersInLevelMemory) {
   }
   std::cout << "allocated KiB: " << testing::PrintToString(allocated)
             << "\nresident KiB: " << testing::PrintToString(resident) << "\n";
-  EXPECT_LE(allocated.back(), allocated[kRounds / 2] * 11 / 10);
+  // Allocated memory rises and falls, as deleted series wait for their segments to be merged.
+  const int64_t early_peak = std::ranges::max(std::span(allocated).first(kRounds / 2));
+  EXPECT_LE(allocated.back(), early_peak * 11 / 10);
   EXPECT_LE(resident.back(), resident[kRounds / 2] * 11 / 10);
 
   size_t kept = 0;
