@@ -97,6 +97,13 @@ class Tenant {
   std::map<std::string, std::vector<double>> model_;
 };
 
+// A sanitizer has its own allocator, which holds freed memory back.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kSanitized = true;
+#else
+constexpr bool kSanitized = false;
+#endif
+
 int64_t ResidentKibibytes() {
   int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -138,8 +145,10 @@ TEST_F(SoakTest, ManyClientsGetRightAnswersInLevelMemory) {
             << "\nresident KiB: " << testing::PrintToString(resident) << "\n";
   // Allocated memory rises and falls, as deleted series wait for their segments to be merged.
   const int64_t early_peak = std::ranges::max(std::span(allocated).first(kRounds / 2));
-  EXPECT_LE(allocated.back(), early_peak * 11 / 10);
-  EXPECT_LE(resident.back(), resident[kRounds / 2] * 11 / 10);
+  if (!kSanitized) {
+    EXPECT_LE(allocated.back(), early_peak * 11 / 10);
+    EXPECT_LE(resident.back(), resident[kRounds / 2] * 11 / 10);
+  }
 
   size_t kept = 0;
   for (const Tenant& tenant : tenants) kept += tenant.size();
