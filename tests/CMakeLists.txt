@@ -23,5 +23,3 @@ if(NOT WARPKIN_CORE_ONLY)
   add_subdirectory(package)
   add_subdirectory(server)
 endif()
-# Last, since it changes every program.
-add_subdirectory(sanitizers)

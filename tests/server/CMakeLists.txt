@@ -11,7 +11,7 @@ warpkin_test(server_test
           api/fuzz_requests.cc api/guard_test.cc api/keys_test.cc api/limits_test.cc
           api/measures_test.cc api/methods_test.cc api/random_requests_test.cc
           api/recording_test.cc api/search_test.cc api/series_test.cc api/tag_test.cc
-          db/commit_test.cc db/filter_text_test.cc db/shard_test.cc
+          db/filter_text_test.cc db/shard_test.cc
           grpc/service_test.cc program_test.cc soak_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite OpenSSL::Crypto)
 target_compile_definitions(server_test PRIVATE
@@ -19,6 +19,10 @@ target_compile_definitions(server_test PRIVATE
   WARPKIN_EXAMPLE_PROGRAM="$<TARGET_FILE:warpkin-example>")
 add_dependencies(server_test warpkin-server warpkin-example)
 set_tests_properties(server_test PROPERTIES TIMEOUT 300)
+
+warpkin_test(concurrency_test
+  SOURCES api/concurrency_test.cc db/commit_test.cc
+  LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite)
 
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/cpp/examples/nearest.cc)
 target_link_libraries(warpkin-example PRIVATE warpkin::client)

@@ -97,8 +97,8 @@ class Tenant {
   std::map<std::string, std::vector<double>> model_;
 };
 
-// A sanitizer has its own allocator, which holds freed memory back.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+// AddressSanitizer has its own allocator, which holds freed memory back.
+#ifdef __SANITIZE_ADDRESS__
 constexpr bool kSanitized = true;
 #else
 constexpr bool kSanitized = false;

@@ -5,4 +5,4 @@ add_library(warpkin_server_sqlite STATIC
   transaction.cc upgrade.cc upkeep.cc write_behind.cc)
 target_link_libraries(warpkin_server_sqlite
   PUBLIC warpkin_server_store
-  PRIVATE absl::cleanup absl::strings absl::synchronization SQLite::SQLite3)
+  PRIVATE absl::cleanup absl::strings SQLite::SQLite3)

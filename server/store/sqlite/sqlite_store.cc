@@ -12,8 +12,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/synchronization/mutex.h"
 #include "common/status_macros.h"
+#include "core/base/mutex.h"
 #include "server/store/sqlite/commit_counter.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/folder.h"
@@ -107,7 +107,7 @@ class SqliteStore final : public Store {
   absl::StatusOr<int64_t> Commit(const Change& change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Folder folder_;
-  absl::Mutex mutex_;
+  core::Mutex mutex_;
   CommitCounter counter_ ABSL_GUARDED_BY(mutex_);
   std::optional<WriteBehind> write_behind_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Connection> connection_ ABSL_GUARDED_BY(mutex_);
@@ -128,7 +128,7 @@ SqliteStore::~SqliteStore() {
 }
 
 absl::Status SqliteStore::Open() {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   WK_ASSIGN_OR_RETURN(std::unique_ptr<Connection> opened, folder_.OpenStore());
   WK_ASSIGN_OR_RETURN(const int64_t stored, ReadCommitCount(*opened));
   sequence_ = std::max(stored, counter_.found());
@@ -153,7 +153,7 @@ absl::Status SqliteStore::Open() {
 
 absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection)>& take,
                                const std::function<bool()>& stop) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   Connection& connection = *connection_;
   if (lost_commits_ > 0) return InFolder(folder_.path(), DamageError({LostWrites()}));
   std::future<absl::Status> structure = std::async(std::launch::async, [&] {
@@ -168,7 +168,7 @@ absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection
 }
 
 absl::StatusOr<std::vector<std::string>> SqliteStore::DropDamaged() {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   Connection& connection = *connection_;
   std::vector<std::string> dropped;
   const auto drop = [&](Transaction& transaction) {
@@ -182,7 +182,7 @@ absl::StatusOr<std::vector<std::string>> SqliteStore::DropDamaged() {
 }
 
 absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   return CommitAndTidy(change, size);
 }
 
@@ -247,7 +247,7 @@ std::string SqliteStore::LostWrites() const {
 
 absl::StatusOr<std::optional<AppendReceipt>> SqliteStore::FindReceipt(std::string_view collection,
                                                                       std::string_view token) {
-  const absl::MutexLock lock(&mutex_);
+  const core::MutexLock lock(mutex_);
   // After a fault, nobody can say whether a receipt that is found will last.
   WK_RETURN_IF_ERROR(RequireSoundDisk());
   const absl::StatusOr<CollectionRow> row =
