@@ -1,7 +1,7 @@
 #include "client/formats/tables/table_ids.h"
 
 #include <algorithm>
-#include <string_view>
+#include <utility>
 
 #include "client/formats/cells/dates.h"
 
@@ -60,8 +60,10 @@ std::optional<int> FindIdOfPoints(const TableSample& sample, const FreeColumns& 
   std::vector<int> texts = Texts(free);
   if (texts.size() == 1 && sample.width() == 3 && time.columns().size() == 1) return texts[0];
   std::erase_if(texts, [&](int column) { return IsCalendar(sample, free, column); });
-  std::ranges::stable_partition(texts,
-                                [&](int column) { return free.role(column) != Role::kChannel; });
+  // One that is named like a channel comes last.
+  std::ranges::sort(texts, {}, [&](int column) {
+    return std::pair(free.role(column) == Role::kChannel, column);
+  });
   const auto is_key = [&](int column) { return MayBeKey(sample, free, column, values.front()); };
   if (texts.size() == 1 && values.size() == 1 && is_key(texts[0])) return texts[0];
   // Rows that share their times are told apart by text that changes.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iterator>
 #include <tuple>
 #include <unordered_set>
 #include <utility>
@@ -55,6 +54,19 @@ Part PartAfter(Part part) {
   if (part == Part::kMonth) return Part::kDay;
   if (part < Part::kHour) return Part::kHour;
   return part == Part::kHour ? Part::kMinute : Part::kSecond;
+}
+
+// A part of a date in `year`, with the mark that stands before it.
+std::string SpellPart(Part part, int number, int year) {
+  if (part == Part::kYear) return fmt::format("{:02}", number);
+  if (part == Part::kQuarter) return fmt::format("-{}-1", 3 * number - 2);
+  if (part == Part::kWeek) return fmt::format("-W{}", number);
+  if (part == Part::kDayOfYear) {
+    const absl::CivilDay day(year, 1, number);
+    return fmt::format("-{}-{}", day.year() == year ? day.month() : 0, day.day());
+  }
+  if (part < Part::kHour) return fmt::format("-{}", number);
+  return fmt::format("{}{:02}", part == Part::kHour ? ' ' : ':', number);
 }
 
 TimeKind KindOfTime(std::string_view cell) { return ParseAnyTime(cell).value_or(Time()).kind; }
@@ -229,32 +241,19 @@ std::string_view TimeColumns::Join(std::span<const std::string_view> cells,
     const auto column = static_cast<size_t>(columns_[i]);
     const std::string_view cell = column < cells.size() ? cells[column] : "";
     const Part part = parts_[i];
-    const bool last = i + 1 == columns_.size();
     const bool is_text = part == Part::kDate || part == Part::kTimeOfDay;
     const std::optional<int> number = is_text ? std::nullopt : NumberOfPart(cell);
-    const auto out = std::back_inserter(buffer);
     if (part == Part::kDate) {
       buffer = DatePart(cell);
     } else if (!number) {
       buffer.append(" ").append(cell.empty() ? "?" : cell);
-    } else if (part == Part::kYear) {
-      year = *number;
-      fmt::format_to(out, "{:02}", year);
-    } else if (part == Part::kQuarter) {
-      fmt::format_to(out, "-{}-1", 3 * *number - 2);
-    } else if (part == Part::kWeek) {
-      fmt::format_to(out, "-W{}", *number);
-    } else if (part == Part::kDayOfYear) {
-      const absl::CivilDay day(year, 1, *number);
-      fmt::format_to(out, "-{}-{}", day.year() == year ? day.month() : 0, day.day());
-    } else if (part < Part::kHour) {
-      fmt::format_to(out, "-{}{}", *number, part == Part::kMonth && last ? "-1" : "");
-    } else if (part == Part::kHour) {
-      fmt::format_to(out, " {:02}{}", *number, last ? ":00" : "");
     } else {
-      fmt::format_to(out, ":{:02}", *number);
+      if (part == Part::kYear) year = *number;
+      buffer += SpellPart(part, *number, year);
     }
   }
+  if (parts_.back() == Part::kMonth) buffer += "-1";
+  if (parts_.back() == Part::kHour) buffer += ":00";
   return buffer;
 }
 
