@@ -23,7 +23,7 @@ warpkin_core_layer(series
   USES base
   LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::str_format absl::strings absl::time)
 warpkin_core_layer(measure
-  SOURCES comparison.cc window.cc
+  SOURCES amount.cc comparison.cc spacing.cc window.cc
   USES series)
 warpkin_core_layer(kernel
   SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc quantizer.cc sliding.cc

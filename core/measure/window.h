@@ -1,18 +1,18 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/measure/amount.h"
 
 namespace warpkin::core {
 
 // How far a warping path may leave the diagonal: a radius in samples, a percentage, or freely.
 class Window {
  public:
-  static Window Radius(int samples) { return {false, samples}; }
-  static Window Percent(int whole) { return {true, whole * kPartsPerPercent}; }
+  static Window Radius(int samples) { return Window(Amount::Points(samples)); }
+  static Window Percent(int whole) { return Window(Amount::Percent(whole)); }
   static Window Full() { return Percent(100); }
 
   // Reads "12", "5%", "2.5%" or "full". Anything else is INVALID_ARGUMENT with a hint.
@@ -27,13 +27,9 @@ class Window {
   bool operator==(const Window&) const = default;
 
  private:
-  // Percentages are whole millionths, so that no binary rounding decides a radius.
-  static constexpr int64_t kPartsPerPercent = 1'000'000;
+  explicit Window(Amount amount) : amount_(amount) {}
 
-  Window(bool relative, int64_t amount) : relative_(relative), amount_(amount) {}
-
-  bool relative_;
-  int64_t amount_;
+  Amount amount_;
 };
 
 }  // namespace warpkin::core
