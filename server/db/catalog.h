@@ -21,6 +21,8 @@
 
 namespace warpkin::server::db {
 
+class Node;
+
 inline constexpr size_t kMaxCollections = 1'000;
 inline constexpr size_t kMaxNameBytes = 128;
 
@@ -85,6 +87,11 @@ class Catalog {
   absl::StatusOr<std::unique_ptr<Edit>> BeginEdit(const std::string& name,
                                                   const core::Interruption& interruption);
 
+  // Null unless this process is a node of a cluster. If it is, the catalog holds only the node's
+  // shard of each collection, and may be behind the store.
+  Node* node() const { return node_; }
+  void set_node(Node* node) { node_ = node; }
+
   Store& store() { return *store_; }
   core::Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& budget() { return budget_; }
@@ -104,6 +111,7 @@ class Catalog {
   core::Scheduler scheduler_;
   MemoryBudget budget_;
   CommitListeners listeners_;
+  Node* node_ = nullptr;
 
   mutable core::Mutex mutex_;
   core::CondVar released_;
