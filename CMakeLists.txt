@@ -8,6 +8,7 @@ option(WARPKIN_CLIENT_ONLY "Build the C++ client library alone" ${inside_another
 option(WARPKIN_CORE_ONLY "Build the engine alone, without gRPC" OFF)
 cmake_dependent_option(WARPKIN_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
                        "NOT WARPKIN_CLIENT_ONLY" OFF)
+set(WARPKIN_CONDA_PREFIX "" CACHE PATH "A conda prefix whose libraries are installed with the programs")
 
 include(cmake/compiler.cmake)
 

@@ -10,5 +10,10 @@ if(WARPKIN_CCACHE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${WARPKIN_CCACHE})
 endif()
 
+# Highway 1.0 compiles its NEON code only with the crypto extension, though the kernels use none of it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  add_compile_options(-march=armv8-a+crypto)
+endif()
+
 # A fused multiply-add rounds differently, and answers must not depend on the CPU.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)

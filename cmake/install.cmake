@@ -2,6 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME client)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/warpkin)
 set_target_properties(warpkin_client PROPERTIES EXPORT_NAME client)
 set_target_properties(warpkin_messages PROPERTIES EXPORT_NAME messages)
@@ -23,19 +24,32 @@ if(WARPKIN_CLIENT_ONLY)
   return()
 endif()
 
-set_target_properties(warpkin warpkin-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
+if(WARPKIN_CONDA_PREFIX)
+  set_target_properties(warpkin warpkin-server PROPERTIES INSTALL_RPATH $ORIGIN/../lib/warpkin)
+  install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY
+    COMMAND \"${PROJECT_SOURCE_DIR}/cmake/bundle-libraries\" \"${WARPKIN_CONDA_PREFIX}\"
+            \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/lib/warpkin\"
+            \"$<TARGET_FILE:warpkin>\" \"$<TARGET_FILE:warpkin-server>\")")
+else()
+  set_target_properties(warpkin warpkin-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 install(TARGETS warpkin warpkin-server)
 install(DIRECTORY docs TYPE DOC)
 
 # Only the package writes outside the prefix.
 install(FILES cmake/deb/warpkin.service DESTINATION /lib/systemd/system
         COMPONENT service EXCLUDE_FROM_ALL)
+install(PROGRAMS cmake/deb/make-key cmake/deb/start DESTINATION lib/warpkin
+        COMPONENT service EXCLUDE_FROM_ALL)
 install(FILES cmake/deb/defaults DESTINATION /etc/default RENAME warpkin
         COMPONENT service EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_INSTALL_CMAKE_PROJECTS
-    ${PROJECT_BINARY_DIR} warpkin Unspecified / ${PROJECT_BINARY_DIR} warpkin service /)
+    ${PROJECT_BINARY_DIR} warpkin programs /
+    ${PROJECT_BINARY_DIR} warpkin service /
+    ${PROJECT_SOURCE_DIR}/build-client warpkin client /)
 set(CPACK_PACKAGE_CONTACT "The Warpkin project")
 set(CPACK_PACKAGE_DESCRIPTION
     "The server with its systemd unit, the command line and the C++ client library.")

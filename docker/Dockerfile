@@ -1,7 +1,11 @@
 # From the project's root: docker build -f docker/Dockerfile -t warpkin .
 ARG BASE=docker.io/library/debian:bookworm-slim
+ARG MICROMAMBA=docker.io/mambaorg/micromamba:2
+
+FROM ${MICROMAMBA} AS micromamba
 
 FROM ${BASE} AS build
+COPY --from=micromamba /bin/micromamba /usr/local/bin/
 WORKDIR /src
 COPY scripts/install-packages scripts/
 COPY scripts/packages scripts/packages
@@ -15,7 +19,7 @@ COPY --from=build /src/build/warpkin_*.deb /tmp/
 RUN useradd --uid 7411 --user-group --home-dir /var/lib/warpkin --shell /usr/sbin/nologin warpkin \
  && apt-get -qq update \
  && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends /tmp/warpkin_*.deb \
- && rm -r /tmp/warpkin_*.deb /var/lib/apt/lists/* \
+ && rm -r /tmp/warpkin_*.deb /etc/warpkin /var/lib/apt/lists/* \
  && apt-get clean \
  && install -d -o warpkin -g warpkin -m 700 /var/lib/warpkin
 COPY docker/entrypoint /usr/local/bin/warpkin-entrypoint

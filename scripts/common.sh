@@ -50,11 +50,12 @@ search_sample() {
   "$@" --json search sample --id cbf-1:0 -k 3 | grep -o '"neighbors":\[{[^]]*]'
 }
 
-# Writes a minimal Debian 12 to .cache/bookworm.tar, once.
+# Writes a slim Debian 12 to .cache/bookworm.tar, once.
 make_base() {
   scripts/install-packages image
   [[ ! -f .cache/bookworm.tar ]] || return 0
-  mmdebstrap --quiet --variant=apt bookworm "$work/bookworm.tar"
+  mmdebstrap --quiet --variant=apt --dpkgopt='path-exclude=/usr/share/locale/*' \
+    --dpkgopt='path-exclude=/usr/share/man/*' bookworm "$work/bookworm.tar"
   mkdir -p .cache
   mv "$work/bookworm.tar" .cache/
 }
