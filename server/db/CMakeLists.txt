@@ -21,9 +21,10 @@ add_library(warpkin_server_db STATIC
   searcher.cc
   series_write.cc
   tie_judge.cc
+  upkeep.cc
   version.cc
   view.cc
   write.cc)
 target_link_libraries(warpkin_server_db
   PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::base
-  PRIVATE absl::str_format)
+  PRIVATE absl::str_format spdlog::spdlog)

@@ -94,6 +94,7 @@ absl::Status Catalog::Load(const core::Interruption& interruption) {
   const auto stop = [&] { return interruption && !interruption().ok(); };
   WK_RETURN_IF_ERROR(store_->Load(take, stop));
   TrimHeap();
+  upkeep_.Start();
   return absl::OkStatus();
 }
 

@@ -17,6 +17,7 @@
 #include "server/db/collection.h"
 #include "server/db/commit_listeners.h"
 #include "server/db/memory_budget.h"
+#include "server/db/upkeep.h"
 #include "server/store/store.h"
 
 namespace warpkin::server::db {
@@ -73,7 +74,7 @@ class Catalog {
 
   Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget);
 
-  // Indexes what the store holds. Call it once, before anything else.
+  // Indexes what the store holds. Call it once, before anything else. It starts the upkeep.
   absl::Status Load(const core::Interruption& interruption);
 
   // Null if there is no such collection.
@@ -96,6 +97,7 @@ class Catalog {
   core::Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& budget() { return budget_; }
   CommitListeners& listeners() { return listeners_; }
+  Upkeep& upkeep() { return upkeep_; }
   double uptime_seconds() const { return uptime_.Seconds(); }
 
  private:
@@ -117,6 +119,8 @@ class Catalog {
   core::CondVar released_;
   std::set<std::string> claimed_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, CollectionPtr> collections_ ABSL_GUARDED_BY(mutex_);
+
+  Upkeep upkeep_;  // Last, so that it stops before anything that its chores use goes.
 };
 
 }  // namespace warpkin::server::db
