@@ -144,6 +144,12 @@ int64_t Recording::FirstAtOrAfter(double time) const {
   return chunk_start + in_chunk;
 }
 
+Recording Recording::WithMetadata(Metadata metadata) const {
+  Recording changed = *this;
+  changed.metadata_ = std::move(metadata);
+  return changed;
+}
+
 size_t Recording::MemoryBytes() const {
   const size_t numbers_a_point = channels_ + (clock_ == Clock::kNone ? 0 : 1);
   return core::MemoryBytes(Series{metadata_, {}}) + chunks_.size() * 2 * sizeof(Chunk) +

@@ -35,6 +35,9 @@ class Recording {
   // of a value out of range or of a time that does not follow the one before it.
   absl::StatusOr<Recording> Appended(ValuesView values, std::span<const double> times) const;
 
+  // The same points under another label and tags.
+  Recording WithMetadata(Metadata metadata) const;
+
   // Copies one channel's points from `start` on. The range must lie within the recording.
   void Read(int channel, int64_t start, std::span<double> out) const;
   Values Read(int64_t start, int count) const;

@@ -78,6 +78,11 @@ class Transaction {
   virtual absl::Status DeleteRecordings(std::string_view collection,
                                         std::span<const std::string> ids) = 0;
 
+  // Gives each series or recording the label and the tags of the entry with its id, in place of
+  // those that it has, and leaves its points. Ids are distinct; those not there are ignored.
+  virtual absl::Status Relabel(std::string_view collection,
+                               std::span<const core::Metadata> entries) = 0;
+
   // Stores the points that `grown` has beyond those of the stored recording with its id.
   virtual absl::Status AppendRecording(std::string_view collection,
                                        const core::Recording& grown) = 0;

@@ -94,13 +94,17 @@ absl::Status Statement::RunWithChecksum(std::initializer_list<Field> fields) {
 }
 
 bool Statement::Intact() const {
+  return ChecksumWith({}) == Integer(sqlite3_column_count(handle_.get()) - 1);
+}
+
+int64_t Statement::ChecksumWith(std::initializer_list<Field> first) const {
   const int last = sqlite3_column_count(handle_.get()) - 1;
-  int64_t checksum = 0;
-  for (int column = 0; column < last; ++column) {
+  int64_t checksum = Checksum(first);
+  for (auto column = static_cast<int>(first.size()); column < last; ++column) {
     const bool is_integer = sqlite3_column_type(handle_.get(), column) == SQLITE_INTEGER;
     checksum = ExtendChecksum(checksum, is_integer ? Field(Integer(column)) : Field(Bytes(column)));
   }
-  return checksum == Integer(last);
+  return checksum;
 }
 
 int64_t Statement::Integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }

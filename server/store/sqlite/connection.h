@@ -36,6 +36,9 @@ class Statement {
   // Whether the row's last column is the checksum of the others.
   bool Intact() const;
 
+  // The checksum that the row would have with `first` in its first columns.
+  int64_t ChecksumWith(std::initializer_list<Field> first) const;
+
   int64_t Integer(int column) const;
   std::string_view Bytes(int column) const;  // Valid until the statement moves on.
 

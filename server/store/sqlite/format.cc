@@ -28,6 +28,9 @@ constexpr char kSeriesSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
   checksum INTEGER);)";
 
+constexpr char kRelabelsSql[] = R"(
+CREATE TABLE $0 (id TEXT PRIMARY KEY, label TEXT, tags BLOB, checksum INTEGER) WITHOUT ROWID;)";
+
 constexpr char kRecordingsSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, clock TEXT,
   length INTEGER, checksum INTEGER);
@@ -97,8 +100,14 @@ absl::Status WriteCommitCount(Connection& connection, int64_t count) {
 }
 
 std::string CollectionRow::CreateTablesSql() const {
-  if (kind == CollectionKind::kSeries) return absl::Substitute(kSeriesSql, series_table());
+  if (kind == CollectionKind::kSeries) {
+    return absl::Substitute(kSeriesSql, series_table()) + RelabelsTableSql();
+  }
   return absl::Substitute(kRecordingsSql, recordings_table(), pieces_table()) + ReceiptsTableSql();
+}
+
+std::string CollectionRow::RelabelsTableSql() const {
+  return absl::Substitute(kRelabelsSql, relabels_table());
 }
 
 std::string CollectionRow::ReceiptsTableSql() const {
@@ -106,7 +115,9 @@ std::string CollectionRow::ReceiptsTableSql() const {
 }
 
 std::string CollectionRow::DropTablesSql() const {
-  if (kind == CollectionKind::kSeries) return "DROP TABLE " + series_table() + ";";
+  if (kind == CollectionKind::kSeries) {
+    return absl::Substitute("DROP TABLE $0; DROP TABLE $1;", series_table(), relabels_table());
+  }
   return absl::Substitute("DROP TABLE $0; DROP TABLE $1; DROP TABLE $2;", recordings_table(),
                           pieces_table(), receipts_table());
 }

@@ -8,6 +8,7 @@
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/store/sqlite/receipts.h"
+#include "server/store/sqlite/relabels.h"
 
 namespace warpkin::server {
 namespace {
@@ -31,10 +32,12 @@ void NoteDamage(const char* noun, const Statement& row, Contents& contents) {
 
 absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
                         Contents& contents) {
+  WK_ASSIGN_OR_RETURN(auto relabels, ReadRelabels(connection, collection, contents.damaged));
   WK_ASSIGN_OR_RETURN(Statement row,
                       connection.Prepare("SELECT * FROM " + collection.series_table()));
   return ForEachRow(row, [&] {
     if (std::optional<core::Metadata> metadata = ReadMetadata(row)) {
+      if (auto relabel = relabels.extract(metadata->id)) metadata = std::move(relabel.mapped());
       core::Values values{.channels = static_cast<int>(row.Integer(kChannelsColumn))};
       AppendNumbers(row.Bytes(kSeriesPointsColumn), values.data);
       contents.intact.series.push_back(

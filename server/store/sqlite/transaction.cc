@@ -9,6 +9,7 @@
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
 #include "server/store/sqlite/receipts.h"
+#include "server/store/sqlite/relabels.h"
 
 namespace warpkin::server {
 namespace {
@@ -101,14 +102,24 @@ absl::Status SqliteTransaction::PutSeries(std::string_view collection,
         put.RunWithChecksum({one->id, one->label, Blob{EncodeTags(one->tags)}, one->values.channels,
                              EncodeNumbers(one->values.data)}));
   }
-  return absl::OkStatus();
+  return ForgetRelabels(connection_, row, series.size(),
+                        [&](size_t i) -> std::string_view { return series[i]->id; });
 }
 
 absl::Status SqliteTransaction::DeleteSeries(std::string_view collection,
                                              std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kSeries));
-  return DeleteRows(connection_, row.series_table(), ids);
+  WK_RETURN_IF_ERROR(DeleteRows(connection_, row.series_table(), ids));
+  return ForgetRelabels(connection_, row, ids.size(),
+                        [&](size_t i) -> std::string_view { return ids[i]; });
+}
+
+absl::Status SqliteTransaction::Relabel(std::string_view collection,
+                                        std::span<const core::Metadata> entries) {
+  WK_ASSIGN_OR_RETURN(const CollectionRow row, FindCollectionRow(connection_, collection));
+  return row.kind == CollectionKind::kSeries ? RelabelSeries(connection_, row, entries)
+                                             : RelabelRecordings(connection_, row, entries);
 }
 
 absl::Status SqliteTransaction::PutRecording(std::string_view collection,

@@ -24,6 +24,8 @@ class SqliteTransaction final : public Transaction {
   absl::Status PutRecording(std::string_view collection, const core::Recording& recording) override;
   absl::Status DeleteRecordings(std::string_view collection,
                                 std::span<const std::string> ids) override;
+  absl::Status Relabel(std::string_view collection,
+                       std::span<const core::Metadata> entries) override;
   absl::Status AppendRecording(std::string_view collection, const core::Recording& grown) override;
   absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt) override;
 

@@ -74,6 +74,9 @@ absl::Status UpgradeFromFormatOne(Connection& connection) {
     WK_RETURN_IF_ERROR(put.RunWithChecksum(
         {old.key, old.name, old.kind, old.measure, old.window, Blob{EncodeTags(parameters)},
          old.normalize, old.lengths, old.length, old.channels, no_channel_names}));
+    if (old.kind == "series") {
+      WK_RETURN_IF_ERROR(connection.RunScript(CollectionRow{old.key}.RelabelsTableSql()));
+    }
     if (old.kind != "recordings") continue;
     WK_RETURN_IF_ERROR(connection.RunScript(CollectionRow{old.key}.ReceiptsTableSql()));
   }

@@ -109,6 +109,27 @@ TEST_P(StoreContract, NumbersACollectionsCommitsInRisingOrderAcrossRestarts) {
   EXPECT_GT(store->Write(drop).value(), loaded);
 }
 
+TEST_P(StoreContract, ARelabelHoldsUntilItsSeriesIsReplaced) {
+  const std::vector<core::SeriesPtr> written = {MakeSeries("a", 3), MakeSeries("b", 4)};
+  const std::vector<core::Metadata> entries = {{"a", "x", {{"n", 1.0}}}, {"b", "y"}, {"new", "z"}};
+  const std::vector<core::SeriesPtr> later = {written[1], MakeSeries("new", 5)};
+  Open();
+  for (const Store::Change& change :
+       std::vector<Store::Change>{[](Transaction& t) { return t.CreateCollection("c", {}, {}); },
+                                  [&](Transaction& t) { return t.PutSeries("c", written); },
+                                  [&](Transaction& t) { return t.Relabel("c", entries); },
+                                  [&](Transaction& t) { return t.PutSeries("c", later); }}) {
+    ASSERT_TRUE(store->Write(change).ok());
+  }
+  StoredCollection expected{.name = "c", .series = later};
+  expected.series.push_back(
+      std::make_shared<core::Series>(core::Series{entries[0], written[0]->values}));
+  Summary summary;
+  Summarize(expected, summary);
+  Open();
+  EXPECT_EQ(LoadSummary(*store).value(), summary);
+}
+
 TEST_P(StoreContract, KeepsAReceiptWithItsCollection) {
   const AppendReceipt receipt{"token", -1, {2, 3, 4, 5, 6}};
   const auto create = [](Transaction& transaction) {

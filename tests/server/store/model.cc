@@ -131,6 +131,22 @@ Step ChangeRecordings(StoredCollection& collection, Dice& dice) {
   return [=](Transaction& transaction) { return transaction.PutRecording(name, *fresh); };
 }
 
+// The id may be of nothing that is stored.
+Step Relabel(StoredCollection& collection, Dice& dice) {
+  const core::Metadata entry = dice.Metadata();
+  for (core::SeriesPtr& series : collection.series) {
+    if (series->id != entry.id) continue;
+    series = std::make_shared<core::Series>(core::Series{entry, series->values});
+  }
+  for (core::RecordingPtr& recording : collection.recordings) {
+    if (recording->metadata().id != entry.id) continue;
+    recording = std::make_shared<core::Recording>(recording->WithMetadata(entry));
+  }
+  return [entry, name = collection.name](Transaction& transaction) {
+    return transaction.Relabel(name, {&entry, 1});
+  };
+}
+
 Step ChangeCollection(std::map<std::string, StoredCollection>& collections, Dice& dice) {
   const std::string name = std::string(1, "aAb"[dice.Below(3)]);
   const auto [place, is_new] = collections.try_emplace(name);
@@ -150,6 +166,10 @@ Step ChangeCollection(std::map<std::string, StoredCollection>& collections, Dice
     case 1:
       collection.settings = settings;
       return [=](Transaction& transaction) { return transaction.ChangeSettings(name, settings); };
+    case 2:
+    case 3:
+    case 4:
+      return Relabel(collection, dice);
     default:
       return collection.kind == CollectionKind::kSeries ? ChangeSeries(collection, dice)
                                                         : ChangeRecordings(collection, dice);
