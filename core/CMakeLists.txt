@@ -30,7 +30,7 @@ warpkin_core_layer(kernel
   USES base series measure)
 warpkin_core_layer(index
   SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc segment.cc selection.cc
-          settings.cc snapshot.cc
+          settings.cc snapshot.cc snapshot_lists.cc
   USES base series measure kernel
   LIBRARIES absl::inlined_vector)
 warpkin_core_layer(cascade
@@ -50,7 +50,7 @@ warpkin_core_layer(snn
   SOURCES distance.cc graph.cc graph_cache.cc graph_editor.cc overlap.cc pairs.cc primary.cc
           search.cc
   USES base measure index cascade knn pairwise
-  LIBRARIES absl::hash)
+  LIBRARIES absl::cleanup absl::hash)
 warpkin_core_layer(eval
   SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc recommend.cc
           scoring.cc snn_control.cc ties.cc tune.cc vote.cc

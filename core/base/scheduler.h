@@ -7,6 +7,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/base/background_work.h"
 
 namespace warpkin::core {
 
@@ -32,10 +33,12 @@ class Scheduler {
   void Spawn(std::function<void()> work);
 
   int threads() const;
+  BackgroundWork& background() { return background_; }
 
  private:
   friend class Job;
   class State;
+  BackgroundWork background_;  // It outlives the spawned threads, which `state_` waits for.
   std::unique_ptr<State> state_;
 };
 

@@ -1,10 +1,12 @@
 #include "core/eval/evaluate.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/eval/scoring.h"
 #include "core/pairwise/square_matrix.h"
 
@@ -29,13 +31,13 @@ uint64_t HalfWins(std::span<const double> positives, std::span<const double> neg
 absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& comparison,
                                     const EvaluationPlan& plan, const Progress& progress,
                                     Job& job) {
-  std::vector<ValuesView> values;
-  values.reserve(plan.labelled.size());
-  for (const SeriesPtr& series : plan.labelled) values.push_back(series->values.view());
+  std::vector<ValuesView> values(plan.labelled.size());
+  WK_RETURN_IF_ERROR(ForEachIndex(values.size(), job,
+                                  [&](size_t i) { values[i] = plan.labelled[i]->values.view(); }));
   WK_ASSIGN_OR_RETURN(const DistanceColumns columns,
-                      DistanceColumns::Create(snapshot.settings(), comparison, values));
+                      DistanceColumns::Create(snapshot.settings(), comparison, values, job));
   SquareMatrix matrix(columns, values);
-  const Classes classes(plan);
+  WK_ASSIGN_OR_RETURN(const Classes classes, Classes::Of(plan, job));
   Evaluation evaluation;
   MeanAuc auc;
   HistogramBuilder histogram;
@@ -54,8 +56,8 @@ absl::StatusOr<Evaluation> Evaluate(const Snapshot& snapshot, const Comparison& 
         between.push_back(row[i]);
       }
     }
-    std::ranges::sort(within);
-    std::ranges::sort(between);
+    WK_RETURN_IF_ERROR(Sort(std::span(within), std::less(), worker));
+    WK_RETURN_IF_ERROR(Sort(std::span(between), std::less(), worker));
     const uint64_t half_wins = HalfWins(within, between);
     // Columns are in id order, so the first least distance is the one that a search returns.
     row[self] = std::numeric_limits<double>::infinity();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/eval/evaluate.h"
 #include "core/eval/scoring.h"
 #include "core/snn/overlap.h"
@@ -52,13 +53,16 @@ struct SharedCounts {
 // The classes of a plan, by node.
 class NodeClasses {
  public:
-  NodeClasses(const Graph& graph, const EvaluationPlan& plan)
-      : of_node_(graph.node_limit(), kUnlabelled), labelled_(plan.labelled.size()) {
-    Classes classes(plan);
-    for (size_t i = 0; i < labelled_; ++i) {
-      of_node_[graph.NodeOf(*plan.labelled[i])] = classes.of_labelled[i];
-    }
-    sizes_ = std::move(classes.sizes);
+  static absl::StatusOr<NodeClasses> Of(const Graph& graph, const EvaluationPlan& plan, Job& job) {
+    WK_ASSIGN_OR_RETURN(Classes classes, Classes::Of(plan, job));
+    NodeClasses nodes;
+    nodes.of_node_.assign(graph.node_limit(), kUnlabelled);
+    nodes.sizes_ = std::move(classes.sizes);
+    nodes.labelled_ = plan.labelled.size();
+    WK_RETURN_IF_ERROR(ForEachIndex(nodes.labelled_, job, [&](size_t i) {
+      nodes.of_node_[graph.NodeOf(*plan.labelled[i])] = classes.of_labelled[i];
+    }));
+    return nodes;
   }
 
   bool Labelled(NodeId node) const { return of_node_[node] != kUnlabelled; }
@@ -70,7 +74,7 @@ class NodeClasses {
  private:
   std::vector<uint32_t> of_node_;
   std::vector<size_t> sizes_;
-  size_t labelled_;
+  size_t labelled_ = 0;
 };
 
 }  // namespace
@@ -78,7 +82,7 @@ class NodeClasses {
 absl::StatusOr<Evaluation> SnnEvaluate(const Graph& graph, size_t s, const EvaluationPlan& plan,
                                        const Progress& progress, Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), s));
-  const NodeClasses classes(graph, plan);
+  WK_ASSIGN_OR_RETURN(const NodeClasses classes, NodeClasses::Of(graph, plan, job));
   Evaluation evaluation{.histogram = {.bin_width = 1 / static_cast<double>(s),
                                       .within = std::vector<uint64_t>(s + 1),
                                       .between = std::vector<uint64_t>(s + 1)}};
@@ -121,7 +125,7 @@ absl::StatusOr<Sweep> SweepNeighborhoodSize(const Graph& graph, size_t max_s,
                                             const EvaluationPlan& plan, const Progress& progress,
                                             Job& job) {
   WK_RETURN_IF_ERROR(graph.CheckServes(graph.comparison(), max_s));
-  const NodeClasses classes(graph, plan);
+  WK_ASSIGN_OR_RETURN(const NodeClasses classes, NodeClasses::Of(graph, plan, job));
   std::vector<MeanAuc> aucs(max_s);
 
   const auto score = [&](size_t query, Record record, Job& worker) -> absl::Status {

@@ -1,11 +1,15 @@
 #include "core/eval/evaluation_plan.h"
 
 #include <algorithm>
+#include <limits>
+#include <map>
 #include <random>
 #include <string_view>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/measure/band.h"
 #include "core/series/validate.h"
 
@@ -23,23 +27,23 @@ std::vector<SeriesPtr> Draw(const std::vector<SeriesPtr>& from, const Sample& sa
   return drawn;
 }
 
-// The cells between a series of average length and each of `labelled`, on all channels.
+// The cells between a series of average length and each of some series, on all channels.
 double CellsPerQuery(const Settings& settings, const Comparison& comparison,
-                     const std::vector<SeriesPtr>& labelled) {
-  const auto length = [&](const SeriesPtr& series) {
-    return settings.ComparedLength(series->values.length());
-  };
+                     const std::map<int, size_t>& count_by_length) {
+  size_t series = 0;
   size_t points = 0;
-  for (const SeriesPtr& series : labelled) points += static_cast<size_t>(length(series));
-  const auto average = static_cast<int>(points / labelled.size());
+  for (const auto& [length, count] : count_by_length) {
+    series += count;
+    points += count * static_cast<size_t>(length);
+  }
+  const auto average = static_cast<int>(points / series);
   double cells = 0;
-  for (const SeriesPtr& series : labelled) {
-    const int own = length(series);
+  for (const auto& [own, count] : count_by_length) {
     // A lock-step measure has no band for unequal lengths; the evaluation itself refuses those.
     const uint64_t pair_cells = comparison.measure.takes_window()
                                     ? BandFor(comparison, average, own).Cells(average, own)
                                     : static_cast<uint64_t>(own);
-    cells += static_cast<double>(pair_cells);
+    cells += static_cast<double>(pair_cells) * static_cast<double>(count);
   }
   return cells * settings.channels;
 }
@@ -47,12 +51,17 @@ double CellsPerQuery(const Settings& settings, const Comparison& comparison,
 }  // namespace
 
 absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
-                                              const Comparison& comparison, const Sample& sample) {
-  EvaluationPlan plan{.labelled = snapshot.All()};
-  std::erase_if(plan.labelled, [](const SeriesPtr& series) { return series->label.empty(); });
-  std::ranges::sort(plan.labelled, IdLess, &Series::id);
+                                              const Comparison& comparison, const Sample& sample,
+                                              Job& job) {
+  EvaluationPlan plan;
+  WK_ASSIGN_OR_RETURN(plan.labelled, snapshot.List(Filter::LabelNotIn({""}), "",
+                                                   std::numeric_limits<size_t>::max(), job));
   absl::flat_hash_set<std::string_view> classes;
-  for (const SeriesPtr& series : plan.labelled) classes.insert(series->label);
+  std::map<int, size_t> count_by_length;
+  WK_RETURN_IF_ERROR(ForEachIndex(plan.labelled.size(), job, [&](size_t i) {
+    classes.insert(plan.labelled[i]->label);
+    ++count_by_length[snapshot.settings().ComparedLength(plan.labelled[i]->values.length())];
+  }));
   plan.class_count = classes.size();
   if (classes.size() < 2) {
     const std::string found = classes.empty()
@@ -63,7 +72,7 @@ absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
   }
   plan.queries = Draw(plan.labelled, sample);
   const double affordable =
-      kMaxEvaluationCells / CellsPerQuery(snapshot.settings(), comparison, plan.labelled);
+      kMaxEvaluationCells / CellsPerQuery(snapshot.settings(), comparison, count_by_length);
   if (static_cast<double>(plan.queries.size()) > affordable) {
     const std::string advice = affordable < 1
                                    ? "use a narrower window or shorter series"

@@ -30,6 +30,7 @@ struct EvaluationPlan {
 // The sample depends only on the seed and the ids. FAILED_PRECONDITION for fewer than two classes,
 // and RESOURCE_EXHAUSTED, naming a sample size that fits, for work above kMaxEvaluationCells.
 absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
-                                              const Comparison& comparison, const Sample& sample);
+                                              const Comparison& comparison, const Sample& sample,
+                                              Job& job);
 
 }  // namespace warpkin::core

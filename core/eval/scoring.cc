@@ -3,6 +3,8 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "common/status_macros.h"
+#include "core/base/yielding.h"
 
 namespace warpkin::core {
 namespace {
@@ -11,18 +13,21 @@ constexpr double kUnitsPerAuc = 0x1p62;
 
 }  // namespace
 
-Classes::Classes(const EvaluationPlan& plan) : sizes(plan.class_count) {
+absl::StatusOr<Classes> Classes::Of(const EvaluationPlan& plan, Job& job) {
+  Classes classes{.sizes = std::vector<size_t>(plan.class_count)};
   absl::flat_hash_map<std::string_view, uint32_t> numbers;
-  for (const SeriesPtr& series : plan.labelled) {
-    const size_t queries_met = query_places.size();
+  WK_RETURN_IF_ERROR(ForEachIndex(plan.labelled.size(), job, [&](size_t place) {
+    const SeriesPtr& series = plan.labelled[place];
+    const size_t queries_met = classes.query_places.size();
     if (queries_met < plan.queries.size() && plan.queries[queries_met] == series) {
-      query_places.push_back(of_labelled.size());
+      classes.query_places.push_back(place);
     }
     const auto [entry, is_new] = numbers.emplace(series->label, numbers.size());
     const uint32_t number = entry->second;
-    of_labelled.push_back(number);
-    ++sizes[number];
-  }
+    classes.of_labelled.push_back(number);
+    ++classes.sizes[number];
+  }));
+  return classes;
 }
 
 void MeanAuc::Add(uint64_t half_wins, size_t positives, size_t negatives) {

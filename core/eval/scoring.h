@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "core/base/mutex.h"
 #include "core/base/scheduler.h"
 #include "core/eval/evaluation_plan.h"
@@ -15,7 +15,7 @@ namespace warpkin::core {
 
 // Numbers the classes of a plan.
 struct Classes {
-  explicit Classes(const EvaluationPlan& plan);
+  static absl::StatusOr<Classes> Of(const EvaluationPlan& plan, Job& job);
 
   std::vector<uint32_t> of_labelled;  // Indexed like Plan::labelled.
   std::vector<size_t> query_places;   // Where each query is in Plan::labelled.

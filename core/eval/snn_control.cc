@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 
 namespace warpkin::core {
 namespace {
@@ -19,9 +20,12 @@ constexpr size_t kListsPerRareTie = 50;
 
 // In a random order that is the same however the series are named. std::shuffle would give another
 // under each standard library.
-std::vector<SeriesPtr> Shuffled(std::vector<SeriesPtr> series) {
-  std::ranges::sort(series, {},
-                    [](const SeriesPtr& one) { return std::tie(one->label, one->values.data); });
+absl::StatusOr<std::vector<SeriesPtr>> Shuffled(const Snapshot& snapshot, Job& job) {
+  WK_ASSIGN_OR_RETURN(std::vector<SeriesPtr> series, snapshot.All(job));
+  const auto by_content = [](const SeriesPtr& a, const SeriesPtr& b) {
+    return std::tie(a->label, a->values.data) < std::tie(b->label, b->values.data);
+  };
+  WK_RETURN_IF_ERROR(Sort(std::span(series), by_content, job));
   std::mt19937_64 random(series.size());
   for (size_t left = series.size(); left > 1; --left) {
     std::swap(series[left - 1], series[random() % left]);
@@ -31,14 +35,15 @@ std::vector<SeriesPtr> Shuffled(std::vector<SeriesPtr> series) {
 
 }  // namespace
 
-bool SnnControl::IsNeeded(const Graph& graph, size_t s) {
+absl::StatusOr<bool> SnnControl::IsNeeded(const Graph& graph, size_t s, Job& job) {
   if (s < kLeastTellingSize) return s > 1;
   std::vector<size_t> ties_at_rank(s);
   size_t lists = 0;
-  for (const SeriesPtr& series : graph.snapshot().All()) {
-    if (series->label.empty()) continue;
+  for (NodeId node = 0; node < graph.node_limit(); ++node) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    const std::span<const Neighbor> list = graph.neighbors(node);
+    if (list.empty() || graph.series(node).label.empty()) continue;
     ++lists;
-    const std::span<const Neighbor> list = graph.neighbors(graph.NodeOf(*series));
     for (size_t rank = 2; rank < s; ++rank) {
       if (list[rank].distance == list[rank - 1].distance) ++ties_at_rank[rank];
     }
@@ -54,7 +59,10 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
                                              const Progress& progress, Job& job) {
   SnnControl control;
   std::vector<SeriesPtr> copies;
-  for (const SeriesPtr& series : Shuffled(graph.snapshot().All())) {
+  WK_ASSIGN_OR_RETURN(const std::vector<SeriesPtr> shuffled, Shuffled(graph.snapshot(), job));
+  control.renamed_.reserve(shuffled.size());
+  for (const SeriesPtr& series : shuffled) {
+    WK_RETURN_IF_ERROR(job.Poll());
     Metadata metadata{.id = std::to_string(copies.size()),
                       .label = voters.Matches(*series) ? series->label : ""};
     copies.push_back(std::make_shared<const Series>(Series{std::move(metadata), series->values}));
@@ -68,15 +76,18 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
   return control;
 }
 
-EvaluationPlan SnnControl::Renamed(EvaluationPlan plan) const {
-  for (SeriesPtr& series : plan.labelled) series = renamed_.at(series.get());
-  for (SeriesPtr& series : plan.queries) series = renamed_.at(series.get());
+absl::StatusOr<EvaluationPlan> SnnControl::Renamed(EvaluationPlan plan, Job& job) const {
+  for (const std::span<SeriesPtr> list : {std::span(plan.labelled), std::span(plan.queries)}) {
+    const auto rename = [&](size_t i) { list[i] = renamed_.at(list[i].get()); };
+    WK_RETURN_IF_ERROR(ForEachIndex(list.size(), job, rename));
+  }
   return plan;
 }
 
 absl::Status SnnControl::Check(const Evaluation& evaluation, size_t s, const EvaluationPlan& plan,
                                Job& job) const {
-  WK_ASSIGN_OR_RETURN(const Evaluation control, SnnEvaluate(*graph_, s, Renamed(plan), {}, job));
+  WK_ASSIGN_OR_RETURN(const EvaluationPlan renamed, Renamed(plan, job));
+  WK_ASSIGN_OR_RETURN(const Evaluation control, SnnEvaluate(*graph_, s, renamed, {}, job));
   const size_t queries = plan.queries.size();
   const ScorePair aucs{
       .by_id = evaluation.mean_roc_auc, .at_random = control.mean_roc_auc, .queries = queries};
@@ -88,8 +99,9 @@ absl::Status SnnControl::Check(const Evaluation& evaluation, size_t s, const Eva
 }
 
 absl::Status SnnControl::Withhold(Sweep& sweep, const EvaluationPlan& plan, Job& job) const {
+  WK_ASSIGN_OR_RETURN(const EvaluationPlan renamed, Renamed(plan, job));
   WK_ASSIGN_OR_RETURN(const Sweep control,
-                      SweepNeighborhoodSize(*graph_, sweep.curve.size(), Renamed(plan), {}, job));
+                      SweepNeighborhoodSize(*graph_, sweep.curve.size(), renamed, {}, job));
   for (size_t i = 0; i < sweep.curve.size(); ++i) {
     double& auc = sweep.curve[i].mean_roc_auc;
     const ScorePair aucs{

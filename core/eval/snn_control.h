@@ -16,7 +16,7 @@ namespace warpkin::core {
 class SnnControl {
  public:
   // False if ties are too rare in the neighbourhoods up to size `s` to move a score.
-  static bool IsNeeded(const Graph& graph, size_t s);
+  static absl::StatusOr<bool> IsNeeded(const Graph& graph, size_t s, Job& job);
 
   static size_t MemoryBytes(const Snapshot& snapshot, size_t s);
 
@@ -42,7 +42,7 @@ class SnnControl {
                                                        Job& job) const;
 
  private:
-  EvaluationPlan Renamed(EvaluationPlan plan) const;
+  absl::StatusOr<EvaluationPlan> Renamed(EvaluationPlan plan, Job& job) const;
 
   GraphPtr graph_;
   absl::flat_hash_map<const Series*, SeriesPtr> renamed_;

@@ -125,6 +125,7 @@ class Tuner {
 
     std::vector<std::vector<Hit>> joining(outcomes.size());
     for (const Hit& hit : tied.hits) {
+      WK_RETURN_IF_ERROR(job.Poll());
       size_t window = 0;
       if (!always_tied.contains(hit.series)) {
         WK_ASSIGN_OR_RETURN(window, NarrowestWithin(query, *hit.series, distance, widest, job));

@@ -7,7 +7,7 @@
 
 namespace warpkin::core {
 
-Filter Filter::LabelNotIn(std::vector<std::string> labels) {
+Filter Filter::LabelNotIn(std::set<std::string> labels) {
   const Filter in{.condition = LabelIn{.labels = std::move(labels)}};
   return {.condition = None{.parts = {in}}};
 }
@@ -15,19 +15,19 @@ Filter Filter::LabelNotIn(std::vector<std::string> labels) {
 bool Filter::Matches(const Metadata& metadata) const {
   const auto matches = [&](const Filter& part) { return part.Matches(metadata); };
   return std::visit(
-      Overloaded{
-          [&](const All& all) { return std::ranges::all_of(all.parts, matches); },
-          [&](const Any& any) { return std::ranges::any_of(any.parts, matches); },
-          [&](const None& none) { return std::ranges::none_of(none.parts, matches); },
-          [&](const LabelIn& in) { return std::ranges::count(in.labels, metadata.label) > 0; },
-          [&](const TagIn& in) {
-            const TagValue* value = metadata.FindTag(in.key);
-            return value != nullptr && std::ranges::count(in.values, *value) > 0;
-          },
-          [&](const TagRange& range) {
-            const TagValue* value = metadata.FindTag(range.key);
-            return value != nullptr && !range.StartsAfter(*value) && !range.EndsBefore(*value);
-          }},
+      Overloaded{[&](const All& all) { return std::ranges::all_of(all.parts, matches); },
+                 [&](const Any& any) { return std::ranges::any_of(any.parts, matches); },
+                 [&](const None& none) { return std::ranges::none_of(none.parts, matches); },
+                 [&](const LabelIn& in) { return in.labels.contains(metadata.label); },
+                 [&](const TagIn& in) {
+                   const TagValue* value = metadata.FindTag(in.key);
+                   return value != nullptr && in.values.contains(*value);
+                 },
+                 [&](const TagRange& range) {
+                   const TagValue* value = metadata.FindTag(range.key);
+                   return value != nullptr && !range.StartsAfter(*value) &&
+                          !range.EndsBefore(*value);
+                 }},
       condition);
 }
 

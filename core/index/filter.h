@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,11 +13,11 @@ namespace warpkin::core {
 // A condition on labels and tags. A missing tag, or one of the other type, fails a test on it.
 struct Filter {
   struct LabelIn {
-    std::vector<std::string> labels;
+    std::set<std::string> labels;
   };
   struct TagIn {
     std::string key;
-    std::vector<TagValue> values;
+    std::set<TagValue> values;
   };
   // Both ends are numbers.
   struct TagRange {
@@ -43,11 +44,13 @@ struct Filter {
     std::vector<Filter> parts;
   };
 
-  static Filter LabelNotIn(std::vector<std::string> labels);
+  static Filter LabelNotIn(std::set<std::string> labels);
 
   // The default matches everything.
   std::variant<All, Any, None, LabelIn, TagIn, TagRange> condition;
 
+  // For one item, at a cost that follows the parts and hardly the values. MetadataIndex selects
+  // among many.
   bool Matches(const Metadata& metadata) const;
   bool MatchesEverything() const;
 };

@@ -1,31 +1,49 @@
 #include "core/index/metadata_index.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
+#include "common/status_macros.h"
 #include "core/base/overloaded.h"
+#include "core/base/yielding.h"
 
 namespace warpkin::core {
+namespace {
 
-MetadataIndex::MetadataIndex(std::span<const SeriesPtr> series, std::vector<int> by_id)
-    : series_(series), by_id_(std::move(by_id)) {
+// The rows of entries (key, row), in the order that `less` gives their keys.
+template <class Key, class Less>
+absl::StatusOr<std::vector<int>> RowsInOrder(std::vector<std::pair<Key, int>>& entries,
+                                             const Less& less, Job& job) {
+  const auto by_key = [&](const auto& a, const auto& b) { return less(a.first, b.first); };
+  WK_RETURN_IF_ERROR(Sort(std::span(entries), by_key, job));
+  std::vector<int> rows(entries.size());
+  std::ranges::transform(entries, rows.begin(), [](const auto& entry) { return entry.second; });
+  return rows;
+}
+
+}  // namespace
+
+absl::StatusOr<MetadataIndex> MetadataIndex::Build(std::span<const SeriesPtr> series,
+                                                   std::vector<int> by_id, Job& job) {
   std::vector<std::pair<std::string_view, int>> labels;
   std::map<std::string_view, std::vector<std::pair<const TagValue*, int>>> tags;
-  for (const int row : by_id_) {
+  labels.reserve(by_id.size());
+  WK_RETURN_IF_ERROR(ForEachIndex(by_id.size(), job, [&](size_t i) {
+    const int row = by_id[i];
     labels.emplace_back(series[row]->label, row);
     for (const auto& [key, value] : series[row]->tags) tags[key].emplace_back(&value, row);
-  }
-  const auto rows_in_order = [](auto& entries, auto key) {
-    if (!std::ranges::is_sorted(entries, {}, key)) std::ranges::sort(entries, {}, key);
-    std::vector<int> rows(entries.size());
-    std::ranges::transform(entries, rows.begin(), [](const auto& entry) { return entry.second; });
-    return rows;
-  };
-  by_label_ = rows_in_order(labels, [](const auto& entry) { return entry.first; });
+  }));
+  MetadataIndex index;
+  index.series_ = series;
+  index.by_id_ = std::move(by_id);
+  WK_ASSIGN_OR_RETURN(index.by_label_, RowsInOrder(labels, std::less(), job));
+  const auto value_less = [](const TagValue* a, const TagValue* b) { return *a < *b; };
   for (auto& [key, values] : tags) {
-    by_tag_[key] =
-        rows_in_order(values, [](const auto& entry) -> const TagValue& { return *entry.first; });
+    WK_RETURN_IF_ERROR(job.Poll());
+    WK_ASSIGN_OR_RETURN(index.by_tag_[key], RowsInOrder(values, value_less, job));
   }
+  return index;
 }
 
 std::span<const int> MetadataIndex::After(std::string_view id) const {
@@ -65,33 +83,38 @@ std::span<const int> MetadataIndex::WithTag(const Filter::TagRange& range) const
   return {first, std::partition_point(first, rows.end(), low_enough)};
 }
 
-RowSet MetadataIndex::Select(const Filter& filter) const {
+absl::StatusOr<RowSet> MetadataIndex::Select(const Filter& filter, Job& job) const {
   const bool narrows = std::holds_alternative<Filter::All>(filter.condition) ||
                        std::holds_alternative<Filter::None>(filter.condition);
   RowSet selected(static_cast<int>(series_.size()), narrows);
   const auto insert = [&](std::span<const int> rows) {
     for (const int row : rows) selected.Insert(row);
+    return job.Poll();
+  };
+  const auto combine = [&](const std::vector<Filter>& parts, auto operation) -> absl::Status {
+    for (const Filter& part : parts) {
+      WK_ASSIGN_OR_RETURN(const RowSet rows, Select(part, job));
+      std::invoke(operation, selected, rows);
+    }
+    return absl::OkStatus();
   };
   const auto label_of = [&](int row) -> const std::string& { return series_[row]->label; };
-  std::visit(Overloaded{[&](const Filter::All& all) {
-                          for (const Filter& part : all.parts) selected.Intersect(Select(part));
-                        },
-                        [&](const Filter::Any& any) {
-                          for (const Filter& part : any.parts) selected.Unite(Select(part));
-                        },
-                        [&](const Filter::None& none) {
-                          for (const Filter& part : none.parts) selected.Subtract(Select(part));
-                        },
-                        [&](const Filter::LabelIn& in) {
-                          for (const std::string& label : in.labels) {
-                            insert(std::ranges::equal_range(by_label_, label, {}, label_of));
-                          }
-                        },
-                        [&](const Filter::TagIn& in) {
-                          for (const TagValue& value : in.values) insert(WithTag(in.key, value));
-                        },
-                        [&](const Filter::TagRange& range) { insert(WithTag(range)); }},
-             filter.condition);
+  const Overloaded select{
+      [&](const Filter::All& all) { return combine(all.parts, &RowSet::Intersect); },
+      [&](const Filter::Any& any) { return combine(any.parts, &RowSet::Unite); },
+      [&](const Filter::None& none) { return combine(none.parts, &RowSet::Subtract); },
+      [&](const Filter::LabelIn& in) -> absl::Status {
+        for (const std::string& label : in.labels) {
+          WK_RETURN_IF_ERROR(insert(std::ranges::equal_range(by_label_, label, {}, label_of)));
+        }
+        return absl::OkStatus();
+      },
+      [&](const Filter::TagIn& in) -> absl::Status {
+        for (const TagValue& value : in.values) WK_RETURN_IF_ERROR(insert(WithTag(in.key, value)));
+        return absl::OkStatus();
+      },
+      [&](const Filter::TagRange& range) { return insert(WithTag(range)); }};
+  WK_RETURN_IF_ERROR(std::visit(select, filter.condition));
   return selected;
 }
 

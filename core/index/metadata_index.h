@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "core/base/scheduler.h"
 #include "core/index/filter.h"
 #include "core/index/row_set.h"
 
@@ -15,9 +17,9 @@ namespace warpkin::core {
 // Finds a segment's rows by id, label and tag. Borrows the series, which must stay in place.
 class MetadataIndex {
  public:
-  MetadataIndex() = default;
   // `by_id` lists the rows in id order.
-  MetadataIndex(std::span<const SeriesPtr> series, std::vector<int> by_id);
+  static absl::StatusOr<MetadataIndex> Build(std::span<const SeriesPtr> series,
+                                             std::vector<int> by_id, Job& job);
 
   std::optional<int> Find(std::string_view id) const;
 
@@ -25,7 +27,7 @@ class MetadataIndex {
   std::span<const int> After(std::string_view id) const;
 
   // Takes time in proportion to the rows that the filter's tests match.
-  RowSet Select(const Filter& filter) const;
+  absl::StatusOr<RowSet> Select(const Filter& filter, Job& job) const;
 
   size_t bytes() const;
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/kernel/envelope.h"
 
 namespace warpkin::core {
@@ -49,6 +50,13 @@ absl::StatusOr<std::shared_ptr<const Segment>> Segment::Build(
     std::span<const Features> features_list, const Settings& settings, Job& job) {
   WK_ASSIGN_OR_RETURN(const std::vector<int> order, ClusterOrder(features_list, kBlockSize, job));
   auto segment = std::make_shared<Segment>(features_list, order, settings);
+  std::vector<int> by_id(order.size());
+  for (int row = 0; row < segment->size(); ++row) by_id[order[row]] = row;
+  const auto id_less = [&series = segment->series_](int a, int b) {
+    return IdLess(series[a]->id, series[b]->id);
+  };
+  WK_RETURN_IF_ERROR(Sort(std::span(by_id), id_less, job));
+  WK_RETURN_IF_ERROR(segment->IndexMetadata(std::move(by_id), job));
   WK_RETURN_IF_ERROR(job.ParallelFor(segment->blocks(), [&](size_t block, Job& worker) {
     return segment->FillBlock(static_cast<int>(block), settings.normalize, worker);
   }));
@@ -61,25 +69,39 @@ Segment::Segment(std::span<const Features> features_list, std::span<const int> o
       series_(features_list.size()),
       rows_(ShapeOf(features_list, settings)),
       paa_layout_(rows_.shortest, rows_.channels),
-      codes_(3 * rows_.row_size() * features_list.size()),
-      paa_table_(size(), paa_layout_.count(), /*boxes=*/false),
-      boxes_(blocks(), paa_layout_.count(), /*boxes=*/true) {
-  std::vector<int> by_id(order.size());
+      tables_(std::make_shared<Tables>()) {
+  tables_->codes.Reserve(3 * rows_.row_size() * series_.size());
+  tables_->paa = PaaTable(size(), paa_layout_.count(), /*boxes=*/false);
+  tables_->boxes = PaaTable(blocks(), paa_layout_.count(), /*boxes=*/true);
   for (int row = 0; row < size(); ++row) {
     const Features& features = features_list[order[row]];
     series_[row] = features.series;
-    by_id[order[row]] = row;
-    if (rows_.shortest != rows_.longest) lengths_.push_back(features.length);
-    bytes_ += sizeof(SeriesPtr) + core::MemoryBytes(*features.series);
+    if (rows_.shortest != rows_.longest) tables_->lengths.push_back(features.length);
   }
-  const auto id_of = [&](int row) -> std::string_view { return series_[row]->id; };
-  if (!std::ranges::is_sorted(by_id, IdLess, id_of)) std::ranges::sort(by_id, IdLess, id_of);
-  metadata_ = MetadataIndex(series_, std::move(by_id));
+  rows_.lengths = tables_->lengths.empty() ? nullptr : tables_->lengths.data();
+  rows_.values = tables_->codes.data();
+  rows_.envelopes = rows_.values + rows_.row_size() * series_.size();
+}
 
-  rows_.lengths = lengths_.empty() ? nullptr : lengths_.data();
-  rows_.values = codes_.data();
-  rows_.envelopes = codes_.data() + rows_.row_size() * series_.size();
-  bytes_ += codes_.bytes() + paa_table_.bytes() + boxes_.bytes() + metadata_.bytes();
+absl::StatusOr<std::shared_ptr<const Segment>> Segment::Relabelled(
+    std::span<const std::pair<int, SeriesPtr>> series_by_row, Job& job) const {
+  std::shared_ptr<Segment> segment(new Segment(*this));
+  WK_RETURN_IF_ERROR(ForEachIndex(series_by_row.size(), job, [&](size_t i) {
+    segment->series_[series_by_row[i].first] = series_by_row[i].second;
+  }));
+  const std::span<const int> by_id = metadata_.After("");
+  WK_RETURN_IF_ERROR(segment->IndexMetadata({by_id.begin(), by_id.end()}, job));
+  return segment;
+}
+
+absl::Status Segment::IndexMetadata(std::vector<int> by_id, Job& job) {
+  bytes_ = tables_->codes.bytes() + tables_->paa.bytes() + tables_->boxes.bytes();
+  WK_RETURN_IF_ERROR(ForEachIndex(by_id.size(), job, [&](size_t i) {
+    bytes_ += sizeof(SeriesPtr) + core::MemoryBytes(*series_[by_id[i]]);
+  }));
+  WK_ASSIGN_OR_RETURN(metadata_, MetadataIndex::Build(series_, std::move(by_id), job));
+  bytes_ += metadata_.bytes();
+  return absl::OkStatus();
 }
 
 absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
@@ -114,12 +136,12 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
     // Means bound only measures that pair the end points with each other.
     std::copy_n(points.begin(), kEndPoints, lows.begin());
     std::copy_n(points.begin(), kEndPoints, highs.begin());
-    paa_table_.Set(row, {.points = Intervals::Points(points.data()),
-                         .envelope = {.low = lows.data(), .high = highs.data()}});
+    tables_->paa.Set(row, {.points = Intervals::Points(points.data()),
+                           .envelope = {.low = lows.data(), .high = highs.data()}});
     points_box.Widen(points, points);
     envelope_box.Widen(lows, highs);
   }
-  boxes_.Set(block, {.points = points_box.view(), .envelope = envelope_box.view()});
+  tables_->boxes.Set(block, {.points = points_box.view(), .envelope = envelope_box.view()});
   return absl::OkStatus();
 }
 

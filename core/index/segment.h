@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,8 +26,12 @@ class Segment {
   // For Build's use.
   Segment(std::span<const Features> features_list, std::span<const int> order,
           const Settings& settings);
-  Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
+
+  // The same rows with some series exchanged for others of the same id and values. The two segments
+  // share all that follows from the values.
+  absl::StatusOr<std::shared_ptr<const Segment>> Relabelled(
+      std::span<const std::pair<int, SeriesPtr>> series_by_row, Job& job) const;
 
   int size() const { return static_cast<int>(series_.size()); }
   int blocks() const { return (size() + kBlockSize - 1) / kBlockSize; }
@@ -35,27 +40,37 @@ class Segment {
   const MetadataIndex& metadata() const { return metadata_; }
   const QuantizedRows& rows() const { return rows_; }
   const PaaLayout& paa_layout() const { return paa_layout_; }
-  const PaaTable& paa_table() const { return paa_table_; }
-  const PaaTable& boxes() const { return boxes_; }
+  const PaaTable& paa_table() const { return tables_->paa; }
+  const PaaTable& boxes() const { return tables_->boxes; }
 
   // Counts the series too.
   size_t MemoryBytes() const { return bytes_; }
 
  private:
+  // What follows from the values alone.
+  struct Tables {
+    std::vector<int> lengths;  // Empty if all are the same.
+    AlignedArray<Code> codes;  // The values of `rows_`, then its envelopes.
+    PaaTable paa;
+    PaaTable boxes;
+  };
+
+  // The copy needs IndexMetadata.
+  Segment(const Segment&) = default;
+
+  absl::Status IndexMetadata(std::vector<int> by_id, Job& job);
   absl::Status FillBlock(int block, Normalize normalize, Job& job);
-  Code* QuantizedRow(int row) { return codes_.data() + row * rows_.row_size(); }
+  Code* QuantizedRow(int row) { return tables_->codes.data() + row * rows_.row_size(); }
   Code* EnvelopeRow(int row) {
-    return codes_.data() + (series_.size() + 2 * static_cast<size_t>(row)) * rows_.row_size();
+    return tables_->codes.data() +
+           (series_.size() + 2 * static_cast<size_t>(row)) * rows_.row_size();
   }
 
   ScaleClass scale_class_;
   std::vector<SeriesPtr> series_;
-  std::vector<int> lengths_;
   QuantizedRows rows_;
   PaaLayout paa_layout_;
-  AlignedArray<Code> codes_;  // The values of `rows_`, then its envelopes.
-  PaaTable paa_table_;
-  PaaTable boxes_;
+  std::shared_ptr<Tables> tables_;
   MetadataIndex metadata_;
   size_t bytes_ = 0;
 };

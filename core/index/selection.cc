@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/status_macros.h"
 #include "core/index/segment.h"
 
 namespace warpkin::core {
 
-Selection Selection::Of(const Snapshot& snapshot, const Filter& filter) {
+absl::StatusOr<Selection> Selection::Of(const Snapshot& snapshot, const Filter& filter, Job& job) {
   Selection all;
   const auto note = [&](int length, size_t series) {
     all.shortest = all.count == 0 ? length : std::min(all.shortest, length);
@@ -19,7 +20,7 @@ Selection Selection::Of(const Snapshot& snapshot, const Filter& filter) {
     std::shared_ptr<const RowSet> chosen = entry.live;
     int size = entry.live_count;
     if (!filter.MatchesEverything()) {
-      RowSet matching = entry.segment->metadata().Select(filter);
+      WK_ASSIGN_OR_RETURN(RowSet matching, entry.segment->metadata().Select(filter, job));
       matching.Intersect(*entry.live);
       size = matching.Count();
       chosen = std::make_shared<const RowSet>(std::move(matching));

@@ -8,9 +8,9 @@
 
 namespace warpkin::core {
 
-// The series of a snapshot that a request's queries are compared with.
+// The series of a snapshot that pass a filter: what a search compares, and what a list shows.
 struct Selection {
-  static Selection Of(const Snapshot& snapshot, const Filter& filter);
+  static absl::StatusOr<Selection> Of(const Snapshot& snapshot, const Filter& filter, Job& job);
 
   std::vector<std::shared_ptr<const RowSet>> rows;  // For each segment; null if it has none.
   size_t count = 0;

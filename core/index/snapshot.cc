@@ -1,15 +1,12 @@
 #include "core/index/snapshot.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <optional>
-#include <queue>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/index/segment.h"
 #include "core/series/validate.h"
 
@@ -33,6 +30,20 @@ void AppendLive(const LiveSegment& entry, std::vector<SeriesPtr>& series) {
   }
 }
 
+struct Place {
+  size_t segment;
+  int row;
+};
+
+// Where the series with an id is, unless there is none or it has been deleted.
+std::optional<Place> Locate(std::span<const LiveSegment> segments, std::string_view id) {
+  for (size_t i = 0; i < segments.size(); ++i) {
+    const std::optional<int> row = segments[i].segment->metadata().Find(id);
+    if (row && segments[i].live->Contains(*row)) return Place{.segment = i, .row = *row};
+  }
+  return std::nullopt;
+}
+
 // Marks rows as deleted, copying a segment's marks when they first change.
 class Eraser {
  public:
@@ -40,17 +51,15 @@ class Eraser {
       : segments_(segments), copies_(segments.size()) {}
 
   void Erase(std::string_view id) {
-    for (size_t i = 0; i < segments_.size(); ++i) {
-      const std::optional<int> row = segments_[i].segment->metadata().Find(id);
-      if (!row || !segments_[i].live->Contains(*row)) continue;
-      if (!copies_[i]) {
-        copies_[i] = std::make_shared<RowSet>(*segments_[i].live);
-        segments_[i].live = copies_[i];
-      }
-      copies_[i]->Erase(*row);
-      --segments_[i].live_count;
-      return;
+    const std::optional<Place> place = Locate(segments_, id);
+    if (!place) return;
+    const size_t i = place->segment;
+    if (!copies_[i]) {
+      copies_[i] = std::make_shared<RowSet>(*segments_[i].live);
+      segments_[i].live = copies_[i];
     }
+    copies_[i]->Erase(place->row);
+    --segments_[i].live_count;
   }
 
   // Removes the segments that are now mostly deleted, and appends their series to `survivors`.
@@ -90,20 +99,21 @@ std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleCl
 }
 
 // Returns into how many equal segments the series of one scale class go, and orders them for that.
-size_t Divide(std::vector<Features>& members, const Settings& settings) {
+absl::StatusOr<size_t> Divide(std::vector<Features>& members, const Settings& settings, Job& job) {
   const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
   const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
   const size_t count = (members.size() + most_rows - 1) / most_rows;
   const auto as_long = [&](const Features& member) { return member.length == members[0].length; };
   if (members.size() <= kMergedRows || std::ranges::all_of(members, as_long)) return count;
-  std::ranges::sort(members, {}, &Features::length);
+  const auto shorter = [](const Features& a, const Features& b) { return a.length < b.length; };
+  WK_RETURN_IF_ERROR(Sort(std::span(members), shorter, job));
   return std::max(count, kLengthGroups);
 }
 
 // Builds segments of series of one scale class, and appends them.
 absl::Status AppendSegments(std::vector<LiveSegment>& segments, std::vector<Features>& members,
                             const Settings& settings, Job& job) {
-  const size_t count = Divide(members, settings);
+  WK_ASSIGN_OR_RETURN(const size_t count, Divide(members, settings, job));
   const size_t first = segments.size();
   segments.resize(first + count);
   return job.ParallelFor(count, [&](size_t i, Job& worker) {
@@ -124,9 +134,9 @@ absl::Status AddSegments(std::vector<LiveSegment>& segments, std::vector<SeriesP
   WK_ASSIGN_OR_RETURN(std::vector<Features> features_list,
                       ExtractFeatures(std::move(series), settings, job));
   std::map<ScaleClass, std::vector<Features>> by_class;
-  for (Features& features : features_list) {
-    by_class[features.scale_class].push_back(std::move(features));
-  }
+  WK_RETURN_IF_ERROR(ForEachIndex(features_list.size(), job, [&](size_t i) {
+    by_class[features_list[i].scale_class].push_back(std::move(features_list[i]));
+  }));
   features_list = std::vector<Features>();  // Frees its memory.
 
   for (auto& [scale_class, members] : by_class) {
@@ -141,22 +151,6 @@ absl::Status AddSegments(std::vector<LiveSegment>& segments, std::vector<SeriesP
   return absl::OkStatus();
 }
 
-// The series that are live in `segments` but not at the same row of the same segment in `others`.
-std::vector<SeriesPtr> OnlyIn(std::span<const LiveSegment> segments,
-                              std::span<const LiveSegment> others) {
-  absl::flat_hash_map<const Segment*, const RowSet*> other_rows;
-  for (const LiveSegment& other : others) other_rows[other.segment.get()] = other.live.get();
-  std::vector<SeriesPtr> series;
-  for (const LiveSegment& entry : segments) {
-    const RowSet* shared = other_rows[entry.segment.get()];
-    if (shared == entry.live.get()) continue;
-    RowSet rows = *entry.live;
-    if (shared != nullptr) rows.Subtract(*shared);
-    rows.ForEach([&](int row) { series.push_back(entry.segment->series(row)); });
-  }
-  return series;
-}
-
 }  // namespace
 
 size_t Snapshot::size() const {
@@ -166,42 +160,8 @@ size_t Snapshot::size() const {
 }
 
 SeriesPtr Snapshot::Find(std::string_view id) const {
-  for (const LiveSegment& entry : segments_) {
-    const std::optional<int> row = entry.segment->metadata().Find(id);
-    if (row && entry.live->Contains(*row)) return entry.segment->series(*row);
-  }
-  return nullptr;
-}
-
-std::vector<SeriesPtr> Snapshot::List(const Filter& filter, std::string_view after,
-                                      size_t limit) const {
-  struct Cursor {
-    const LiveSegment* entry;
-    std::span<const int> rows;
-
-    const SeriesPtr& series() const { return entry->segment->series(rows.front()); }
-    bool operator<(const Cursor& other) const { return IdLess(other.series()->id, series()->id); }
-  };
-  std::priority_queue<Cursor> cursors;
-  for (const LiveSegment& entry : segments_) {
-    const Cursor cursor{.entry = &entry, .rows = entry.segment->metadata().After(after)};
-    if (!cursor.rows.empty()) cursors.push(cursor);
-  }
-  std::vector<SeriesPtr> page;
-  while (page.size() < limit && !cursors.empty()) {
-    Cursor cursor = cursors.top();
-    cursors.pop();
-    if (cursor.entry->live->Contains(cursor.rows.front()) && filter.Matches(*cursor.series())) {
-      page.push_back(cursor.series());
-    }
-    cursor.rows = cursor.rows.subspan(1);
-    if (!cursor.rows.empty()) cursors.push(cursor);
-  }
-  return page;
-}
-
-std::vector<SeriesPtr> Snapshot::All() const {
-  return List({}, "", std::numeric_limits<size_t>::max());
+  const std::optional<Place> place = Locate(segments_, id);
+  return place ? segments_[place->segment].segment->series(place->row) : nullptr;
 }
 
 absl::StatusOr<Snapshot> Snapshot::With(std::vector<SeriesPtr> series, Job& job) const {
@@ -226,6 +186,36 @@ absl::StatusOr<Snapshot> Snapshot::With(std::vector<SeriesPtr> series, Job& job)
   return next;
 }
 
+absl::StatusOr<Snapshot> Snapshot::Relabelled(std::span<const SeriesPtr> series, Job& job) const {
+  // Indexing the label and tags of a row costs about as much as indexing this many values.
+  constexpr size_t kValuesPerLabel = 32;
+  std::vector<std::vector<std::pair<int, SeriesPtr>>> of_segment(segments_.size());
+  WK_RETURN_IF_ERROR(ForEachIndex(series.size(), job, [&](size_t i) {
+    if (const auto place = Locate(segments_, series[i]->id)) {
+      of_segment[place->segment].emplace_back(place->row, series[i]);
+    }
+  }));
+  Snapshot next = *this;
+  std::vector<SeriesPtr> moved;
+  std::vector<size_t> kept;
+  for (size_t i = 0; i < segments_.size(); ++i) {
+    const Segment& segment = *segments_[i].segment;
+    const size_t cost_to_move =
+        of_segment[i].size() * (segment.rows().row_size() + kValuesPerLabel);
+    if (cost_to_move >= segment.size() * kValuesPerLabel) {
+      kept.push_back(i);
+    } else {
+      for (auto& [row, one] : of_segment[i]) moved.push_back(std::move(one));
+    }
+  }
+  WK_RETURN_IF_ERROR(job.ParallelFor(kept.size(), [&](size_t i, Job& worker) -> absl::Status {
+    std::shared_ptr<const Segment>& segment = next.segments_[kept[i]].segment;
+    WK_ASSIGN_OR_RETURN(segment, segment->Relabelled(of_segment[kept[i]], worker));
+    return absl::OkStatus();
+  }));
+  return next.With(std::move(moved), job);
+}
+
 absl::StatusOr<Snapshot> Snapshot::Without(std::span<const std::string> ids, Job& job) const {
   Snapshot next = *this;
   Eraser eraser(next.segments_);
@@ -243,26 +233,14 @@ absl::StatusOr<Snapshot> Snapshot::WithComparison(const Comparison& comparison, 
   Snapshot next = *this;
   next.settings_.comparison = comparison;
   if (comparison.window == settings_.comparison.window) return next;
-  return Snapshot(next.settings_).With(All(), job);
+  WK_ASSIGN_OR_RETURN(std::vector<SeriesPtr> all, All(job));
+  return Snapshot(next.settings_).With(std::move(all), job);
 }
 
 Snapshot Snapshot::WithChannelNames(const ChannelNames& names) const {
   Snapshot next = *this;
   next.settings_.NameChannels(names);
   return next;
-}
-
-Snapshot::Changes Snapshot::ChangesSince(const Snapshot& earlier) const {
-  Changes changes{.removed = OnlyIn(earlier.segments_, segments_),
-                  .added = OnlyIn(segments_, earlier.segments_)};
-  // A series that a merge has moved is in both lists.
-  absl::flat_hash_set<const Series*> gone;
-  for (const SeriesPtr& series : changes.removed) gone.insert(series.get());
-  std::erase_if(changes.added,
-                [&](const SeriesPtr& series) { return gone.erase(series.get()) > 0; });
-  std::erase_if(changes.removed,
-                [&](const SeriesPtr& series) { return !gone.contains(series.get()); });
-  return changes;
 }
 
 size_t Snapshot::MemoryBytes() const {

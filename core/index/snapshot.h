@@ -45,12 +45,17 @@ class Snapshot {
   SeriesPtr Find(std::string_view id) const;
 
   // Up to `limit` matching series whose ids follow `after`, in id order. "" starts at the first.
-  std::vector<SeriesPtr> List(const Filter& filter, std::string_view after, size_t limit) const;
-  std::vector<SeriesPtr> All() const;
+  absl::StatusOr<std::vector<SeriesPtr>> List(const Filter& filter, std::string_view after,
+                                              size_t limit, Job& job) const;
+  absl::StatusOr<std::vector<SeriesPtr>> All(Job& job) const;
 
   // Adds valid series with distinct ids, replacing any stored under the same id. The first series
   // settle the channels and, if unset, the length. Series with other channels are refused.
   absl::StatusOr<Snapshot> With(std::vector<SeriesPtr> series, Job& job) const;
+
+  // With, for series that differ from the stored ones in their labels and tags alone. Where that
+  // is cheaper, the index of their values stays as it is.
+  absl::StatusOr<Snapshot> Relabelled(std::span<const SeriesPtr> series, Job& job) const;
 
   // Removes series; ids that are not there are ignored.
   absl::StatusOr<Snapshot> Without(std::span<const std::string> ids, Job& job) const;
@@ -62,7 +67,7 @@ class Snapshot {
   Snapshot WithChannelNames(const ChannelNames& names) const;
 
   // Compares series by address, at a cost that follows the segments that the two do not share.
-  Changes ChangesSince(const Snapshot& earlier) const;
+  absl::StatusOr<Changes> ChangesSince(const Snapshot& earlier, Job& job) const;
 
   // The memory that the series and their index take.
   size_t MemoryBytes() const;

@@ -1,6 +1,7 @@
 #include "core/knn/search.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -27,10 +28,8 @@ struct Workspace {
 // What the queries of one call to Search share. Threads may Run different queries at once.
 class Request {
  public:
-  Request(const Snapshot& snapshot, const SearchOptions& options)
-      : snapshot_(snapshot),
-        options_(options),
-        selection_(Selection::Of(snapshot, options.filter)) {}
+  Request(const Snapshot& snapshot, const SearchOptions& options, Selection selection)
+      : snapshot_(snapshot), options_(options), selection_(std::move(selection)) {}
 
   absl::Status Validate(const Query& query, size_t position, size_t queries) const {
     const Settings& settings = snapshot_.settings();
@@ -60,7 +59,7 @@ class Request {
     }
 
     CountCandidates(context, answer.stats);
-    std::move(collector).MoveInto(answer);
+    WK_RETURN_IF_ERROR(std::move(collector).MoveInto(answer, job));
     answer.resampled = context.prepared().length() != query.values.length();
     answer.seconds = stopwatch.Seconds();
     return absl::OkStatus();
@@ -118,7 +117,8 @@ class Request {
 absl::StatusOr<std::vector<Answer>> Search(const Snapshot& snapshot, std::span<const Query> queries,
                                            const SearchOptions& options, Job& job) {
   WK_RETURN_IF_ERROR(ValidateOptions(options));
-  Request request(snapshot, options);
+  WK_ASSIGN_OR_RETURN(Selection selection, Selection::Of(snapshot, options.filter, job));
+  Request request(snapshot, options, std::move(selection));
   for (size_t i = 0; i < queries.size(); ++i) {
     WK_RETURN_IF_ERROR(request.Validate(queries[i], i, queries.size()));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/yielding.h"
 #include "core/index/segment.h"
 
 namespace warpkin::core {
@@ -54,11 +55,13 @@ void TopKCollector::Accept(Key key, double distance) {
   threshold_ = hits_.front().distance;
 }
 
-void TopKCollector::MoveInto(Answer& answer) && {
-  const MutexLock lock(mutex_);
-  std::ranges::sort(hits_, kHitLess);
-  answer.hits = std::move(hits_);
-  answer.ties_left_out = std::move(ties_left_out_);
+absl::Status TopKCollector::MoveInto(Answer& answer, Job& job) && {
+  {
+    const MutexLock lock(mutex_);
+    answer.hits = std::move(hits_);
+    answer.ties_left_out = std::move(ties_left_out_);
+  }
+  return Sort(std::span(answer.hits), kHitLess, job);
 }
 
 }  // namespace warpkin::core

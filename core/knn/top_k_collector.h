@@ -24,7 +24,7 @@ class TopKCollector final : public ResultCollector {
   void Accept(Key key, double distance) override;
 
   // Sets the answer's hits and ties.
-  void MoveInto(Answer& answer) &&;
+  absl::Status MoveInto(Answer& answer, Job& job) &&;
 
  private:
   const Series& SeriesOf(Key key) const;

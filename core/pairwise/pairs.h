@@ -23,7 +23,7 @@ class DistanceColumns {
  public:
   static absl::StatusOr<DistanceColumns> Create(const Settings& settings,
                                                 const Comparison& comparison,
-                                                std::span<const ValuesView> columns);
+                                                std::span<const ValuesView> columns, Job& job);
 
   // Sets out[i] to the distance from `row` to column `first` + i, on the calling thread.
   absl::Status Measure(ValuesView row, size_t first, std::span<double> out, Job& job) const;

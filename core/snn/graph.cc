@@ -17,11 +17,11 @@ constexpr size_t kListsPerAddedSeries = 6;
 
 // In the index's order, where like series stand together: consecutive searches then read the same
 // blocks, and neighbours get close ids.
-std::vector<SeriesPtr> InIndexOrder(const Snapshot& snapshot) {
-  std::vector<SeriesPtr> series;
+std::vector<const Series*> InIndexOrder(const Snapshot& snapshot) {
+  std::vector<const Series*> series;
   series.reserve(snapshot.size());
   for (const Snapshot::LiveSegment& entry : snapshot.segments()) {
-    entry.live->ForEach([&](int row) { series.push_back(entry.segment->series(row)); });
+    entry.live->ForEach([&](int row) { series.push_back(entry.segment->series(row).get()); });
   }
   return series;
 }
@@ -37,20 +37,21 @@ absl::StatusOr<GraphPtr> Graph::Build(const Snapshot& snapshot, const Comparison
                                       size_t s, const Progress& progress, SearchStats& stats,
                                       Job& job) {
   GraphEditor editor(Graph(snapshot, comparison, s), snapshot, stats, job);
-  const std::vector<NodeId> nodes = editor.Add(InIndexOrder(snapshot));
+  WK_ASSIGN_OR_RETURN(const std::vector<NodeId> nodes, editor.Add(InIndexOrder(snapshot)));
   WK_RETURN_IF_ERROR(editor.SearchLists(nodes, progress));
   return std::move(editor).Finish();
 }
 
 absl::StatusOr<GraphPtr> Graph::CatchUp(const Snapshot& next, const Progress& progress,
                                         SearchStats& stats, Job& job) const {
-  const Snapshot::Changes changes = next.ChangesSince(snapshot_);
+  WK_ASSIGN_OR_RETURN(const Snapshot::Changes all_changes, next.ChangesSince(snapshot_, job));
   GraphEditor editor(*this, next, stats, job);
-  std::vector<NodeId> to_search = editor.Remove(changes.removed);
+  WK_ASSIGN_OR_RETURN(const GraphEditor::Changes changes, editor.Relabel(all_changes));
+  WK_ASSIGN_OR_RETURN(std::vector<NodeId> to_search, editor.Remove(changes.removed));
   if (to_search.size() + kListsPerAddedSeries * changes.added.size() > next.size()) {
     return Build(next, comparison_, s_, progress, stats, job);
   }
-  const std::vector<NodeId> added = editor.Add(changes.added);
+  WK_ASSIGN_OR_RETURN(const std::vector<NodeId> added, editor.Add(changes.added));
   WK_RETURN_IF_ERROR(editor.OfferToOthers(added));
   to_search.insert(to_search.end(), added.begin(), added.end());
   WK_RETURN_IF_ERROR(editor.SearchLists(to_search, progress));

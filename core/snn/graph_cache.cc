@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
+#include <thread>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/base/mutex.h"
 #include "core/index/segment.h"
@@ -14,10 +17,17 @@ namespace warpkin::core {
 namespace {
 
 // A waiter takes a compute slot from the build each time that it looks up.
-constexpr std::chrono::milliseconds kPollInterval(50);
+constexpr std::chrono::milliseconds kPollInterval(25);
 
 absl::Status Evicted() {
-  return absl::AbortedError("the neighbour graph was evicted while it was being built");
+  return absl::AbortedError("the neighbour graph was dropped or evicted while it was being built");
+}
+
+absl::Status TooManyBuilds() {
+  return absl::ResourceExhaustedError(
+      absl::StrCat(GraphCache::kMaxBuilds,
+                   " neighbour graphs are being built, which is the limit; "
+                   "wait for one to finish, or drop one"));
 }
 
 bool SameVersion(const Snapshot& a, const Snapshot& b) {
@@ -57,6 +67,7 @@ class Task {
   const GraphPtr base;
   const size_t s;
   std::atomic<bool> evicted = false;
+  std::atomic<int> waiters = 0;
   std::atomic<size_t> done = 0;
   std::atomic<size_t> total = 0;
   std::atomic<size_t> reserved_bytes = 0;
@@ -67,14 +78,20 @@ class Task {
     return after - std::min(after, before);
   }
 
-  absl::StatusOr<ObtainedGraph> Run(Scheduler& scheduler) {
+  absl::StatusOr<ObtainedGraph> Run(Scheduler& scheduler, BackgroundWork::Ticket& ticket) {
     const Interruption interruption = [&] { return evicted ? Evicted() : absl::OkStatus(); };
-    const Progress progress = [&](size_t now, size_t of) {
-      total = of;
-      done = now;
-    };
+    const auto may_go_on = [&] { return waiters > 0 || evicted || ticket.TakeTurn(); };
     ObtainedGraph made;
     WK_RETURN_IF_ERROR(scheduler.Run(interruption, [&](Job& job) -> absl::Status {
+      // A graph reports on this thread and between its searches, when no other thread helps it.
+      const Progress progress = [&](size_t now, size_t of) {
+        total = of;
+        done = now;
+        if (may_go_on()) return;
+        job.Block([&] {
+          while (!may_go_on()) std::this_thread::sleep_for(kPollInterval);
+        });
+      };
       if (base == nullptr) {
         WK_ASSIGN_OR_RETURN(made.graph,
                             Graph::Build(snapshot, comparison, s, progress, made.stats, job));
@@ -138,9 +155,12 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   State(Scheduler& scheduler, MakeRoom make_room)
       : scheduler_(scheduler), make_room_(std::move(make_room)) {}
 
-  void EvictAll() {
+  size_t EvictAll() {
+    std::vector<Entry>
+        dropped;  // Declared before the lock, so that nobody waits while it is freed.
     const MutexLock lock(mutex_);
-    while (!entries_.empty()) Drop(entries_.begin());
+    while (!entries_.empty()) dropped.push_back(Drop(entries_.begin()));
+    return dropped.size();
   }
 
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
@@ -156,6 +176,8 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
         if (ours) entry.task = std::make_shared<Task>(snapshot, comparison, s, entry.graph);
         task = entry.task;
       }
+      ++task->waiters;
+      const absl::Cleanup leave = [&] { --task->waiters; };
       if (ours) Start(task);
       absl::StatusOr<ObtainedGraph> result;
       WK_RETURN_IF_ERROR(Await(*task, progress, result, job));
@@ -200,10 +222,11 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   }
 
   bool Evict(const Comparison& comparison) {
+    Entry dropped;  // As in EvictAll.
     const MutexLock lock(mutex_);
     const auto entry = Find(comparison);
     if (entry == entries_.end()) return false;
-    Drop(entry);
+    dropped = Drop(entry);
     return true;
   }
 
@@ -215,9 +238,11 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
         entries_, [&](const Entry& entry) { return Equivalent(entry.comparison, comparison); });
   }
 
-  void Drop(Position entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  Entry Drop(Position entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (entry->task != nullptr) entry->task->evicted = true;
+    Entry dropped = std::move(*entry);
     entries_.erase(entry);
+    return dropped;
   }
 
   // The entry for `comparison`, made if need be and marked as the one used last.
@@ -242,12 +267,19 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   }
 
   void Start(const std::shared_ptr<Task>& task) {
+    auto ticket = std::make_shared<BackgroundWork::Ticket>(scheduler_.background());
+    if (task->base == nullptr && ticket->others() >= kMaxBuilds) {
+      return Finish(*task, TooManyBuilds());
+    }
     const size_t bytes = task->BytesNeeded();
     const absl::Status room = make_room_ && bytes > 0 ? make_room_(bytes) : absl::OkStatus();
     if (!room.ok()) return Finish(*task, room);
     task->reserved_bytes = bytes;
-    scheduler_.Spawn(
-        [self = shared_from_this(), task] { self->Finish(*task, task->Run(self->scheduler_)); });
+    scheduler_.Spawn([self = shared_from_this(), task, ticket = std::move(ticket)]() mutable {
+      absl::StatusOr<ObtainedGraph> result = task->Run(self->scheduler_, *ticket);
+      ticket.reset();  // A caller that wakes may start another build at once.
+      self->Finish(*task, std::move(result));
+    });
   }
 
   void Finish(Task& task, absl::StatusOr<ObtainedGraph> result) {
@@ -289,5 +321,7 @@ std::vector<GraphInfo> GraphCache::List(const Snapshot& current) const {
 }
 
 bool GraphCache::Evict(const Comparison& comparison) { return state_->Evict(comparison); }
+
+size_t GraphCache::EvictAll() { return state_->EvictAll(); }
 
 }  // namespace warpkin::core

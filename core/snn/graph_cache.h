@@ -44,6 +44,10 @@ class GraphCache {
   // Beyond this many, the graph that has gone unused the longest is evicted.
   static constexpr size_t kMaxGraphs = 8;
 
+  // With this many under way in all caches of a scheduler, a new build is RESOURCE_EXHAUSTED.
+  // Catching up counts too, but is never refused.
+  static constexpr size_t kMaxBuilds = 32;
+
   // The scheduler must outlive the cache. `make_room` may be empty.
   GraphCache(Scheduler& scheduler, MakeRoom make_room);
   GraphCache(const GraphCache&) = delete;
@@ -52,7 +56,8 @@ class GraphCache {
   ~GraphCache();
 
   // A graph of exactly `snapshot` that serves `s`, built or caught up if need be. That work runs
-  // as a job of its own, which callers share and which goes on when `job` is interrupted.
+  // as a job of its own, which callers share and which goes on when `job` is interrupted. Of
+  // the builds that nobody waits for, one runs and the others pause.
   // `progress` is called on the calling thread. Refuses an s outside 1 to the number of series.
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
                                        size_t s, const Progress& progress, Job& job);
@@ -66,6 +71,9 @@ class GraphCache {
   // Forgets a graph and stops its build, whose waiting callers get ABORTED. Those who hold the
   // graph keep it. Returns whether there was one.
   bool Evict(const Comparison& comparison);
+
+  // The same for every graph. Returns how many there were.
+  size_t EvictAll();
 
  private:
   class State;

@@ -5,8 +5,10 @@
 #include <memory>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "common/status_macros.h"
 #include "core/base/slices.h"
+#include "core/base/yielding.h"
 #include "core/knn/search.h"
 #include "core/snn/primary.h"
 
@@ -49,16 +51,47 @@ std::vector<Neighbor>& GraphEditor::EditList(NodeId node) {
   return list;
 }
 
-std::vector<NodeId> GraphEditor::Remove(std::span<const SeriesPtr> removed) {
-  for (const SeriesPtr& series : removed) {
-    const NodeId node = graph_.NodeOf(*series);
+void GraphEditor::Bind(NodeId node, const Series& series) {
+  graph_.nodes_.Edit(node).series = &series;
+  graph_.ids_.Edit(Graph::BucketOf(series)).emplace(&series, node);
+}
+
+NodeId GraphEditor::Unbind(const Series& series) {
+  return graph_.ids_.Edit(Graph::BucketOf(series)).extract(&series).mapped();
+}
+
+absl::StatusOr<GraphEditor::Changes> GraphEditor::Relabel(const Snapshot::Changes& changes) {
+  Changes others;
+  absl::flat_hash_set<const Series*> successors;
+  successors.reserve(std::min(changes.removed.size(), changes.added.size()));
+  for (const SeriesPtr& old : changes.removed) {
+    WK_RETURN_IF_ERROR(job_.Poll());
+    const SeriesPtr successor = graph_.snapshot().Find(old->id);
+    if (successor && successor->values.data == old->values.data) {
+      Bind(Unbind(*old), *successor);
+      successors.insert(successor.get());
+    } else {
+      others.removed.push_back(old.get());
+    }
+  }
+  WK_RETURN_IF_ERROR(ForEachIndex(changes.added.size(), job_, [&](size_t i) {
+    const Series* series = changes.added[i].get();
+    if (!successors.contains(series)) others.added.push_back(series);
+  }));
+  return others;
+}
+
+absl::StatusOr<std::vector<NodeId>> GraphEditor::Remove(std::span<const Series* const> removed) {
+  for (const Series* series : removed) {
+    WK_RETURN_IF_ERROR(job_.Poll());
+    const NodeId node = Unbind(*series);
     EditList(node);
     graph_.nodes_.Edit(node) = {};
-    graph_.ids_.Edit(Graph::BucketOf(*series)).erase(series.get());
     removed_.push_back(node);
   }
   std::vector<NodeId> to_search;
   for (const NodeId node : removed_) {
+    WK_RETURN_IF_ERROR(job_.Poll());
     for (const ReverseNeighbor& reverse : graph_.reverse_neighbors(node)) {
       if (is_edited_[reverse.node]) continue;
       EditList(reverse.node).clear();
@@ -68,21 +101,18 @@ std::vector<NodeId> GraphEditor::Remove(std::span<const SeriesPtr> removed) {
   return to_search;
 }
 
-std::vector<NodeId> GraphEditor::Add(std::span<const SeriesPtr> added) {
-  std::vector<NodeId> nodes;
-  nodes.reserve(added.size());
-  for (const SeriesPtr& series : added) {
+absl::StatusOr<std::vector<NodeId>> GraphEditor::Add(std::span<const Series* const> added) {
+  std::vector<NodeId> nodes(added.size());
+  WK_RETURN_IF_ERROR(ForEachIndex(added.size(), job_, [&](size_t i) {
     if (graph_.unused_.empty()) {
       graph_.unused_.push_back(static_cast<NodeId>(graph_.node_limit()));
       graph_.nodes_.Append();
       graph_.reverse_neighbors_.Append();
     }
-    const NodeId node = graph_.unused_.back();
-    nodes.push_back(node);
+    nodes[i] = graph_.unused_.back();
     graph_.unused_.pop_back();
-    graph_.nodes_.Edit(node).series = series.get();
-    graph_.ids_.Edit(Graph::BucketOf(*series)).emplace(series.get(), node);
-  }
+    Bind(nodes[i], *added[i]);
+  }));
   is_edited_.resize(graph_.node_limit());
   is_unlinked_.resize(graph_.node_limit());
   return nodes;
@@ -101,16 +131,17 @@ void GraphEditor::Offer(NodeId owner, const Neighbor& candidate) {
   list.insert(std::upper_bound(list.begin() + 1, list.end(), candidate, nearer), candidate);
 }
 
-GraphEditor::Reach GraphEditor::SplitByReach() const {
+absl::StatusOr<GraphEditor::Reach> GraphEditor::SplitByReach() const {
   std::vector<std::pair<double, NodeId>> lists;
   lists.reserve(graph_.node_limit());
-  for (NodeId node = 0; node < graph_.node_limit(); ++node) {
+  WK_RETURN_IF_ERROR(ForEachIndex(graph_.node_limit(), job_, [&](size_t index) {
+    const auto node = static_cast<NodeId>(index);
     const std::span<const Neighbor> list = graph_.neighbors(node);
-    if (list.empty()) continue;
+    if (list.empty()) return;
     const bool full = list.size() == graph_.s();
     lists.emplace_back(full ? list.back().distance : std::numeric_limits<double>::infinity(), node);
-  }
-  if (lists.empty()) return {};
+  }));
+  if (lists.empty()) return Reach();
   const auto widest = lists.end() - 1 - static_cast<ptrdiff_t>(lists.size() / kListsPerOutlier);
   std::nth_element(lists.begin(), widest, lists.end());
   Reach reach{.radius = widest->first};
@@ -123,7 +154,7 @@ GraphEditor::Reach GraphEditor::SplitByReach() const {
 
 absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
   if (added.empty() || graph_.s() == 1) return absl::OkStatus();
-  const Reach reach = SplitByReach();
+  WK_ASSIGN_OR_RETURN(const Reach reach, SplitByReach());
   const SearchOptions options{.comparison = graph_.comparison(),
                               .k = SearchOptions::kEverything,
                               .max_distance = reach.radius};
@@ -131,9 +162,9 @@ absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
     const std::vector<Query> queries = QueriesOf(graph_, batch);
     WK_ASSIGN_OR_RETURN(const auto answers, Search(graph_.snapshot(), queries, options, job_));
     for (size_t i = 0; i < batch.size(); ++i) {
-      WK_RETURN_IF_ERROR(job_.Poll());
       stats_ += answers[i].stats;
       for (const Hit& hit : answers[i].hits) {
+        WK_RETURN_IF_ERROR(job_.Poll());
         const NodeId owner = graph_.NodeOf(*hit.series);
         if (std::ranges::binary_search(reach.outliers, owner)) continue;
         Offer(owner, {.node = batch[i], .distance = hit.distance});
@@ -148,10 +179,10 @@ absl::Status GraphEditor::OfferDirectly(std::span<const NodeId> owners,
   WK_ASSIGN_OR_RETURN(const std::vector<double> distances,
                       PrimaryDistances(graph_, QueriesOf(graph_, added), owners, stats_, job_));
   for (size_t row = 0; row < added.size(); ++row) {
-    for (size_t column = 0; column < owners.size(); ++column) {
+    WK_RETURN_IF_ERROR(ForEachIndex(owners.size(), job_, [&](size_t column) {
       Offer(owners[column],
             {.node = added[row], .distance = distances[row * owners.size() + column]});
-    }
+    }));
   }
   return absl::OkStatus();
 }

@@ -12,13 +12,22 @@ namespace warpkin::core {
 // Turns a copy of a graph into the graph of another snapshot. Call the steps in the order given.
 class GraphEditor {
  public:
+  struct Changes {
+    std::vector<const Series*> removed;
+    std::vector<const Series*> added;
+  };
+
   GraphEditor(Graph graph, const Snapshot& next, SearchStats& stats, Job& job);
 
+  // Hands the node of each removed series to an added one with the same id and values, if there is
+  // one. No list changes by that. Returns the other changes.
+  absl::StatusOr<Changes> Relabel(const Snapshot::Changes& changes);
+
   // Returns the remaining nodes that lost a neighbour; their lists must be searched again.
-  std::vector<NodeId> Remove(std::span<const SeriesPtr> removed);
+  absl::StatusOr<std::vector<NodeId>> Remove(std::span<const Series* const> removed);
 
   // Returns the new nodes, whose lists must be searched.
-  std::vector<NodeId> Add(std::span<const SeriesPtr> added);
+  absl::StatusOr<std::vector<NodeId>> Add(std::span<const Series* const> added);
 
   // Puts new nodes into each list that they belong in and that will not be searched.
   absl::Status OfferToOthers(std::span<const NodeId> added);
@@ -37,8 +46,10 @@ class GraphEditor {
 
   // The list of `node`, to be changed. Finish relinks every list that passed through here.
   std::vector<Neighbor>& EditList(NodeId node);
+  void Bind(NodeId node, const Series& series);
+  NodeId Unbind(const Series& series);
   void Offer(NodeId owner, const Neighbor& candidate);
-  Reach SplitByReach() const;
+  absl::StatusOr<Reach> SplitByReach() const;
   absl::Status OfferDirectly(std::span<const NodeId> owners, std::span<const NodeId> added);
 
   Graph graph_;

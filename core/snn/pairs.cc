@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -24,6 +25,7 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
   std::vector<std::pair<size_t, size_t>> answered_by;
   absl::flat_hash_map<const Series*, size_t> searched;
   for (size_t i = 0; i < queries.size(); ++i) {
+    WK_RETURN_IF_ERROR(job.Poll());
     const Series* stored = queries[i].left_out;
     if (stored != nullptr && graph != nullptr) {
       for (const Neighbor& neighbor : graph->neighbors(graph->NodeOf(*stored)).first(s)) {
@@ -43,6 +45,7 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
   WK_ASSIGN_OR_RETURN(const auto answers, Neighborhoods(snapshot, comparison, s, to_search, job));
   for (const Answer& answer : answers) stats += answer.stats;
   for (const auto& [query, place] : answered_by) {
+    WK_RETURN_IF_ERROR(job.Poll());
     for (const Hit& hit : answers[place].hits) members[query].push_back(hit.series);
   }
   return members;
@@ -60,7 +63,7 @@ absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& 
   std::array<Members, 2> sides;
   for (size_t i = 0; i < sides.size(); ++i) {
     for (const Hit& hit : answers[i].hits) sides[i].push_back(hit.series);
-    std::ranges::sort(sides[i], by_id);
+    WK_RETURN_IF_ERROR(Sort(std::span(sides[i]), by_id, job));
     pair.stats += answers[i].stats;
     pair.resampled |= answers[i].resampled;
   }
@@ -88,13 +91,13 @@ absl::StatusOr<SnnBlock> SnnMatrix(const Snapshot& snapshot, const Comparison& c
     }
   }
   block.distances.resize(rows.size() * columns.size());
-  WK_RETURN_IF_ERROR(job.ParallelFor(rows.size(), [&](size_t row, Job&) {
+  WK_RETURN_IF_ERROR(job.ParallelFor(rows.size(), [&](size_t row, Job& worker) {
     std::vector<uint32_t> shared(columns.size());
-    for (const Series* member : members[row]) {
-      const auto holding = columns_holding.find(member);
-      if (holding == columns_holding.end()) continue;
+    WK_RETURN_IF_ERROR(ForEachIndex(members[row].size(), worker, [&](size_t i) {
+      const auto holding = columns_holding.find(members[row][i]);
+      if (holding == columns_holding.end()) return;
       for (const uint32_t column : holding->second) ++shared[column];
-    }
+    }));
     std::ranges::transform(shared, block.distances.data() + row * columns.size(),
                            [&](uint32_t count) { return snn.DistanceFor(count); });
     return absl::OkStatus();

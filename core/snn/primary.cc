@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<double>> PrimaryDistances(const Graph& graph,
     values.reserve(batch.size());
     for (const NodeId node : batch) values.push_back(graph.series(node).values.view());
     WK_ASSIGN_OR_RETURN(const DistanceColumns laid_out,
-                        DistanceColumns::Create(settings, graph.comparison(), values));
+                        DistanceColumns::Create(settings, graph.comparison(), values, job));
     for (size_t row = 0; row < rows.size(); ++row) {
       const auto out = std::span(distances).subspan(row * columns.size() + first, batch.size());
       WK_RETURN_IF_ERROR(laid_out.Measure(rows[row].values, 0, out, job));

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "core/base/yielding.h"
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
@@ -34,10 +35,14 @@ absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
   size_t least = 1;
   while (least <= snn.s && snn.DistanceFor(least) > options.max_distance) ++least;
   const bool stored = query.left_out != nullptr;
-  const bool filtered = !options.filter.MatchesEverything();
+  if (!options.filter.MatchesEverything()) {
+    for (Overlap& overlap : overlaps) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      if (!options.filter.Matches(graph.series(overlap.node))) overlap.shared = 0;
+    }
+  }
   std::erase_if(overlaps, [&](const Overlap& overlap) {
-    return overlap.shared < least || (stored && overlap.node == neighbors.front().node) ||
-           (filtered && !options.filter.Matches(graph.series(overlap.node)));
+    return overlap.shared < least || (stored && overlap.node == neighbors.front().node);
   });
   WK_ASSIGN_OR_RETURN(answer.hits, RankOverlaps(graph, query, neighbors, std::move(overlaps),
                                                 options.k, answer.stats, job));
@@ -85,7 +90,7 @@ absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query
       ++next_measured;
     }
   }
-  std::ranges::sort(hits, SnnHitLess);
+  WK_RETURN_IF_ERROR(Sort(std::span(hits), SnnHitLess, job));
   hits.resize(std::min(k, hits.size()));
   hits.shrink_to_fit();
   return hits;

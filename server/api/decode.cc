@@ -131,14 +131,17 @@ absl::StatusOr<db::Query> DecodeQuery(const v1::Query& wire, const db::View& vie
 absl::StatusOr<std::vector<db::Query>> DecodeQueries(
     const google::protobuf::RepeatedPtrField<v1::Query>& wire, const db::View& view,
     const char* noun, size_t first) {
-  std::vector<db::Query> queries;
-  for (const v1::Query& query : wire) {
-    const std::string subject = absl::StrCat(noun, " ", first + queries.size());
-    WK_ASSIGN_OR_RETURN(db::Query decoded, DecodeQuery(query, view, subject));
-    decoded.label = query.label();
-    queries.push_back(std::move(decoded));
-  }
-  return queries;
+  return view.context().Compute([&](core::Job& job) -> absl::StatusOr<std::vector<db::Query>> {
+    std::vector<db::Query> queries;
+    for (const v1::Query& query : wire) {
+      WK_RETURN_IF_ERROR(job.Poll());
+      const std::string subject = absl::StrCat(noun, " ", first + queries.size());
+      WK_ASSIGN_OR_RETURN(db::Query decoded, DecodeQuery(query, view, subject));
+      decoded.label = query.label();
+      queries.push_back(std::move(decoded));
+    }
+    return queries;
+  });
 }
 
 }  // namespace warpkin::server

@@ -42,6 +42,7 @@ absl::StatusOr<db::Query> DecodeQuery(const v1::Query& wire, const db::View& vie
                                       std::string_view subject);
 
 // The same with their labels. Names them "<noun> <first>", "<noun> <first + 1>" and so on.
+// It takes a compute slot.
 absl::StatusOr<std::vector<db::Query>> DecodeQueries(
     const google::protobuf::RepeatedPtrField<v1::Query>& wire, const db::View& view,
     const char* noun, size_t first);

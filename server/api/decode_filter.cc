@@ -14,7 +14,7 @@ absl::StatusOr<core::Filter> DecodeTagIn(const v1::Filter::TagIn& wire) {
   core::Filter::TagIn in{wire.key()};
   for (const v1::TagValue& value : wire.values()) {
     WK_ASSIGN_OR_RETURN(core::TagValue decoded, DecodeTagValue(wire.key(), value));
-    in.values.push_back(std::move(decoded));
+    in.values.insert(std::move(decoded));
   }
   return core::Filter{std::move(in)};
 }

@@ -150,9 +150,9 @@ Filter Membership(const Token& key, const std::vector<Token>& values) {
   Filter::LabelIn labels;
   Filter::TagIn tag = {key.text};
   for (const Token& value : values) {
-    labels.labels.push_back(value.text);
-    tag.values.emplace_back(value.text);
-    if (const auto number = NumberIn(value)) tag.values.push_back(*number);
+    labels.labels.insert(value.text);
+    tag.values.emplace(value.text);
+    if (const auto number = NumberIn(value)) tag.values.insert(*number);
   }
   return IsLabel(key) ? Filter{std::move(labels)} : Filter{std::move(tag)};
 }

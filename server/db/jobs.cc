@@ -26,8 +26,8 @@ absl::StatusOr<HeldPlan> Plan(const View& view, const core::Comparison& comparis
                               const core::Sample& sample) {
   Context& context = view.context();
   const core::Snapshot& snapshot = view.whole().snapshot();
-  WK_ASSIGN_OR_RETURN(core::EvaluationPlan plan, context.Compute([&](core::Job&) {
-    return core::PlanEvaluation(snapshot, comparison, sample);
+  WK_ASSIGN_OR_RETURN(core::EvaluationPlan plan, context.Compute([&](core::Job& job) {
+    return core::PlanEvaluation(snapshot, comparison, sample, job);
   }));
   context.AddQueries(plan.queries.size());
   // A prepared copy of the series, at 8 bytes a point, is about half of what the collection takes.
@@ -79,7 +79,8 @@ class SnnScorer {
   // no score itself.
   absl::StatusOr<const core::SnnControl*> ControlFor(size_t s) {
     const core::Graph& graph = view_.whole().graph();
-    if (!core::SnnControl::IsNeeded(graph, s)) return nullptr;
+    WK_ASSIGN_OR_RETURN(const bool needed, HeldControl::IsNeeded(view_, s));
+    if (!needed) return nullptr;
     if (held_ && held_->control.s() >= s) return &held_->control;
     held_.reset();  // Its memory is given back before the next one takes any.
     WK_RETURN_IF_ERROR(view_.context().Compute(

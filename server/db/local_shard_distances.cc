@@ -65,8 +65,8 @@ absl::Status LocalShard::PrimaryDistances(const core::Comparison& comparison, Qu
   size_t bytes = PreparedBytes(settings, series);
   if (square) bytes += core::SquareMatrix::MemoryBytes(rows.size());
   WK_ASSIGN_OR_RETURN(const auto scratch, context_.Scratch(bytes));
-  WK_ASSIGN_OR_RETURN(const core::DistanceColumns laid_out, context_.Compute([&](core::Job&) {
-    return core::DistanceColumns::Create(settings, comparison, series);
+  WK_ASSIGN_OR_RETURN(const core::DistanceColumns laid_out, context_.Compute([&](core::Job& job) {
+    return core::DistanceColumns::Create(settings, comparison, series, job);
   }));
   core::SquareMatrix among(laid_out, series);
   const auto compute = [&](Queries block, core::Job& job) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "core/series/validate.h"
 #include "server/db/errors.h"
 #include "server/db/local_shard.h"
@@ -11,16 +12,21 @@
 namespace warpkin::server::db {
 namespace {
 
-std::vector<core::SeriesPtr> Matching(const core::Snapshot& snapshot, const core::Filter& filter,
-                                      std::string_view after, size_t limit) {
-  return snapshot.List(filter, after, limit);
+absl::StatusOr<std::vector<core::SeriesPtr>> Matching(const core::Snapshot& snapshot,
+                                                      const core::Filter& filter,
+                                                      std::string_view after, size_t limit,
+                                                      core::Job& job) {
+  return snapshot.List(filter, after, limit, job);
 }
 
-std::vector<core::RecordingPtr> Matching(const core::RecordingSet& set, const core::Filter& filter,
-                                         std::string_view after, size_t limit) {
+absl::StatusOr<std::vector<core::RecordingPtr>> Matching(const core::RecordingSet& set,
+                                                         const core::Filter& filter,
+                                                         std::string_view after, size_t limit,
+                                                         core::Job& job) {
   std::vector<core::RecordingPtr> matching;
   for (const core::RecordingPtr& recording : set.recordings()) {
     if (matching.size() == limit) break;
+    WK_RETURN_IF_ERROR(job.Poll());
     const core::Metadata& metadata = recording->metadata();
     if (core::IdLess(after, metadata.id) && filter.Matches(metadata)) matching.push_back(recording);
   }
@@ -30,12 +36,13 @@ std::vector<core::RecordingPtr> Matching(const core::RecordingSet& set, const co
 // `content` is a Snapshot or a RecordingSet.
 template <class Content, class Item = decltype(std::declval<Content>().Find(""))>
 absl::StatusOr<std::vector<Item>> Selected(const Content& content, CollectionKind kind,
-                                           const Selection& selection) {
+                                           const Selection& selection, core::Job& job) {
   if (selection.ids.empty()) {
-    return Matching(content, selection.filter, "", std::numeric_limits<size_t>::max());
+    return Matching(content, selection.filter, "", std::numeric_limits<size_t>::max(), job);
   }
   std::vector<Item> selected;
   for (const std::string_view id : selection.ids) {
+    WK_RETURN_IF_ERROR(job.Poll());
     if (Item found = content.Find(id)) {
       selected.push_back(std::move(found));
     } else if (!selection.ignore_missing) {
@@ -63,10 +70,13 @@ ItemInfo InfoOf(const core::RecordingPtr& recording) {
 }
 
 template <class Item>
-std::vector<ItemInfo> InfoOfEach(std::vector<Item> items) {
+absl::StatusOr<std::vector<ItemInfo>> InfoOfEach(absl::StatusOr<std::vector<Item>> found,
+                                                 core::Job& job) {
+  WK_ASSIGN_OR_RETURN(std::vector<Item> items, std::move(found));
   std::vector<ItemInfo> infos;
   infos.reserve(items.size());
-  for (Item& item : items) infos.push_back(InfoOf(std::move(item)));
+  const auto describe = [&](size_t i) { infos.push_back(InfoOf(std::move(items[i]))); };
+  WK_RETURN_IF_ERROR(core::ForEachIndex(items.size(), job, describe));
   return infos;
 }
 
@@ -74,18 +84,21 @@ std::vector<ItemInfo> InfoOfEach(std::vector<Item> items) {
 
 absl::StatusOr<std::vector<ItemInfo>> LocalShard::List(const core::Filter& filter,
                                                        std::string_view after, size_t limit) {
-  const auto list = [&](const auto& content) -> absl::StatusOr<std::vector<ItemInfo>> {
-    return InfoOfEach(Matching(content, filter, after, limit));
-  };
-  return context_.Compute([&](core::Job&) { return std::visit(list, version_->content); });
+  return context_.Compute([&](core::Job& job) {
+    const auto list = [&](const auto& content) {
+      return InfoOfEach(Matching(content, filter, after, limit, job), job);
+    };
+    return std::visit(list, version_->content);
+  });
 }
 
 absl::StatusOr<std::vector<ItemInfo>> LocalShard::Select(const Selection& selection) {
-  const auto select = [&](const auto& content) -> absl::StatusOr<std::vector<ItemInfo>> {
-    WK_ASSIGN_OR_RETURN(auto items, Selected(content, version_->kind(), selection));
-    return InfoOfEach(std::move(items));
-  };
-  return context_.Compute([&](core::Job&) { return std::visit(select, version_->content); });
+  return context_.Compute([&](core::Job& job) {
+    const auto select = [&](const auto& content) {
+      return InfoOfEach(Selected(content, version_->kind(), selection, job), job);
+    };
+    return std::visit(select, version_->content);
+  });
 }
 
 absl::StatusOr<core::SeriesPtr> LocalShard::Fetch(std::string_view id) {
@@ -94,8 +107,9 @@ absl::StatusOr<core::SeriesPtr> LocalShard::Fetch(std::string_view id) {
 }
 
 absl::StatusOr<std::vector<core::SeriesPtr>> LocalShard::Fetch(const Selection& selection) {
-  return context_.Compute(
-      [&](core::Job&) { return Selected(snapshot(), CollectionKind::kSeries, selection); });
+  return context_.Compute([&](core::Job& job) {
+    return Selected(snapshot(), CollectionKind::kSeries, selection, job);
+  });
 }
 
 absl::StatusOr<LocatedRange> LocalShard::Locate(const RecordingRange& range) {

@@ -8,6 +8,12 @@
 
 namespace warpkin::server::db {
 
+absl::StatusOr<bool> HeldControl::IsNeeded(const View& view, size_t s) {
+  const core::Graph& graph = view.whole().graph();
+  return view.context().Compute(
+      [&](core::Job& job) { return core::SnnControl::IsNeeded(graph, s, job); });
+}
+
 absl::StatusOr<HeldControl> HeldControl::Build(const View& view, size_t s,
                                                const core::Filter& voters,
                                                const ProgressWriter& writer) {
@@ -26,7 +32,8 @@ absl::Status TieJudge::ExpectSnn(const core::Snn& snn, const core::Filter& voter
                                  const ProgressWriter& writer) {
   if (snn_) return absl::OkStatus();
   snn_ = snn;
-  if (!core::SnnControl::IsNeeded(view_.whole().graph(), snn.s)) return absl::OkStatus();
+  WK_ASSIGN_OR_RETURN(const bool needed, HeldControl::IsNeeded(view_, snn.s));
+  if (!needed) return absl::OkStatus();
   WK_ASSIGN_OR_RETURN(HeldControl held, HeldControl::Build(view_, snn.s, voters, writer));
   held_.emplace(std::move(held));
   return absl::OkStatus();

@@ -11,6 +11,8 @@ namespace warpkin::server::db {
 
 // An SnnControl with the memory that it takes.
 struct HeldControl {
+  static absl::StatusOr<bool> IsNeeded(const View& view, size_t s);
+
   // For the graph that `view` has obtained.
   static absl::StatusOr<HeldControl> Build(const View& view, size_t s, const core::Filter& voters,
                                            const ProgressWriter& writer);

@@ -11,6 +11,7 @@
 #include "core/knn/search.h"
 #include "core/pairwise/pairs.h"
 #include "gtest/gtest.h"
+#include "tests/core/samples.h"
 
 namespace warpkin::core {
 
@@ -84,7 +85,7 @@ class ModelTest : public testing::Test {
   // Every series but the query's own, nearest first.
   std::vector<Hit> Ranking(const Query& query) {
     std::vector<Hit> hits;
-    for (const SeriesPtr& other : snapshot_.All()) {
+    for (const SeriesPtr& other : samples::All(snapshot_)) {
       if (other.get() == query.left_out) continue;
       hits.push_back({other.get(), Do([&](Job& job) {
                         return Distance(snapshot_.settings(), comparison(), query.values,
@@ -107,7 +108,7 @@ class ModelTest : public testing::Test {
   }
   std::map<const Series*, Members> Neighborhoods(size_t s) {
     std::map<const Series*, Members> all;
-    for (const SeriesPtr& one : snapshot_.All()) {
+    for (const SeriesPtr& one : samples::All(snapshot_)) {
       all[one.get()] = Neighborhood(Query::Stored(*one), s);
     }
     return all;

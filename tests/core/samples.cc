@@ -99,6 +99,10 @@ RecordingPtr Record(const std::string& id, const Values& values, const std::vect
   return std::make_shared<const Recording>(empty.Appended(values.view(), times).value());
 }
 
+std::vector<SeriesPtr> All(const Snapshot& snapshot) {
+  return WithJob([&](Job& job) { return snapshot.All(job); }).value();
+}
+
 Snapshot Add(const Snapshot& snapshot, std::vector<SeriesPtr> series) {
   return WithJob([&](Job& job) { return snapshot.With(std::move(series), job); }).value();
 }

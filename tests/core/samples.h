@@ -70,6 +70,7 @@ auto WithJob(Work work, int threads = 1, const Interruption& interruption = {}) 
   return std::move(result).value();
 }
 
+std::vector<SeriesPtr> All(const Snapshot& snapshot);
 Snapshot Add(const Snapshot& snapshot, std::vector<SeriesPtr> series);
 Answer SearchOne(const Snapshot& snapshot, const Query& query, const SearchOptions& options,
                  int threads = 1);

@@ -1,5 +1,6 @@
 // Distances between given series.
 #include "core/base/slices.h"
+#include "core/base/yielding.h"
 #include "server/api/decode.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
@@ -27,13 +28,13 @@ void EncodePair(const db::PairDistance& pair, bool shared_ids, v1::DistanceRespo
 absl::StatusOr<std::vector<db::Query>> DecodeAxis(
     const Call& call, const google::protobuf::RepeatedPtrField<v1::Query>& wire,
     const db::View& view, const db::Selection& all, const char* noun) {
-  if (!wire.empty()) {
-    return call.Compute([&](core::Job&) { return DecodeQueries(wire, view, noun, 0); });
-  }
+  if (!wire.empty()) return DecodeQueries(wire, view, noun, 0);
   WK_ASSIGN_OR_RETURN(std::vector<core::SeriesPtr> stored, db::GetSeries(view, all));
   std::vector<db::Query> queries;
   queries.reserve(stored.size());
-  for (core::SeriesPtr& series : stored) queries.push_back(db::Query::Stored(std::move(series)));
+  const auto add = [&](size_t i) { queries.push_back(db::Query::Stored(std::move(stored[i]))); };
+  WK_RETURN_IF_ERROR(
+      call.Compute([&](core::Job& job) { return core::ForEachIndex(stored.size(), job, add); }));
   return queries;
 }
 

@@ -84,7 +84,7 @@ void FilteredOverUnfiltered(benchmark::State& state, Data data) {
 void PlainScanOverSearch(benchmark::State& state, Data data) {
   const Collection collection(data);
   Scheduler one(1);
-  const std::vector<SeriesPtr> series = collection.snapshot.All();
+  const std::vector<SeriesPtr> series = samples::All(collection.snapshot);
   const auto scan = [&] {
     for (size_t i = 0; i < series.size(); ++i) {
       const ValuesView query = collection.queries[i % collection.queries.size()].values;

@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 class EvaluationTest : public ModelTest {
  protected:
   absl::StatusOr<EvaluationPlan> Plan(const Sample& sample = {}) {
-    return PlanEvaluation(snapshot_, comparison(), sample);
+    return Try([&](Job& job) { return PlanEvaluation(snapshot_, comparison(), sample, job); });
   }
   GraphPtr Build(size_t s) {
     SearchStats stats;

@@ -65,10 +65,14 @@ TEST_F(TiesTest, DistancesThatDoNotTieNeedNoControl) {
     series[i] = MakeSeries(std::to_string(i), {static_cast<double>(random_())}, "x");
   }
   Add(series);
-  EXPECT_FALSE(SnnControl::IsNeeded(*Build(20), 20));
+  const auto is_needed = [&] {
+    const GraphPtr graph = Build(20);
+    return Do([&](Job& job) { return SnnControl::IsNeeded(*graph, 20, job); });
+  };
+  EXPECT_FALSE(is_needed());
   for (SeriesPtr& one : std::span(series).first(10)) one = MakeSeries(one->id, {0}, "x");
   Add(series);
-  EXPECT_TRUE(SnnControl::IsNeeded(*Build(20), 20));
+  EXPECT_TRUE(is_needed());
 }
 
 TEST_F(TiesTest, TheControlOwesNothingToIds) {

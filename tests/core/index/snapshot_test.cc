@@ -1,5 +1,6 @@
 #include "core/index/snapshot.h"
 
+#include "core/index/segment.h"
 #include "gmock/gmock.h"
 #include "tests/core/samples.h"
 
@@ -33,11 +34,12 @@ TEST(Snapshot, ChangesLeaveEarlierVersionsAloneAndCanBeListed) {
   const SeriesPtr new_b = MakeSeries("b", {{4}});
   const Snapshot before = Add(Snapshot({}), {c, a, b});
   const Snapshot after = Remove(Add(before, {new_b}), {"a", "absent"});
-  EXPECT_THAT(before.All(), ElementsAre(a, b, c));
-  EXPECT_THAT(after.All(), ElementsAre(new_b, c));
+  EXPECT_THAT(samples::All(before), ElementsAre(a, b, c));
+  EXPECT_THAT(samples::All(after), ElementsAre(new_b, c));
   EXPECT_EQ(after.Find("a"), nullptr);
   EXPECT_EQ(after.Find("b"), new_b);
-  const Snapshot::Changes changes = after.ChangesSince(before);
+  const Snapshot::Changes changes =
+      WithJob([&](Job& job) { return after.ChangesSince(before, job); }).value();
   EXPECT_THAT(changes.removed, UnorderedElementsAre(a, b));
   EXPECT_THAT(changes.added, ElementsAre(new_b));
 }
@@ -51,10 +53,37 @@ TEST(Snapshot, SingleWritesLeaveFewSegmentsAndDeletesFreeMemory) {
         Add(snapshot, {MakeSeries(ids.back(), {{0, 1, 1.0 * i}}, i % 2 == 0 ? "even" : "odd")});
     ASSERT_LE(snapshot.segments().size(), 9);
   }
-  EXPECT_THAT(snapshot.List({Filter::LabelIn{{"odd"}}}, "97", 2),
-              ElementsAre(snapshot.Find("99"), snapshot.Find("101")));
+  const auto list = [&](Job& job) {
+    return snapshot.List({Filter::LabelIn{{"odd"}}}, "97", 2, job);
+  };
+  EXPECT_THAT(WithJob(list).value(), ElementsAre(snapshot.Find("99"), snapshot.Find("101")));
   ids.resize(480);
   EXPECT_LT(Remove(snapshot, ids).MemoryBytes(), snapshot.MemoryBytes() / 4);
+}
+
+TEST(Snapshot, RelabellingManySeriesKeepsTheIndexOfTheirValues) {
+  std::vector<SeriesPtr> series(200);
+  for (size_t i = 0; i < series.size(); ++i) {
+    series[i] = MakeSeries(std::to_string(i), {{0, 1, static_cast<double>(i % 2)}}, "old");
+  }
+  const Snapshot before = Add(Snapshot({}), series);
+  const auto with_label = [](const Snapshot& snapshot, const char* label) {
+    const Filter filter{Filter::LabelIn{{label}}};
+    return WithJob([&](Job& job) { return snapshot.List(filter, "", 1'000, job); }).value();
+  };
+  for (const size_t count : {1, 199}) {
+    std::vector<SeriesPtr> changed(count);
+    for (size_t i = 0; i < count; ++i)
+      changed[i] = MakeSeries(series[i]->id, series[i]->values, "new");
+    const Snapshot after =
+        WithJob([&](Job& job) { return before.Relabelled(changed, job); }).value();
+    EXPECT_EQ(with_label(after, "new"), changed);
+    EXPECT_EQ(with_label(after, "old").size(), series.size() - count);
+    EXPECT_EQ(after.segments().size(), count == 1 ? 2 : 1);
+    EXPECT_EQ(after.segments()[0].segment->rows().values,
+              before.segments()[0].segment->rows().values);
+  }
+  EXPECT_EQ(with_label(before, "old"), series);
 }
 
 }  // namespace

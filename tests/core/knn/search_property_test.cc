@@ -59,7 +59,7 @@ TEST(SearchProperty, EqualsBruteForceBitForBit) {
     World world(seed);
     Snapshot snapshot(world.settings);
     const std::vector<SeriesPtr> series = Populate(world, snapshot);
-    ASSERT_EQ(snapshot.All(), series);
+    ASSERT_EQ(samples::All(snapshot), series);
 
     for (int i = 0; i < 4; ++i) {
       Values values = world.Draw();

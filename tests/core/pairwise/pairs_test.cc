@@ -116,7 +116,9 @@ TEST(Distance, EqualsThePlainRecurrenceEitherWayRound) {
       one = world.Draw();
       views.push_back(one.view());
     }
-    const auto columns = DistanceColumns::Create(world.settings, comparison, views).value();
+    const auto columns = samples::WithJob([&](Job& job) {
+                           return DistanceColumns::Create(world.settings, comparison, views, job);
+                         }).value();
     const auto matrix = WithJob([&](Job& job) { return columns.Matrix(views, job); }).value();
     for (size_t i = 0; i < matrix.size(); ++i) {
       ASSERT_EQ(matrix[i], reference::Distance(world.settings, comparison, views[i / views.size()],

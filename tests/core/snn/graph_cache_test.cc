@@ -1,6 +1,7 @@
 #include "core/snn/graph_cache.h"
 
 #include <atomic>
+#include <deque>
 #include <future>
 #include <thread>
 
@@ -75,6 +76,45 @@ TEST_F(GraphCacheTest, EachCallerGetsTheGraphOfItsOwnSnapshot) {
   EXPECT_LT(caught_up.stats.candidates, 3 * 200);
   snapshot_ = earlier;
   EXPECT_EQ(Obtain(5)->graph->snapshot().size(), 200);
+}
+
+TEST_F(GraphCacheTest, RelabellingCostsNoSearch) {
+  const GraphPtr before = Obtain(5)->graph;
+  for (const size_t count : {3, 200}) {
+    std::vector<SeriesPtr> changed = samples::All(snapshot_);
+    changed.resize(count);
+    for (SeriesPtr& series : changed) series = MakeSeries(series->id, series->values.data, "new");
+    snapshot_ = Do([&](Job& job) { return snapshot_.Relabelled(changed, job); });
+    const ObtainedGraph after = Obtain(5).value();
+    EXPECT_EQ(after.stats.candidates, 0);
+    for (const SeriesPtr& series : samples::All(snapshot_)) {
+      const NodeId node = after.graph->NodeOf(*series);
+      EXPECT_EQ(&after.graph->series(node), series.get());
+      EXPECT_EQ(before->series(node).id, series->id);
+      EXPECT_EQ(after.graph->neighbors(node).back().node, before->neighbors(node).back().node);
+    }
+  }
+}
+
+TEST_F(GraphCacheTest, RefusesABuildBeyondTheLimitButStillCatchesUp) {
+  ASSERT_TRUE(Obtain(5).ok());
+  std::deque<BackgroundWork::Ticket> others;
+  while (others.size() < GraphCache::kMaxBuilds) others.emplace_back(scheduler_.background());
+  EXPECT_TRUE(absl::IsResourceExhausted(Obtain(6).status()));
+  Add({RandomSeries(1'000)});
+  EXPECT_TRUE(Obtain(5).ok());
+  others.pop_back();
+  EXPECT_TRUE(Obtain(6).ok());
+}
+
+TEST_F(GraphCacheTest, ABuildWhoseTurnHasNotComeGoesOnForACaller) {
+  BackgroundWork::Ticket other(scheduler_.background());
+  ASSERT_TRUE(other.TakeTurn());
+  EXPECT_FALSE(BackgroundWork::Ticket(scheduler_.background()).TakeTurn());
+  GiveUp(scheduler_, 5).IgnoreError();
+  EXPECT_TRUE(Obtain(5).ok());
+  EXPECT_EQ(builds_, 1);
+  EXPECT_EQ(cache_->EvictAll(), 1);
 }
 
 TEST_F(GraphCacheTest, CountsTheSegmentsThatOnlyAGraphKeeps) {

@@ -61,7 +61,7 @@ class SnnTest : public ModelTest {
   // Every list and reverse list, by id.
   static auto Contents(const Graph& graph) {
     std::set<std::tuple<std::string, size_t, std::string, double>> entries;
-    for (const SeriesPtr& series : graph.snapshot().All()) {
+    for (const SeriesPtr& series : samples::All(graph.snapshot())) {
       const NodeId node = graph.NodeOf(*series);
       size_t rank = 0;
       for (const Neighbor& next : graph.neighbors(node)) {
@@ -162,7 +162,7 @@ TEST_F(SnnTest, RandomWritesLeaveTheGraphOfAFreshBuild) {
       ASSERT_EQ(Contents(*graph), Contents(*Build(s))) << "step " << step;
       ASSERT_EQ(Contents(*earlier), before) << "the earlier version changed";
       if (step % 20 != 0 || snapshot_.size() < graph->s()) continue;
-      const Query query = Query::Stored(*snapshot_.All().front());
+      const Query query = Query::Stored(*samples::All(snapshot_).front());
       ASSERT_EQ(Found(*graph, s, query, {.k = 7}), Expected(Neighborhoods(s), s, query, {.k = 7}));
     }
   }

@@ -42,7 +42,9 @@ TEST_F(TextFilterTest, AnEmptyOrBadTextDeletesNothing) {
 
 TEST_F(TextFilterTest, CountsTowardsTheLimitsOfTheWholeFilter) {
   const Filter most_parts = Text("a = x" + Repeated(" or a = x", 998));
-  const Filter most_values = Text("a in (x" + Repeated(",x", 9'999) + ")");
+  std::string values = "x";
+  for (int i = 1; i < 10'000; ++i) values += ",x" + std::to_string(i);
+  const Filter most_values = Text("a in (" + values + ")");
   const Filter deepest = Text(Repeated("not ", 31) + "a = x");
   for (const Filter& largest : {most_parts, most_values, deepest}) {
     EXPECT_OK(Try(largest));

@@ -61,7 +61,7 @@ std::string Where(std::string_view text) {
 
 TEST(FilterText, ReadsEachTest) {
   EXPECT_EQ(Where("label=a"), "LABEL:a");
-  EXPECT_EQ(Where("LABEL IN (1, 'b c', '')"), "LABEL:1:b c:");
+  EXPECT_EQ(Where("LABEL IN (1, 'b c', '')"), "LABEL::1:b c");
   EXPECT_EQ(Where("site == north-2.b"), "site:north-2.b");
   EXPECT_EQ(Where("site != x"), "(none site:x)");
   EXPECT_EQ(Where("site not in (x,y)"), "(none site:x:y)");
@@ -78,7 +78,7 @@ TEST(FilterText, AndBindsTighterThanOrAndNotTightest) {
 }
 
 TEST(FilterText, QuotesMakeText) {
-  EXPECT_EQ(Where("n = 7"), "n:7#7");
+  EXPECT_EQ(Where("n = 7"), "n#7:7");
   EXPECT_EQ(Where("n = '7'"), "n:7");
   EXPECT_EQ(Where("n = inf"), "n:inf");
   EXPECT_EQ(Where(R"("label" = 'it''s "or" (not)')"), R"(label:it's "or" (not))");
@@ -86,8 +86,8 @@ TEST(FilterText, QuotesMakeText) {
 }
 
 TEST(FilterText, NeverRoundsAWholeNumber) {
-  EXPECT_EQ(Where("n = 9007199254740993"), "n:9007199254740993#9007199254740993");
-  EXPECT_EQ(Where("n = +09007199254740993.0"), "n:+09007199254740993.0#9007199254740993");
+  EXPECT_EQ(Where("n = 9007199254740993"), "n#9007199254740993:9007199254740993");
+  EXPECT_EQ(Where("n = +09007199254740993.0"), "n#9007199254740993:+09007199254740993.0");
   EXPECT_EQ(Where("n > -9223372036854775807"), "n(-9223372036854775807,]");
   EXPECT_EQ(Where("n = 18446744073709551615"), "n:18446744073709551615");
   EXPECT_EQ(Where("n < 100000000000000000000"), "n[,1e+20)");
