@@ -19,7 +19,8 @@ warpkin_core_layer(base
   SOURCES scheduler.cc
   LIBRARIES absl::core_headers absl::function_ref absl::statusor Threads::Threads)
 warpkin_core_layer(series
-  SOURCES channel_names.cc placement.cc prepare.cc recording.cc series.cc tag_value.cc validate.cc
+  SOURCES channel_names.cc packed_times.cc placement.cc prepare.cc recording.cc retention.cc
+          series.cc tag_value.cc validate.cc
   USES base
   LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::str_format absl::strings absl::time)
 warpkin_core_layer(measure
@@ -29,8 +30,8 @@ warpkin_core_layer(kernel
   SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc quantizer.cc sliding.cc
   USES base series measure)
 warpkin_core_layer(index
-  SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc segment.cc selection.cc
-          settings.cc snapshot.cc snapshot_lists.cc
+  SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc recording_tree.cc
+          segment.cc selection.cc settings.cc snapshot.cc snapshot_lists.cc
   USES base series measure kernel
   LIBRARIES absl::inlined_vector)
 warpkin_core_layer(cascade

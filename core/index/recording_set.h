@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/index/recording_tree.h"
 #include "core/index/settings.h"
 #include "core/series/recording.h"
 
@@ -22,10 +23,10 @@ class RecordingSet {
   const Settings& settings() const { return settings_; }
 
   // In id order.
-  std::span<const RecordingPtr> recordings() const { return recordings_; }
+  const RecordingTree& recordings() const { return recordings_; }
 
   // Null if there is no such recording.
-  RecordingPtr Find(std::string_view id) const;
+  RecordingPtr Find(std::string_view id) const { return recordings_.Find(id); }
 
   // Adds recordings with distinct ids, replacing any stored under the same id. The first settles
   // the channels; one with other channels is refused.
@@ -37,11 +38,14 @@ class RecordingSet {
   // The same recordings with a name for each channel. That settles the channels.
   RecordingSet WithChannelNames(const ChannelNames& names) const;
 
-  size_t MemoryBytes() const;
+  // The same recordings under settings with the same channels. It applies no retention.
+  RecordingSet WithSettings(Settings settings) const;
+
+  size_t MemoryBytes() const { return recordings_.totals().memory_bytes; }
 
  private:
   Settings settings_;
-  std::vector<RecordingPtr> recordings_;
+  RecordingTree recordings_;
 };
 
 }  // namespace warpkin::core

@@ -73,6 +73,7 @@ absl::Status ValidateSettings(const Settings& settings) {
                                                    settings.length, " exceed the limit of ",
                                                    kMaxValues, " values a series"));
   }
+  WK_RETURN_IF_ERROR(ValidateRetention(settings.retention));
   return ValidateChannelNames(settings.channel_names, settings.channels, "the collection");
 }
 

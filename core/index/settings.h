@@ -7,6 +7,7 @@
 #include "core/measure/comparison.h"
 #include "core/series/channel_names.h"
 #include "core/series/prepare.h"
+#include "core/series/retention.h"
 #include "core/series/series.h"
 
 namespace warpkin::core {
@@ -21,6 +22,11 @@ struct Settings {
   int length = 0;              // What kResample resamples to. 0 until the first write settles it.
   int channels = 0;            // 0 until the first write settles it.
   ChannelNames channel_names;  // Empty until a write names the channels.
+
+  // Only a collection of recordings has these two. The incarnation tells it from others that had
+  // its name, and stays over restarts.
+  Retention retention;
+  int64_t incarnation = 0;
 
   // The length at which a series of `given` points is compared.
   int ComparedLength(int given) const {

@@ -1,24 +1,72 @@
 #include "core/series/recording.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <optional>
+#include <random>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "common/status_macros.h"
+#include "core/series/packed_times.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {
-
-// A run of points. Each but the last holds ChunkPoints of them, and an append copies only the last.
-struct Recording::Chunk {
-  Values values;
-  std::vector<double> times;
-};
-
 namespace {
 
-int ChunkPoints(int channels) { return std::max(64, (1 << 15) / channels); }
+// A reference count and a heap header.
+constexpr size_t kAllocationBytes = 32;
+
+// Room for `capacity` points from the position `start` on, shaped [channel][time].
+struct Block {
+  Block(int64_t first_position, int points, int channels)
+      : start(first_position),
+        capacity(points),
+        // NOLINTNEXTLINE(*-avoid-c-arrays): one allocation, whose values are not zeroed.
+        values(std::make_shared_for_overwrite<double[]>(static_cast<size_t>(points) * channels)) {}
+
+  int64_t end() const { return start + capacity; }
+  double* At(int channel, int64_t position) const {
+    return values.get() + static_cast<ptrdiff_t>(channel) * capacity + (position - start);
+  }
+
+  // A block of its own with the points before `position`.
+  Block CopyUpTo(int64_t position, int channels) const {
+    Block copy(start, capacity, channels);
+    for (int channel = 0; channel < channels; ++channel) {
+      std::copy(At(channel, start), At(channel, position), copy.At(channel, start));
+    }
+    return copy;
+  }
+
+  // Takes those of `given`, which begin at `position`, that lie in this block's gaps.
+  void FillGaps(int64_t position, ValuesView given) const {
+    const int64_t stop = std::min(end(), position + given.length());
+    for (int channel = 0; channel < given.channels; ++channel) {
+      const std::span<const double> values_given = given.channel(channel);
+      for (int64_t at = std::max(start, position); at < stop; ++at) {
+        const double value = values_given[at - position];
+        if (std::isnan(*At(channel, at)) && !std::isnan(value)) *At(channel, at) = value;
+      }
+    }
+  }
+
+  int64_t start;
+  int capacity;
+  std::shared_ptr<double[]> values;  // NOLINT(*-avoid-c-arrays)
+};
+
+// The points of a new chunk. The room to spare is a small part of what is held, since a recording
+// may never grow again.
+int ChunkCapacity(int64_t held, int needed, int channels) {
+  const int64_t values_held = held * channels;
+  const int64_t values = std::max(std::clamp<int64_t>(values_held, 16, 256), values_held / 16);
+  const int64_t most = std::max(64, (1 << 15) / channels);
+  return static_cast<int>(std::min(std::max<int64_t>(values / channels, needed), most));
+}
 
 // What is wrong with appending these points, or nothing.
 std::string AppendFault(const Recording& recording, ValuesView values,
@@ -29,7 +77,7 @@ std::string AppendFault(const Recording& recording, ValuesView values,
   }
   const size_t points = values.data.size() / values.channels;
   const int64_t start = recording.length();
-  if (points > static_cast<size_t>(kMaxRecordingLength - start)) {
+  if (points > static_cast<size_t>(kMaxRecordingLength - recording.held())) {
     return absl::StrCat("would pass the limit of ", kMaxRecordingLength, " points");
   }
   const bool timed = recording.clock() != Clock::kNone;
@@ -43,7 +91,7 @@ std::string AppendFault(const Recording& recording, ValuesView values,
     return OutOfRange(value, start + static_cast<int64_t>(i % points), static_cast<int>(i / points),
                       values.channels);
   }
-  double previous = timed && start > 0 ? recording.TimeAt(start - 1) : -INFINITY;
+  double previous = recording.last_time();
   int64_t position = start;
   for (const double time : times) {
     if (!std::isfinite(time)) return absl::StrCat("has no finite time at position ", position);
@@ -54,68 +102,181 @@ std::string AppendFault(const Recording& recording, ValuesView values,
     previous = time;
     ++position;
   }
-  return "";
-}
-
-std::vector<double> Joined(std::span<const double> head, std::span<const double> tail) {
-  std::vector<double> joined(head.size() + tail.size());
-  const auto after_head = std::ranges::copy(head, joined.begin()).out;
-  std::ranges::copy(tail, after_head);
-  return joined;
-}
-
-// `head`, followed on each channel by the `count` points of `tail` from `first` on.
-Values Joined(ValuesView head, ValuesView tail, int first, int count) {
-  Values joined{.channels = head.channels};
-  joined.data.reserve(static_cast<size_t>(head.length() + count) * head.channels);
-  for (int channel = 0; channel < head.channels; ++channel) {
-    const auto earlier = head.channel(channel);
-    const auto later = tail.channel(channel).subspan(first, count);
-    joined.data.insert(joined.data.end(), earlier.begin(), earlier.end());
-    joined.data.insert(joined.data.end(), later.begin(), later.end());
-  }
-  return joined;
+  return {};
 }
 
 }  // namespace
 
-Recording::Recording(Metadata metadata, int channels, Clock clock)
-    : metadata_(std::move(metadata)), channels_(channels), clock_(clock) {}
+// A full block. It never changes.
+struct Recording::Chunk {
+  Block block;
+  PackedTimes times;
+};
+
+// The block that appends go into. Copies of a recording share it, and each reads only up to its own
+// length. The first copy to claim the room after that writes there; any other takes a tail of its
+// own.
+struct Recording::Tail {
+  Tail(Block room, Clock clock, int64_t length)
+      : block(std::move(room)),
+        times(clock == Clock::kNone ? 0 : block.capacity),
+        claimed(length) {}
+
+  Block block;
+  std::vector<double> times;
+  std::atomic<int64_t> claimed;  // The position after the last that any copy has written.
+};
+
+int64_t NewIncarnation() {
+  thread_local std::mt19937_64 random = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  return std::uniform_int_distribution<int64_t>(1)(random);
+}
+
+Recording::Recording(Metadata metadata, int channels, Clock clock, const RecordingOrigin& origin)
+    : metadata_(std::make_shared<const Metadata>(std::move(metadata))),
+      chunks_(std::make_shared<const Chunks>()),
+      channels_(channels),
+      clock_(clock),
+      incarnation_(origin.incarnation),
+      first_(origin.first),
+      length_(origin.first),
+      expired_time_(origin.expired_time),
+      last_time_(origin.expired_time) {
+  CountMemory();
+}
+
+absl::Status Recording::Append(ValuesView values, std::span<const double> times) {
+  if (const std::string fault = AppendFault(*this, values, times); !fault.empty()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("recording ", Quoted(metadata_->id), " ", fault));
+  }
+  AppendValid(values, times);
+  return absl::OkStatus();
+}
 
 absl::StatusOr<Recording> Recording::Appended(ValuesView values,
                                               std::span<const double> times) const {
-  if (const std::string fault = AppendFault(*this, values, times); !fault.empty()) {
-    return absl::InvalidArgumentError(absl::StrCat("recording ", Quoted(metadata_.id), " ", fault));
-  }
-  const int capacity = ChunkPoints(channels_);
   Recording longer = *this;
-  int done = 0;
-  while (done < values.length()) {
-    // The last chunk is replaced by a longer copy, unless it is full.
-    auto old = std::make_shared<const Chunk>(Chunk{.values = {.channels = channels_}});
-    if (longer.length_ % capacity != 0) {
-      old = std::move(longer.chunks_.back());
-      longer.chunks_.pop_back();
-    }
-    const int taken = std::min(capacity - old->values.length(), values.length() - done);
-    Chunk chunk{.values = Joined(old->values.view(), values, done, taken)};
-    if (!times.empty()) chunk.times = Joined(old->times, times.subspan(done, taken));
-    longer.chunks_.push_back(std::make_shared<const Chunk>(std::move(chunk)));
-    longer.length_ += taken;
-    done += taken;
-  }
+  WK_RETURN_IF_ERROR(longer.Append(values, times));
   return longer;
 }
 
+void Recording::AppendValid(ValuesView values, std::span<const double> times) {
+  const int count = values.length();
+  const int64_t held_before = held();
+  const bool had_tail = tail_ != nullptr;
+  std::optional<Chunks> more_chunks;
+  for (int done = 0; done < count;) {
+    if (!tail_) {
+      const int capacity = ChunkCapacity(held_before, count - done, channels_);
+      tail_ = std::make_shared<Tail>(Block(length_, capacity, channels_), clock_, length_);
+    }
+    const int taken = std::min(count - done, static_cast<int>(tail_->block.end() - length_));
+    while (!ClaimTail(taken)) CopyTail();
+    const Block& block = tail_->block;
+    for (int channel = 0; channel < channels_; ++channel) {
+      std::copy_n(&values.data[static_cast<size_t>(channel) * count + done], taken,
+                  block.At(channel, length_));
+    }
+    if (!times.empty()) std::copy_n(&times[done], taken, &tail_->times[length_ - block.start]);
+    length_ += taken;
+    done += taken;
+    if (length_ < block.end()) break;
+    if (!more_chunks) more_chunks = *chunks_;
+    more_chunks->push_back(std::make_shared<const Chunk>(Chunk{block, PackedTimes(tail_->times)}));
+    tail_ = nullptr;
+  }
+  if (!times.empty()) last_time_ = times.back();
+  if (more_chunks) {
+    more_chunks->shrink_to_fit();
+    chunks_ = std::make_shared<const Chunks>(*std::move(more_chunks));
+  }
+  if (more_chunks || !had_tail) CountMemory();
+}
+
+bool Recording::ClaimTail(int count) {
+  int64_t expected = length_;
+  return tail_->claimed.compare_exchange_strong(expected, length_ + count);
+}
+
+void Recording::CopyTail() {
+  auto copy = std::make_shared<Tail>(tail_->block.CopyUpTo(length_, channels_), clock_, length_);
+  if (clock_ != Clock::kNone) {
+    std::copy_n(tail_->times.begin(), length_ - tail_->block.start, copy->times.begin());
+  }
+  tail_ = std::move(copy);
+}
+
+void Recording::FillGaps(int64_t start, ValuesView values) {
+  const int64_t end = start + values.length();
+  if (!tail_ || start < tail_->block.start) {
+    Chunks chunks = *chunks_;
+    for (size_t i = ChunkIndexAt(start); i < chunks.size() && chunks[i]->block.start < end; ++i) {
+      const Chunk& old = *chunks[i];
+      Chunk filled{old.block.CopyUpTo(old.block.end(), channels_), old.times};
+      filled.block.FillGaps(start, values);
+      chunks[i] = std::make_shared<const Chunk>(std::move(filled));
+    }
+    chunks_ = std::make_shared<const Chunks>(std::move(chunks));
+  }
+  if (tail_ && end > tail_->block.start) {
+    CopyTail();
+    tail_->block.FillGaps(start, values);
+  }
+}
+
+void Recording::Trim(int64_t position) {
+  position = std::min(position, length_);
+  if (position <= first_) return;
+  if (clock_ != Clock::kNone) expired_time_ = TimeAt(position - 1);
+  first_ = position;
+  const auto expired = [&](const auto& chunk) { return chunk->block.end() <= first_; };
+  if (const auto kept = std::ranges::find_if_not(*chunks_, expired); kept != chunks_->begin()) {
+    chunks_ = std::make_shared<const Chunks>(kept, chunks_->end());
+    CountMemory();
+  }
+  if (chunks_->empty() && !tail_) return;
+  // A large block must not stay for the sake of a few points.
+  constexpr int64_t kValuesToWaste = 256;
+  const Block& oldest = chunks_->empty() ? tail_->block : chunks_->front()->block;
+  const int64_t unused = std::max(first_ - oldest.start, oldest.capacity - 2 * held());
+  if (unused > std::max(held() / 4, kValuesToWaste / channels_)) Repack();
+}
+
+void Recording::Repack() {
+  const Values values = Read(first_, static_cast<int>(held()));
+  const std::vector<double> times = ReadTimes(first_, values.length());
+  chunks_ = std::make_shared<const Chunks>();
+  tail_ = nullptr;
+  length_ = first_;
+  AppendValid(values.view(), times);
+}
+
+Recording Recording::WithMetadata(Metadata metadata) const {
+  Recording copy = *this;
+  copy.metadata_ = std::make_shared<const Metadata>(std::move(metadata));
+  copy.CountMemory();
+  return copy;
+}
+
+size_t Recording::ChunkIndexAt(int64_t position) const {
+  if (position < chunks_->front()->block.end()) return 0;  // Where retention looks at each append.
+  const auto earlier = [&](const auto& chunk) { return chunk->block.end() <= position; };
+  return std::ranges::partition_point(*chunks_, earlier) - chunks_->begin();
+}
+
 void Recording::Read(int channel, int64_t start, std::span<double> out) const {
-  const int capacity = ChunkPoints(channels_);
   while (!out.empty()) {
-    const Chunk& chunk = *chunks_[start / capacity];
-    const auto held = chunk.values.view().channel(channel).subspan(start % capacity);
-    const size_t count = std::min(held.size(), out.size());
-    std::copy_n(held.begin(), count, out.begin());
+    const bool in_tail = tail_ && start >= tail_->block.start;
+    const Block& block = in_tail ? tail_->block : (*chunks_)[ChunkIndexAt(start)]->block;
+    const int64_t count = std::min(block.end() - start, std::ssize(out));
+    std::copy_n(block.At(channel, start), count, out.begin());
     out = out.subspan(count);
-    start += static_cast<int64_t>(count);
+    start += count;
   }
 }
 
@@ -129,31 +290,60 @@ Values Recording::Read(int64_t start, int count) const {
   return values;
 }
 
+std::vector<double> Recording::ReadTimes(int64_t start, int count) const {
+  if (clock_ == Clock::kNone) return {};
+  std::vector<double> times(count);
+  const Chunk* chunk = nullptr;
+  for (int i = 0; i < count; ++i) {
+    const int64_t position = start + i;
+    if (tail_ && position >= tail_->block.start) {
+      times[i] = TimeAt(position);
+      continue;
+    }
+    if (chunk == nullptr || position == chunk->block.end()) {
+      chunk = (*chunks_)[ChunkIndexAt(position)].get();
+    }
+    times[i] = chunk->times[static_cast<int>(position - chunk->block.start)];
+  }
+  return times;
+}
+
 double Recording::TimeAt(int64_t position) const {
-  const int capacity = ChunkPoints(channels_);
-  return chunks_[position / capacity]->times[position % capacity];
+  if (tail_ && position >= tail_->block.start) return tail_->times[position - tail_->block.start];
+  const Chunk& chunk = *(*chunks_)[ChunkIndexAt(position)];
+  return chunk.times[static_cast<int>(position - chunk.block.start)];
 }
 
 int64_t Recording::FirstAtOrAfter(double time) const {
-  const auto chunk = std::ranges::partition_point(
-      chunks_, [&](const auto& earlier) { return earlier->times.back() < time; });
-  if (chunk == chunks_.end()) return length_;
-  const std::vector<double>& times = (*chunk)->times;
-  const int64_t chunk_start = (chunk - chunks_.begin()) * ChunkPoints(channels_);
-  const int64_t in_chunk = std::ranges::lower_bound(times, time) - times.begin();
-  return chunk_start + in_chunk;
+  if (time > last_time_) return length_;
+  // Retention moves by a point or two at a time, so those are tried first.
+  int64_t low = first_;
+  for (; low < std::min(first_ + 2, length_); ++low) {
+    if (TimeAt(low) >= time) return low;
+  }
+  for (int64_t high = length_; low < high;) {
+    const int64_t middle = low + (high - low) / 2;
+    if (TimeAt(middle) < time) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
 }
 
-Recording Recording::WithMetadata(Metadata metadata) const {
-  Recording changed = *this;
-  changed.metadata_ = std::move(metadata);
-  return changed;
-}
-
-size_t Recording::MemoryBytes() const {
-  const size_t numbers_a_point = channels_ + (clock_ == Clock::kNone ? 0 : 1);
-  return core::MemoryBytes(Series{metadata_, {}}) + chunks_.size() * 2 * sizeof(Chunk) +
-         static_cast<size_t>(length_) * numbers_a_point * sizeof(double);
+void Recording::CountMemory() {
+  const auto block_bytes = [&](const Block& block) {
+    return static_cast<size_t>(block.capacity) * channels_ * sizeof(double) + 3 * kAllocationBytes;
+  };
+  memory_bytes_ = sizeof(Recording) + sizeof(Chunks) + 2 * kAllocationBytes +
+                  core::MemoryBytes(Series{*metadata_, {}});
+  for (const auto& chunk : *chunks_) {
+    memory_bytes_ +=
+        sizeof(chunk) + sizeof(Chunk) + block_bytes(chunk->block) + chunk->times.HeapBytes();
+  }
+  if (!tail_) return;
+  memory_bytes_ += sizeof(Tail) + block_bytes(tail_->block) + tail_->times.size() * sizeof(double);
 }
 
 }  // namespace warpkin::core

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -11,6 +12,7 @@
 
 namespace warpkin::core {
 
+// The most points that a recording holds at once. Its positions go on rising past 32 bits.
 inline constexpr int64_t kMaxRecordingLength = 1'000'000'000;
 
 // What a recording's times mean.
@@ -20,42 +22,97 @@ enum class Clock : uint8_t {
   kUtc,      // Seconds since 1970-01-01T00:00:00Z.
 };
 
-// A long series that can be appended to. NaN marks a gap. Immutable and cheap to copy: an append
-// makes a new recording that shares the old one's points.
+// The positions from `start` up to, and without, `end`.
+struct PositionRange {
+  int64_t start = 0;
+  int64_t end = 0;
+};
+
+// A random positive number, which tells a recording or a collection from others of its name.
+int64_t NewIncarnation();
+
+// Where an empty recording starts. The default suits a new one; a store restores all three.
+struct RecordingOrigin {
+  int64_t incarnation = NewIncarnation();
+  int64_t first = 0;
+  double expired_time = -std::numeric_limits<double>::infinity();
+};
+
+// A long series that grows at its end and expires at its start. NaN marks a gap.
+//
+// A copy takes constant time and shares the points. Changing a recording never changes its copies,
+// so other threads may read or change those meanwhile.
 class Recording {
  public:
-  Recording(Metadata metadata, int channels, Clock clock);
+  Recording(Metadata metadata, int channels, Clock clock, const RecordingOrigin& origin = {});
 
-  const Metadata& metadata() const { return metadata_; }
+  const Metadata& metadata() const { return *metadata_; }
   int channels() const { return channels_; }
   Clock clock() const { return clock_; }
+
+  // Stays over every change below and over restarts. A recording that is made anew has another.
+  int64_t incarnation() const { return incarnation_; }
+
+  // It holds the positions from first() up to length(). Those before have expired.
+  int64_t first() const { return first_; }
   int64_t length() const { return length_; }
+  int64_t held() const { return length_ - first_; }
+
+  // The times of the points before first() and before length(); minus infinity if there is none.
+  double expired_time() const { return expired_time_; }
+  double last_time() const { return last_time_; }
 
   // Adds points, with one time each unless the clock is kNone. INVALID_ARGUMENT names the position
-  // of a value out of range or of a time that does not follow the one before it.
+  // of a value out of range or of a time that does not follow the one before it, and adds nothing.
+  absl::Status Append(ValuesView values, std::span<const double> times);
   absl::StatusOr<Recording> Appended(ValuesView values, std::span<const double> times) const;
 
-  // The same points under another label and tags.
+  // Puts valid values into the gaps among the points from `start` on, which must be held. It leaves
+  // every value that is not NaN as it is.
+  void FillGaps(int64_t start, ValuesView values);
+
+  // Lets the points before `position` expire, or all if it lies past the end.
+  void Trim(int64_t position);
+
+  // The same recording with another label and other tags. The id must stay.
   Recording WithMetadata(Metadata metadata) const;
 
-  // Copies one channel's points from `start` on. The range must lie within the recording.
+  // Copies one channel's points from `start` on. They must all be held.
   void Read(int channel, int64_t start, std::span<double> out) const;
   Values Read(int64_t start, int count) const;
+  // Empty without a clock.
+  std::vector<double> ReadTimes(int64_t start, int count) const;
 
-  // These need a clock. FirstAtOrAfter gives length() if every point is earlier.
+  // These need a clock. TimeAt needs a held position. FirstAtOrAfter gives one, or else length().
   double TimeAt(int64_t position) const;
   int64_t FirstAtOrAfter(double time) const;
 
-  size_t MemoryBytes() const;
+  // In constant time.
+  size_t MemoryBytes() const { return memory_bytes_; }
 
  private:
   struct Chunk;
+  struct Tail;
+  using Chunks = std::vector<std::shared_ptr<const Chunk>>;
 
-  Metadata metadata_;
+  void AppendValid(ValuesView values, std::span<const double> times);
+  bool ClaimTail(int count);
+  void CopyTail();
+  size_t ChunkIndexAt(int64_t position) const;
+  void Repack();
+  void CountMemory();
+
+  std::shared_ptr<const Metadata> metadata_;
+  std::shared_ptr<const Chunks> chunks_;  // The full ones, in order. Never null.
+  std::shared_ptr<Tail> tail_;            // The points after those; null if there are none.
   int channels_;
   Clock clock_;
-  int64_t length_ = 0;
-  std::vector<std::shared_ptr<const Chunk>> chunks_;
+  int64_t incarnation_;
+  int64_t first_;
+  int64_t length_;
+  double expired_time_;
+  double last_time_;
+  size_t memory_bytes_ = 0;
 };
 
 using RecordingPtr = std::shared_ptr<const Recording>;

@@ -31,7 +31,7 @@ absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const F
     const Recording& recording = *set.recordings()[i];
     if (!filter.Matches(recording.metadata())) continue;
     if (!bounded) {
-      ranges.push_back({.recording = i, .start = 0, .end = recording.length()});
+      ranges.push_back({.recording = i, .start = recording.first(), .end = recording.length()});
     } else if (recording.clock() != Clock::kNone) {
       WK_RETURN_IF_ERROR(ValidateClock(recording, times));
       const double just_after = std::nextafter(times.to, TimeRange().to);

@@ -23,7 +23,7 @@ Removal RemovalOf(std::vector<ItemInfo> items) {
   Removal removal;
   for (const ItemInfo& item : items) {
     removal.ids.push_back(item.metadata->id);
-    removal.points += item.length;
+    removal.points += item.length - item.first;
   }
   return removal;
 }

@@ -60,12 +60,13 @@ ItemInfo InfoOf(core::SeriesPtr series) {
 
 ItemInfo InfoOf(const core::RecordingPtr& recording) {
   ItemInfo info{.metadata = {recording, &recording->metadata()},
+                .first = recording->first(),
                 .length = recording->length(),
                 .channels = recording->channels(),
                 .clock = recording->clock()};
-  if (info.clock == core::Clock::kNone || info.length == 0) return info;
-  info.first_time = recording->TimeAt(0);
-  info.last_time = recording->TimeAt(info.length - 1);
+  if (info.clock == core::Clock::kNone || recording->held() == 0) return info;
+  info.first_time = recording->TimeAt(info.first);
+  info.last_time = recording->last_time();
   return info;
 }
 
@@ -134,11 +135,7 @@ absl::StatusOr<LocatedRange> LocalShard::Locate(const RecordingRange& range) {
 absl::StatusOr<Points> LocalShard::Read(std::string_view id, int64_t start, int count) {
   const core::RecordingPtr recording = version_->recordings().Find(id);
   if (!recording) return NoSuchId(id, CollectionKind::kRecordings);
-  Points points{start, recording->Read(start, count)};
-  if (recording->clock() == core::Clock::kNone) return points;
-  points.times.reserve(count);
-  for (int i = 0; i < count; ++i) points.times.push_back(recording->TimeAt(start + i));
-  return points;
+  return Points{start, recording->Read(start, count), recording->ReadTimes(start, count)};
 }
 
 }  // namespace warpkin::server::db

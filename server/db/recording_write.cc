@@ -115,12 +115,10 @@ absl::Status RecordingWrite::Place(const Piece& piece) {
   Draft& draft = DraftFor(piece);
   WK_RETURN_IF_ERROR(ValidateFit(piece, draft.recording));
   if (at_end_ && !piece.start) {
-    WK_ASSIGN_OR_RETURN(draft.recording,
-                        core::PlaceAtEnd(draft.recording, values.view, piece.times));
+    WK_RETURN_IF_ERROR(core::PlaceAtEnd(draft.recording, values.view, piece.times, nullptr));
   } else {
     const int64_t start = piece.start.value_or(draft.next_start);
-    WK_ASSIGN_OR_RETURN(draft.recording,
-                        core::PlaceAt(draft.recording, start, values.view, piece.times));
+    WK_RETURN_IF_ERROR(core::PlaceAt(draft.recording, start, values.view, piece.times, nullptr));
     draft.next_start = start + values.view.length();
   }
   const size_t bytes = std::max(draft.counted_bytes, draft.recording.MemoryBytes());
@@ -223,12 +221,18 @@ absl::StatusOr<Version> RecordingWrite::Build(core::Job& /*job*/) const {
 absl::Status RecordingWrite::Record(Transaction& transaction) const {
   if (repeated_) return absl::OkStatus();
   const std::string& name = target().collection;
+  std::vector<RecordingChange> changes;
   for (const auto& [id, draft] : drafts_) {
     if (!draft.changed) continue;
     WK_RETURN_IF_ERROR(context().interruption()());
-    WK_RETURN_IF_ERROR(draft.anew ? transaction.PutRecording(name, draft.recording)
-                                  : transaction.AppendRecording(name, draft.recording));
+    if (draft.anew) {
+      WK_RETURN_IF_ERROR(transaction.PutRecording(name, draft.recording));
+    } else {
+      changes.push_back({std::make_shared<const Recording>(draft.recording), draft.stored->first(),
+                         draft.stored->length()});
+    }
   }
+  WK_RETURN_IF_ERROR(transaction.ChangeRecordings(name, changes));
   return token_.Record(counts_, transaction);
 }
 

@@ -44,10 +44,11 @@ struct Selection {
 // A series or a recording without its values.
 struct ItemInfo {
   std::shared_ptr<const core::Metadata> metadata;
+  int64_t first = 0;  // The first position that has not expired.
   int64_t length = 0;
   int channels = 1;
   core::Clock clock = core::Clock::kNone;
-  double first_time = 0;  // Both are set if it has a clock and a point.
+  double first_time = 0;  // Both are set if it has a clock and holds a point.
   double last_time = 0;
 };
 

@@ -8,13 +8,15 @@ namespace warpkin::server::db {
 
 Version Version::Empty(CollectionKind kind, const core::Settings& settings) {
   if (kind == CollectionKind::kSeries) return {core::Snapshot(settings)};
-  return {core::RecordingSet(settings)};
+  core::Settings own = settings;
+  own.incarnation = core::NewIncarnation();
+  return {core::RecordingSet(std::move(own))};
 }
 
 absl::StatusOr<Version> Version::Index(StoredCollection stored, core::Job& job) {
   int64_t points = 0;
   for (const core::SeriesPtr& series : stored.series) points += series->values.length();
-  for (const core::RecordingPtr& recording : stored.recordings) points += recording->length();
+  for (const core::RecordingPtr& recording : stored.recordings) points += recording->held();
   if (stored.kind == CollectionKind::kSeries) {
     WK_ASSIGN_OR_RETURN(core::Snapshot snapshot,
                         core::Snapshot(stored.settings).With(std::move(stored.series), job));
@@ -58,10 +60,7 @@ absl::StatusOr<Version> Version::WithComparison(const core::Comparison& comparis
   }
   core::Settings changed = settings();
   changed.comparison = comparison;
-  const auto all = recordings().recordings();
-  WK_ASSIGN_OR_RETURN(core::RecordingSet next,
-                      core::RecordingSet(changed).With({all.begin(), all.end()}));
-  return Version{std::move(next), points};
+  return Version{recordings().WithSettings(std::move(changed)), points};
 }
 
 absl::StatusOr<Version> Version::Without(std::span<const std::string> ids, int64_t their_points,

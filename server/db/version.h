@@ -42,7 +42,7 @@ struct Version {
   const core::RecordingSet& recordings() const { return std::get<core::RecordingSet>(content); }
 
   std::variant<core::Snapshot, core::RecordingSet> content;
-  int64_t points = 0;    // The lengths as written, summed.
+  int64_t points = 0;    // The lengths as written, summed, without expired points.
   int64_t sequence = 0;  // It holds the collection's commits up to this number, and no later one.
 };
 

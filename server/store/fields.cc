@@ -88,6 +88,33 @@ std::string EncodeTags(const core::Tags& tags) {
   return bytes;
 }
 
+std::string EncodeRetention(const core::Retention& retention) {
+  core::Tags limits;
+  if (retention.points > 0) limits.emplace_back("points", retention.points);
+  if (retention.time > 0)
+    limits.emplace_back(retention.seconds ? "seconds" : "time", retention.time);
+  return EncodeTags(limits);
+}
+
+std::optional<core::Retention> DecodeRetention(std::string_view bytes) {
+  const std::optional<core::Tags> limits = DecodeTags(bytes);
+  if (!limits) return std::nullopt;
+  core::Retention retention;
+  for (const auto& [name, value] : *limits) {
+    const auto* points = std::get_if<int64_t>(&value);
+    const auto* time = std::get_if<double>(&value);
+    if (name == "points" && points != nullptr) {
+      retention.points = *points;
+    } else if ((name == "time" || name == "seconds") && time != nullptr) {
+      retention.time = *time;
+      retention.seconds = name == "seconds";
+    } else {
+      return std::nullopt;
+    }
+  }
+  return retention;
+}
+
 std::optional<core::Tags> DecodeTags(std::string_view bytes) {
   core::Tags tags;
   while (!bytes.empty()) {

@@ -3,6 +3,8 @@
 // How a store spells its fields, as docs/storage.md states it. Stored data depends on all of this,
 // so a change here needs a new format.
 
+#include <bit>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,6 +41,15 @@ inline constexpr auto kClockNames = MakeEnumTable<core::Clock, std::string_view>
 // The result borrows `numbers`.
 Blob EncodeNumbers(std::span<const double> numbers);
 void AppendNumbers(std::string_view bytes, std::vector<double>& numbers);
+
+// The bits of a number, for an integer column.
+inline int64_t EncodeNumber(double number) { return std::bit_cast<int64_t>(number); }
+inline double DecodeNumber(int64_t bits) { return std::bit_cast<double>(bits); }
+
+// Empty for no retention.
+std::string EncodeRetention(const core::Retention& retention);
+// Nothing if the bytes are malformed.
+std::optional<core::Retention> DecodeRetention(std::string_view bytes);
 
 std::string EncodeTags(const core::Tags& tags);
 // Nothing if the bytes are malformed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -56,6 +57,21 @@ struct AppendReceipt {
   bool operator==(const AppendReceipt&) const = default;
 };
 
+// What became of a stored recording. `recording` has its incarnation, label and tags. A store adds
+// the points of added(), forgets those before first(), and takes the values in `filled` anew.
+struct RecordingChange {
+  // Points that expired in the write that brought them are left out, so this may start past
+  // `old_length`. All earlier points have then expired too.
+  core::PositionRange added() const {
+    return {std::max(old_length, recording->first()), recording->length()};
+  }
+
+  core::RecordingPtr recording;
+  int64_t old_first = 0;
+  int64_t old_length = 0;
+  std::vector<core::PositionRange> filled;  // Held, and before `old_length`. They may overlap.
+};
+
 // The changes of one Store::Write. Arguments must be valid already, and are not kept.
 // An unknown collection is NOT_FOUND, and one of the other kind FAILED_PRECONDITION.
 class Transaction {
@@ -69,6 +85,7 @@ class Transaction {
   virtual absl::Status ChangeSettings(std::string_view name, const core::Settings& settings) = 0;
 
   // A put replaces what is stored under the same id. A delete ignores ids that are not there.
+  // A recording is stored with all that its RecordingOrigin holds.
   virtual absl::Status PutSeries(std::string_view collection,
                                  std::span<const core::SeriesPtr> series) = 0;
   virtual absl::Status DeleteSeries(std::string_view collection,
@@ -83,9 +100,10 @@ class Transaction {
   virtual absl::Status Relabel(std::string_view collection,
                                std::span<const core::Metadata> entries) = 0;
 
-  // Stores the points that `grown` has beyond those of the stored recording with its id.
-  virtual absl::Status AppendRecording(std::string_view collection,
-                                       const core::Recording& grown) = 0;
+  // Appends to, trims and fills stored recordings with distinct ids. It should cost what the
+  // changes add: a write may bring one point each for many thousands of recordings.
+  virtual absl::Status ChangeRecordings(std::string_view collection,
+                                        std::span<const RecordingChange> changes) = 0;
 
   // For a collection of recordings. It also forgets a few receipts that are old enough.
   virtual absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt) = 0;

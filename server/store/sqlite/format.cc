@@ -22,7 +22,7 @@ INSERT INTO commits VALUES (0, $3);)";
 constexpr char kCollectionsSql[] = R"(
 CREATE TABLE collections (key INTEGER PRIMARY KEY, name TEXT UNIQUE, kind TEXT, measure TEXT,
   window TEXT, parameters BLOB, normalize TEXT, lengths TEXT, length INTEGER, channels INTEGER,
-  channel_names BLOB, checksum INTEGER);)";
+  channel_names BLOB, retention BLOB, incarnation INTEGER, checksum INTEGER);)";
 
 constexpr char kSeriesSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
@@ -33,8 +33,11 @@ CREATE TABLE $0 (id TEXT PRIMARY KEY, label TEXT, tags BLOB, checksum INTEGER) W
 
 constexpr char kRecordingsSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, clock TEXT,
-  length INTEGER, checksum INTEGER);
-CREATE TABLE $1 (id TEXT, start INTEGER, points BLOB, times BLOB, checksum INTEGER,
+  length INTEGER, first INTEGER, expired_time INTEGER, incarnation INTEGER, checksum INTEGER);
+CREATE TABLE $1 (key INTEGER PRIMARY KEY, entries BLOB, checksum INTEGER);)";
+
+constexpr char kPiecesSql[] = R"(
+CREATE TABLE $0 (id TEXT, start INTEGER, points BLOB, times BLOB, checksum INTEGER,
   UNIQUE (id, start));)";
 
 constexpr char kReceiptsSql[] = R"(
@@ -53,7 +56,9 @@ enum CollectionColumn : uint8_t {
   kLengths,
   kLength,
   kChannels,
-  kChannelNames
+  kChannelNames,
+  kRetention,
+  kIncarnation
 };
 
 std::string EncodeParameters(const core::Comparison& comparison) {
@@ -103,7 +108,11 @@ std::string CollectionRow::CreateTablesSql() const {
   if (kind == CollectionKind::kSeries) {
     return absl::Substitute(kSeriesSql, series_table()) + RelabelsTableSql();
   }
-  return absl::Substitute(kRecordingsSql, recordings_table(), pieces_table()) + ReceiptsTableSql();
+  return RecordingsTablesSql() + absl::Substitute(kPiecesSql, pieces_table()) + ReceiptsTableSql();
+}
+
+std::string CollectionRow::RecordingsTablesSql() const {
+  return absl::Substitute(kRecordingsSql, recordings_table(), appends_table());
 }
 
 std::string CollectionRow::RelabelsTableSql() const {
@@ -118,21 +127,22 @@ std::string CollectionRow::DropTablesSql() const {
   if (kind == CollectionKind::kSeries) {
     return absl::Substitute("DROP TABLE $0; DROP TABLE $1;", series_table(), relabels_table());
   }
-  return absl::Substitute("DROP TABLE $0; DROP TABLE $1; DROP TABLE $2;", recordings_table(),
-                          pieces_table(), receipts_table());
+  return absl::Substitute("DROP TABLE $0; DROP TABLE $1; DROP TABLE $2; DROP TABLE $3;",
+                          recordings_table(), pieces_table(), appends_table(), receipts_table());
 }
 
 absl::Status WriteCollectionRow(Connection& connection, const CollectionRow& collection) {
   WK_ASSIGN_OR_RETURN(
       Statement put,
-      connection.Prepare("REPLACE INTO collections VALUES (?,?,?,?,?,?,?,?,?,?,?,?)"));
+      connection.Prepare("REPLACE INTO collections VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"));
   const core::Settings& settings = collection.settings;
   const core::Comparison& comparison = settings.comparison;
   return put.RunWithChecksum(
       {collection.key, collection.name, kKindNames.Encode(collection.kind),
        comparison.measure.name(), comparison.window.ToString(), Blob{EncodeParameters(comparison)},
        kNormalizeNames.Encode(settings.normalize), kLengthsNames.Encode(settings.lengths),
-       settings.length, settings.channels, Blob{EncodeNames(settings.channel_names)}});
+       settings.length, settings.channels, Blob{EncodeNames(settings.channel_names)},
+       Blob{EncodeRetention(settings.retention)}, settings.incarnation});
 }
 
 absl::StatusOr<CollectionRow> ReadCollectionRow(const Statement& row) {
@@ -141,7 +151,8 @@ absl::StatusOr<CollectionRow> ReadCollectionRow(const Statement& row) {
   const auto comparison = ReadComparison(row);
   const auto normalize = kNormalizeNames.Decode(row.Bytes(kNormalize));
   const auto lengths = kLengthsNames.Decode(row.Bytes(kLengths));
-  if (!kind || !comparison || !normalize || !lengths) {
+  const auto retention = DecodeRetention(row.Bytes(kRetention));
+  if (!kind || !comparison || !normalize || !lengths || !retention) {
     return absl::FailedPreconditionError(
         absl::StrCat("collection ", core::Quoted(row.Bytes(kName)),
                      " has a setting that only a newer Warpkin knows"));
@@ -154,7 +165,9 @@ absl::StatusOr<CollectionRow> ReadCollectionRow(const Statement& row) {
                                     .lengths = *lengths,
                                     .length = static_cast<int>(row.Integer(kLength)),
                                     .channels = static_cast<int>(row.Integer(kChannels)),
-                                    .channel_names = DecodeNames(row.Bytes(kChannelNames))}};
+                                    .channel_names = DecodeNames(row.Bytes(kChannelNames)),
+                                    .retention = *retention,
+                                    .incarnation = row.Integer(kIncarnation)}};
 }
 
 absl::StatusOr<CollectionRow> FindCollectionRow(Connection& connection, std::string_view name,

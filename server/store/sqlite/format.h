@@ -38,10 +38,12 @@ struct CollectionRow {
   std::string relabels_table() const { return "relabels_" + std::to_string(key); }
   std::string recordings_table() const { return "recordings_" + std::to_string(key); }
   std::string pieces_table() const { return "pieces_" + std::to_string(key); }
+  std::string appends_table() const { return "appends_" + std::to_string(key); }
   std::string receipts_table() const { return "receipts_" + std::to_string(key); }
 
   std::string CreateTablesSql() const;
   std::string RelabelsTableSql() const;
+  std::string RecordingsTablesSql() const;  // Of the recordings and their appends.
   std::string ReceiptsTableSql() const;
   std::string DropTablesSql() const;
 };
@@ -57,7 +59,13 @@ absl::Status DamagedSettings(std::string_view collection);
 // The columns of the other tables. Those of series and of recordings begin with the metadata.
 enum MetadataColumn : uint8_t { kIdColumn, kLabelColumn, kTagsColumn, kChannelsColumn };
 enum SeriesColumn : uint8_t { kSeriesPointsColumn = kChannelsColumn + 1 };
-enum RecordingColumn : uint8_t { kClockColumn = kChannelsColumn + 1, kLengthColumn };
+enum RecordingColumn : uint8_t {
+  kClockColumn = kChannelsColumn + 1,
+  kLengthColumn,
+  kFirstColumn,
+  kExpiredTimeColumn,
+  kIncarnationColumn
+};
 enum PieceColumn : uint8_t { kStartColumn = kIdColumn + 1, kPiecePointsColumn, kTimesColumn };
 
 }  // namespace warpkin::server

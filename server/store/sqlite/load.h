@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,17 @@ absl::Status ForEachRow(Statement& rows, const Visit& visit) {
   }
 }
 
+// From the row of a series or a recording. Nothing if it is damaged.
+std::optional<core::Metadata> ReadMetadata(const Statement& row);
+
 absl::StatusOr<std::vector<CollectionRow>> ReadCollections(Connection& connection);
 
 struct Contents {
   StoredCollection intact;
   std::vector<std::string> damaged;     // Each as in: series "a" of collection "b".
   std::vector<AppendReceipt> receipts;  // The intact ones, under Receipts::kKeep.
+  int64_t log_bytes = 0;                // Of the appends that wait to be merged.
+  bool fragmented = false;              // Whether its recordings lie in very many small pieces.
 };
 
 enum class Receipts : uint8_t { kOnlyCheck, kKeep };

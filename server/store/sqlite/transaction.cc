@@ -1,20 +1,16 @@
 #include "server/store/sqlite/transaction.h"
 
-#include <algorithm>
-#include <optional>
-
-#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
+#include "server/store/sqlite/append_log.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
 #include "server/store/sqlite/receipts.h"
+#include "server/store/sqlite/recording_tables.h"
 #include "server/store/sqlite/relabels.h"
 
 namespace warpkin::server {
 namespace {
-
-constexpr int kValuesInPiece = 65'536;
 
 absl::Status DeleteRows(Connection& connection, const std::string& table,
                         std::span<const std::string> ids) {
@@ -24,44 +20,14 @@ absl::Status DeleteRows(Connection& connection, const std::string& table,
   return absl::OkStatus();
 }
 
-absl::StatusOr<int64_t> StoredLength(Connection& connection, const CollectionRow& collection,
-                                     const std::string& id) {
-  WK_ASSIGN_OR_RETURN(
-      Statement row,
-      connection.Prepare("SELECT * FROM " + collection.recordings_table() + " WHERE id = ?"));
-  row.Bind({id});
-  WK_ASSIGN_OR_RETURN(const bool found, row.Next());
-  if (!found) return absl::NotFoundError("there is no recording " + core::Quoted(id));
-  if (!row.Intact()) return absl::DataLossError("recording " + core::Quoted(id) + " is damaged");
-  return row.Integer(kLengthColumn);
-}
-
-// Writes the recording's own row, and its points from `start` on.
-absl::Status WriteRecording(Connection& connection, const CollectionRow& collection,
-                            const core::Recording& recording, int64_t start) {
-  const core::Metadata& metadata = recording.metadata();
-  WK_ASSIGN_OR_RETURN(Statement put,
-                      connection.Prepare("REPLACE INTO " + collection.recordings_table() +
-                                         " VALUES (?,?,?,?,?,?,?)"));
-  WK_RETURN_IF_ERROR(put.RunWithChecksum(
-      {metadata.id, metadata.label, Blob{EncodeTags(metadata.tags)}, recording.channels(),
-       kClockNames.Encode(recording.clock()), recording.length()}));
-
-  WK_ASSIGN_OR_RETURN(Statement add, connection.Prepare("INSERT INTO " + collection.pieces_table() +
-                                                        " VALUES (?,?,?,?,?)"));
-  const int64_t piece_length = std::max(1, kValuesInPiece / recording.channels());
-  std::vector<double> times;
-  for (; start < recording.length(); start += piece_length) {
-    const auto count = static_cast<int>(std::min(piece_length, recording.length() - start));
-    times.clear();
-    if (recording.clock() != core::Clock::kNone) {
-      for (int i = 0; i < count; ++i) times.push_back(recording.TimeAt(start + i));
-    }
-    const core::Values values = recording.Read(start, count);
-    WK_RETURN_IF_ERROR(add.RunWithChecksum(
-        {metadata.id, start, EncodeNumbers(values.data), EncodeNumbers(times)}));
-  }
-  return absl::OkStatus();
+// Whether a change is worth the rows that it takes to go straight into the recording's pieces.
+bool IsLarge(const RecordingChange& change) {
+  constexpr int64_t kManyValuesAdded = 512;
+  constexpr int64_t kManyValuesExpired = 4'096;
+  const core::Recording& recording = *change.recording;
+  const core::PositionRange added = change.added();
+  return (added.end - added.start) * recording.channels() >= kManyValuesAdded ||
+         (recording.first() - change.old_first) * recording.channels() >= kManyValuesExpired;
 }
 
 }  // namespace
@@ -126,8 +92,7 @@ absl::Status SqliteTransaction::PutRecording(std::string_view collection,
                                              const core::Recording& recording) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
-  WK_RETURN_IF_ERROR(DeleteRows(connection_, row.pieces_table(), {&recording.metadata().id, 1}));
-  return WriteRecording(connection_, row, recording, 0);
+  return RecordingTables(connection_, row).Put(recording);
 }
 
 absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
@@ -138,16 +103,22 @@ absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
   return DeleteRows(connection_, row.recordings_table(), ids);
 }
 
-absl::Status SqliteTransaction::AppendRecording(std::string_view collection,
-                                                const core::Recording& grown) {
+absl::Status SqliteTransaction::ChangeRecordings(std::string_view collection,
+                                                 std::span<const RecordingChange> changes) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
-  WK_ASSIGN_OR_RETURN(const int64_t stored, StoredLength(connection_, row, grown.metadata().id));
-  if (grown.length() < stored) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "recording ", core::Quoted(grown.metadata().id), " already has ", stored, " points"));
+  WK_ASSIGN_OR_RETURN(const LogExtent extent, ReadLogExtent(connection_, row));
+  LogWriter log(connection_, row, extent);
+  RecordingTables tables(connection_, row);
+  for (const RecordingChange& change : changes) {
+    const core::Recording& recording = *change.recording;
+    WK_RETURN_IF_ERROR(IsLarge(change) ? tables.Update(recording)
+                                       : log.AddPoints(recording, change.added()));
+    for (const core::PositionRange& range : change.filled) {
+      WK_RETURN_IF_ERROR(log.AddFill(recording, range));
+    }
   }
-  return WriteRecording(connection_, row, grown, stored);
+  return log.Finish().status();
 }
 
 absl::Status SqliteTransaction::PutReceipt(std::string_view collection,

@@ -26,7 +26,8 @@ class SqliteTransaction final : public Transaction {
                                 std::span<const std::string> ids) override;
   absl::Status Relabel(std::string_view collection,
                        std::span<const core::Metadata> entries) override;
-  absl::Status AppendRecording(std::string_view collection, const core::Recording& grown) override;
+  absl::Status ChangeRecordings(std::string_view collection,
+                                std::span<const RecordingChange> changes) override;
   absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt) override;
 
  private:

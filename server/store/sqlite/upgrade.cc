@@ -1,6 +1,8 @@
 #include "server/store/sqlite/upgrade.h"
 
 #include <charconv>
+#include <cmath>
+#include <initializer_list>
 #include <string>
 #include <vector>
 
@@ -61,7 +63,33 @@ absl::StatusOr<core::Tags> ParametersOf(const FormatOneCollection& old) {
   return parameters;
 }
 
-// Series, recordings and pieces keep their rows and checksums.
+// A damaged row gets no new checksum, and so stays damaged.
+absl::Status UpgradeRecordings(Connection& connection, const CollectionRow& collection) {
+  const std::string table = collection.recordings_table();
+  WK_RETURN_IF_ERROR(connection.RunScript("ALTER TABLE " + table + " RENAME TO old_recordings;" +
+                                          collection.RecordingsTablesSql() +
+                                          collection.ReceiptsTableSql()));
+  {
+    WK_ASSIGN_OR_RETURN(Statement row, connection.Prepare("SELECT * FROM old_recordings"));
+    WK_ASSIGN_OR_RETURN(Statement put, connection.Prepare("REPLACE INTO " + table +
+                                                          " VALUES (?,?,?,?,?,?,?,?,?,?)"));
+    WK_ASSIGN_OR_RETURN(Statement mark,
+                        connection.Prepare("INSERT OR IGNORE INTO " + table + " (id) VALUES (?)"));
+    WK_RETURN_IF_ERROR(ForEachRow(row, [&] {
+      // The old checksum also serves as the incarnation, so that copies of a store upgrade alike.
+      const int64_t checksum = row.Integer(kLengthColumn + 1);
+      const std::initializer_list<Field> fields = {
+          row.Bytes(kIdColumn),         row.Bytes(kLabelColumn), Blob{row.Bytes(kTagsColumn)},
+          row.Integer(kChannelsColumn), row.Bytes(kClockColumn), row.Integer(kLengthColumn),
+          /*first=*/int64_t{0},         EncodeNumber(-HUGE_VAL), checksum};
+      if (row.Intact()) return put.RunWithChecksum(fields);
+      return mark.Run({row.Bytes(kIdColumn)});
+    }));
+  }
+  return connection.RunScript("DROP TABLE old_recordings");
+}
+
+// Series and pieces keep their rows and checksums.
 absl::Status UpgradeFromFormatOne(Connection& connection) {
   WK_ASSIGN_OR_RETURN(const auto collections, ReadFormatOne(connection));
   WK_RETURN_IF_ERROR(connection.RunScript("DROP TABLE collections;" + CollectionsTableSql()));
@@ -69,16 +97,18 @@ absl::Status UpgradeFromFormatOne(Connection& connection) {
     WK_ASSIGN_OR_RETURN(const core::Tags parameters, ParametersOf(old));
     WK_ASSIGN_OR_RETURN(
         Statement put,
-        connection.Prepare("INSERT INTO collections VALUES (?,?,?,?,?,?,?,?,?,?,?,?)"));
+        connection.Prepare("INSERT INTO collections VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)"));
     const Blob no_channel_names;
+    const Blob no_retention;
     WK_RETURN_IF_ERROR(put.RunWithChecksum(
         {old.key, old.name, old.kind, old.measure, old.window, Blob{EncodeTags(parameters)},
-         old.normalize, old.lengths, old.length, old.channels, no_channel_names}));
+         old.normalize, old.lengths, old.length, old.channels, no_channel_names, no_retention,
+         /*incarnation=*/int64_t{0}}));
     if (old.kind == "series") {
       WK_RETURN_IF_ERROR(connection.RunScript(CollectionRow{old.key}.RelabelsTableSql()));
     }
     if (old.kind != "recordings") continue;
-    WK_RETURN_IF_ERROR(connection.RunScript(CollectionRow{old.key}.ReceiptsTableSql()));
+    WK_RETURN_IF_ERROR(UpgradeRecordings(connection, CollectionRow{old.key}));
   }
   return absl::OkStatus();
 }

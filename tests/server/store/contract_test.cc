@@ -36,7 +36,6 @@ TEST_P(StoreContract, KeepsLongRecordingsAndAwkwardTextBitForBit) {
                   ->Write([&](Transaction& transaction) {
                     WK_RETURN_IF_ERROR(transaction.CreateCollection("c", expected.kind, {}));
                     WK_RETURN_IF_ERROR(transaction.PutRecording("c", *expected.recordings[0]));
-                    WK_RETURN_IF_ERROR(transaction.AppendRecording("c", *expected.recordings[0]));
                     return transaction.PutRecording("c", *expected.recordings[1]);
                   })
                   .ok());
@@ -66,19 +65,14 @@ TEST_P(StoreContract, ARefusedChangeLeavesNothing) {
         })
         .status();
   };
-  const auto append = [&](const char* id) {
-    return after_a_step([&](Transaction& transaction) {
-      return transaction.AppendRecording("ecg", {{id}, 2, core::Clock::kUtc});
-    });
-  };
   EXPECT_THAT(after_a_step([](Transaction& t) { return t.DropCollection("GAIT"); }),
               Fails(StatusCode::kNotFound, "GAIT"));
   EXPECT_THAT(after_a_step([](Transaction& t) { return t.CreateCollection("gait", {}, {}); }),
               Fails(StatusCode::kAlreadyExists, "gait"));
   EXPECT_THAT(after_a_step([](Transaction& t) { return t.PutSeries("ecg", {}); }),
               Fails(StatusCode::kFailedPrecondition, "holds no series"));
-  EXPECT_THAT(append("other"), Fails(StatusCode::kNotFound, "other"));
-  EXPECT_THAT(append("r"), Fails(StatusCode::kFailedPrecondition, "has 3 points"));
+  EXPECT_THAT(after_a_step([](Transaction& t) { return t.ChangeRecordings("gait", {}); }),
+              Fails(StatusCode::kFailedPrecondition, "holds no recordings"));
   EXPECT_THROW(
       after_a_step([](Transaction&) -> absl::Status { throw std::bad_alloc(); }).IgnoreError(),
       std::bad_alloc);

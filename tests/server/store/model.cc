@@ -31,13 +31,14 @@ std::string Describe(const core::Metadata& metadata, const core::Values& values)
 }
 
 std::string Describe(const core::Recording& recording) {
-  const auto length = static_cast<int>(recording.length());
-  std::vector<double> times;
-  if (recording.clock() != core::Clock::kNone) {
-    for (int i = 0; i < length; ++i) times.push_back(recording.TimeAt(i));
-  }
-  return Describe(recording.metadata(), recording.Read(0, length)) + " clock " +
-         std::to_string(static_cast<int>(recording.clock())) + " " + std::to_string(Hash(times));
+  const int64_t first = recording.first();
+  const auto held = static_cast<int>(recording.held());
+  std::ostringstream text;
+  text << std::hexfloat << Describe(recording.metadata(), recording.Read(first, held)) << " clock "
+       << static_cast<int>(recording.clock()) << ' ' << Hash(recording.ReadTimes(first, held));
+  if (first > 0) text << " from " << first << " after " << recording.expired_time();
+  text << " incarnation " << recording.incarnation();
+  return text.str();
 }
 
 // Draws the parts of a change.
@@ -72,11 +73,13 @@ struct Dice {
       if (Below(2) == 0) settings.comparison.parameters.Set(name, (Below(5) - 2) / 7.0);
     }
     if (Below(2) == 0) settings.NameChannels({"x", Id()});
+    if (Below(2) == 0) settings.retention = {Below(3), (1 + Below(9)) / 7.0, Below(2) == 0};
+    settings.incarnation = Below(1'000);
     return settings;
   }
 
   core::RecordingPtr Grown(const core::Recording& recording) {
-    const int count = 1 + Below(1'500);
+    const int count = 1 + Below(Below(2) == 0 ? 1'500 : 20);
     core::Values values = Values(recording.channels(), count);
     values.data[Below(values.data.size())] = std::nan("");
     std::vector<double> times;
@@ -84,6 +87,21 @@ struct Dice {
       for (int i = 0; i < count; ++i) times.push_back(static_cast<double>(recording.length() + i));
     }
     return std::make_shared<core::Recording>(recording.Appended(values.view(), times).value());
+  }
+
+  // Any mix of appending, trimming and filling gaps.
+  RecordingChange Changed(const core::Recording& old) {
+    core::Recording next = Below(4) == 0 ? old : *Grown(old);
+    if (Below(3) == 0) next.Trim(next.first() + Below(next.held() + 2));
+    RecordingChange change{.old_first = old.first(), .old_length = old.length()};
+    for (int fills = Below(3); fills > 0 && next.first() < old.length(); --fills) {
+      const int64_t start = next.first() + Below(old.length() - next.first());
+      const int count = 1 + Below(old.length() - start);
+      next.FillGaps(start, Values(next.channels(), count).view());
+      change.filled.push_back({start, start + count});
+    }
+    change.recording = std::make_shared<core::Recording>(std::move(next));
+    return change;
   }
 
   std::mt19937& random;
@@ -114,10 +132,12 @@ Step ChangeSeries(StoredCollection& collection, Dice& dice) {
 Step ChangeRecordings(StoredCollection& collection, Dice& dice) {
   const std::string name = collection.name;
   auto& recordings = collection.recordings;
-  if (!recordings.empty() && dice.Below(2) == 0) {
-    core::RecordingPtr& grown = recordings[dice.Below(recordings.size())];
-    grown = dice.Grown(*grown);
-    return [=](Transaction& transaction) { return transaction.AppendRecording(name, *grown); };
+  if (!recordings.empty() && dice.Below(3) != 0) {
+    std::vector<RecordingChange> changes;
+    for (core::RecordingPtr& recording : recordings) {
+      if (dice.Below(3) != 0) recording = changes.emplace_back(dice.Changed(*recording)).recording;
+    }
+    return [=](Transaction& transaction) { return transaction.ChangeRecordings(name, changes); };
   }
   const core::Metadata metadata = dice.Metadata();
   std::erase_if(recordings, [&](const auto& one) { return one->metadata().id == metadata.id; });
@@ -186,6 +206,9 @@ void Summarize(const StoredCollection& collection, Summary& summary) {
        << ' ' << comparison.window.ToString() << ' ' << static_cast<int>(settings.normalize) << ' '
        << static_cast<int>(settings.lengths) << ' ' << settings.length << ' ' << settings.channels
        << ' ' << core::ListNames(settings.channel_names);
+  const core::Retention& retention = settings.retention;
+  text << " keeps " << retention.points << ' ' << retention.time << ' ' << retention.seconds
+       << " incarnation " << settings.incarnation;
   for (const std::string_view name : core::ParameterNames()) {
     const std::optional<double> value = comparison.parameters.Get(name);
     if (value) text << ' ' << name << ' ' << *value;

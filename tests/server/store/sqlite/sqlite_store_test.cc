@@ -63,9 +63,10 @@ TEST_F(SqliteStoreTest, ReadsFormatOne) {
   RunSql(kFormatOne);
   const core::Series series{{"a", "left", {{"age", 41.0}, {"site", "Oslo"}}}, {{1, 2, 3, -4.5}, 2}};
   const core::Values points{{1, std::nan(""), 3, 4, 5, 6}, 2};
-  const core::Recording recording = core::Recording({"r"}, 2, core::Clock::kUtc)
-                                        .Appended(points.view(), std::vector{100.0, 101.0, 102.5})
-                                        .value();
+  const core::Recording recording =
+      core::Recording({"r"}, 2, core::Clock::kUtc, {.incarnation = 7831345745265158286})
+          .Appended(points.view(), std::vector{100.0, 101.0, 102.5})
+          .value();
   core::Comparison erp{core::Measure::Parse("erp").value(), core::Window::Parse("2.5%").value()};
   erp.parameters.Set("epsilon", 0.1);
   erp.parameters.Set("gap", -1.5);

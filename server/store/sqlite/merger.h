@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/store/sqlite/append_log.h"
+#include "server/store/sqlite/connection.h"
+
+namespace warpkin::server {
+
+// Moves what the collections' logs of appends hold into the pieces of their recordings, in short
+// steps. All that it remembers is a hint or a copy, so a crash or a rollback loses only time.
+// One thread at a time may use it.
+class Merger {
+ public:
+  // How far merging is behind the writers.
+  enum class Backlog : uint8_t {
+    kNone,
+    kDue,      // For the background.
+    kOverdue,  // Each write should take a step.
+    kFull,     // Writers should take steps until it is less.
+  };
+
+  void NoteLogBytes(const std::string& collection, int64_t bytes);
+  // With fewer recordings, a shorter log is due.
+  void NoteDeletion(const std::string& collection);
+
+  Backlog backlog() const;
+
+  // Takes a step within the transaction under way. Call Abandon unless that commits.
+  absl::Status Step(Connection& connection);
+  void Abandon() { merge_.reset(); }
+
+ private:
+  static constexpr int64_t kLeastDueBytes = int64_t{1} << 20;
+
+  struct Log {
+    int64_t bytes = 0;
+    int64_t due_bytes = kLeastDueBytes;  // As last worked out.
+  };
+
+  // The merge of one stretch of one log: it is read, taken into the pieces, and then deleted.
+  struct Merge {
+    std::string collection;
+    LogExtent extent;
+    int64_t read_up_to = 0;
+    LoggedRecordings waiting;
+    std::string last_id;  // Recordings are merged in the order of the index on ids.
+  };
+
+  // Starts on the log that is most overdue, unless that turns out not to be due.
+  absl::Status Begin(Connection& connection);
+  absl::Status Continue(Connection& connection, const CollectionRow& collection, Merge& merge);
+
+  std::map<std::string, Log> logs_;
+  std::optional<Merge> merge_;
+};
+
+}  // namespace warpkin::server
