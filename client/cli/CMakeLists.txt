@@ -34,6 +34,7 @@ add_executable(warpkin
   commands/list.cc
   commands/matrix.cc
   commands/measures.cc
+  commands/profile.cc
   commands/report.cc
   commands/search.cc
   commands/status.cc
@@ -46,6 +47,8 @@ add_executable(warpkin
   file_flags.cc
   main.cc
   neighbor_table.cc
+  patterns.cc
+  profile_summary.cc
   queries.cc
   time_flags.cc)
 set_source_files_properties(arguments.cc PROPERTIES

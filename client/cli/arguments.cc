@@ -65,6 +65,13 @@ CLI::Option* AddOption(CLI::App& app, const Flag& flag) {
   return option->option_text(value.empty() ? unnamed : value);
 }
 
+void RequireEither(CLI::Option& option, const CLI::Option* one, const CLI::Option* other) {
+  option.check([one, other](const std::string& /*value*/) {
+    if (one->count() + other->count() > 0) return std::string();
+    return fmt::format("requires {} or {}", one->get_name(), other->get_name());
+  });
+}
+
 void Declare(CLI::App& app, const Flags& flags) {
   std::vector<std::pair<CLI::Option*, const Flag*>> options;
   for (const Flag& flag : flags.all()) {
@@ -78,6 +85,9 @@ void Declare(CLI::App& app, const Flags& flags) {
   }
   for (const auto& [option, flag] : options) {
     for (const std::string& other : flag->needs) option->needs(app.get_option(other));
+    for (const auto& [one, other] : flag->needs_either) {
+      RequireEither(*option, app.get_option(one), app.get_option(other));
+    }
     for (const std::string& other : flag->excludes) option->excludes(app.get_option(other));
   }
 }

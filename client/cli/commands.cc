@@ -22,6 +22,7 @@ std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeMatrix();
 std::unique_ptr<Command> MakeMeasures();
+std::unique_ptr<Command> MakeProfile();
 std::unique_ptr<Command> MakeReport();
 std::unique_ptr<Command> MakeSearch();
 std::unique_ptr<Command> MakeStatus();
@@ -44,6 +45,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Data", "delete", "Delete series or recordings", MakeDelete},
       {"Search", "search", "Find the nearest series", MakeSearch},
       {"Search", "find", "Find a pattern anywhere in long recordings", MakeFind},
+      {"Search", "profile", "Measure a pattern at every start, to choose a limit", MakeProfile},
       {"Search", "distance", "Measure and align two series", MakeDistance},
       {"Search", "matrix", "Save a matrix of distances", MakeMatrix},
       {"Search", "graph", "Build the neighbour graph ahead of SNN searches", MakeGraph},

@@ -33,6 +33,10 @@ struct Flag {
   Flag& Variable(std::string name) { return Set(variable, std::move(name)); }
   // `other` is the long name of another flag of the command.
   Flag& Needs(std::string other) { return Append(needs, std::move(other)); }
+  Flag& NeedsEither(std::string one, std::string other) {
+    needs_either.emplace_back(std::move(one), std::move(other));
+    return *this;
+  }
   Flag& Excludes(std::string other) { return Append(excludes, std::move(other)); }
 
   std::string names;
@@ -43,6 +47,7 @@ struct Flag {
   std::string variable;
   std::vector<std::string> choices;
   std::vector<std::string> needs;
+  std::vector<std::pair<std::string, std::string>> needs_either;
   std::vector<std::string> excludes;
   bool is_switch = false;
   bool required = false;

@@ -5,7 +5,6 @@
 #include "client/formats/cells/times.h"
 
 namespace warpkin::cli {
-namespace {
 
 Flag::Reader TimeInto(std::optional<double>& end, Clock& clock) {
   return [&end, &clock](const std::string& text) {
@@ -18,8 +17,6 @@ Flag::Reader TimeInto(std::optional<double>& end, Clock& clock) {
     return absl::OkStatus();
   };
 }
-
-}  // namespace
 
 void AddTimeFlags(Flags& flags, TimeRange& times) {
   flags

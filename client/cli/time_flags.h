@@ -10,6 +10,9 @@
 
 namespace warpkin::cli {
 
+// Reads a date or a number into `end`. A date also sets `clock`.
+Flag::Reader TimeInto(std::optional<double>& end, Clock& clock);
+
 // --from and --to.
 void AddTimeFlags(Flags& flags, TimeRange& times);
 

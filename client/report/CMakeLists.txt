@@ -2,11 +2,13 @@
 add_library(warpkin_report STATIC
   axis.cc
   collection_report.cc
+  date_ticks.cc
   figure.cc
   heatmap.cc
   line_chart.cc
   match_picture.cc
   page.cc
+  profile_picture.cc
   score_figures.cc
   series_pictures.cc
   statistics.cc
@@ -16,4 +18,4 @@ add_library(warpkin_report STATIC
   trace.cc)
 target_link_libraries(warpkin_report
   PUBLIC warpkin_client warpkin_client_base
-  PRIVATE warpkin_formats)
+  PRIVATE warpkin_formats absl::time)

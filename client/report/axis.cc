@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "client/report/date_ticks.h"
 #include "fmt/core.h"
 
 namespace warpkin::report {
@@ -13,15 +14,6 @@ constexpr double kMargin = 0.04;
 constexpr double kLeastRelativeRange = 1e-13;
 constexpr double kLeastRange = 1e-300;
 
-// The least of 1, 2 or 5 times a power of ten that is at least `rough`.
-double RoundStep(double rough) {
-  const double power = std::pow(10, std::floor(std::log10(rough)));
-  for (const double factor : {1, 2, 5}) {
-    if (factor * power >= rough) return factor * power;
-  }
-  return 10 * power;
-}
-
 std::string Spell(double value, double step) {
   if (value == 0) return "0";
   if (step >= 1 && std::abs(value) < 1e12) return fmt::format("{:.0f}", value);
@@ -30,6 +22,14 @@ std::string Spell(double value, double step) {
 }
 
 }  // namespace
+
+double RoundStep(double rough) {
+  const double power = std::pow(10, std::floor(std::log10(rough)));
+  for (const double factor : {1, 2, 5}) {
+    if (factor * power >= rough) return factor * power;
+  }
+  return 10 * power;
+}
 
 Scale::Scale(const Axis& axis, double low, double high, int most_ticks) : log_(axis.log) {
   if (low > high) {
@@ -44,6 +44,9 @@ Scale::Scale(const Axis& axis, double low, double high, int most_ticks) : log_(a
   start_ = axis.min.has_value() ? low : low - margin;
   end_ = axis.max.has_value() && !flat ? high : high + margin;
   if (!axis.ticks) return;
+  // A date is about twice as wide as a number.
+  if (axis.dates) ticks_ = DateTicks(start_, end_, most_ticks * 2 / 3);
+  if (!ticks_.empty()) return;
 
   double step = RoundStep((end_ - start_) / most_ticks);
   if (log_ || axis.whole) step = std::max(step, 1.0);

@@ -14,7 +14,11 @@ struct Axis {
   bool log = false;    // Values that are not positive are left out.
   bool whole = false;  // Ticks only at whole numbers.
   bool ticks = true;
+  bool dates = false;  // Values are seconds since 1970 in UTC.
 };
+
+// The least of 1, 2 or 5 times a power of ten that is at least `rough`.
+double RoundStep(double rough);
 
 struct Tick {
   double value = 0;

@@ -15,6 +15,8 @@ constexpr int kRightMargin = 24;
 constexpr int kSwatch = 20;
 constexpr int kLeastTickBudget = 5;  // With fewer, rounding the step could leave a single tick.
 
+bool IsDotted(Stroke stroke) { return stroke == Stroke::kDots || stroke == Stroke::kSpecks; }
+
 Scale Fit(const LineChart& chart, const Axis& axis, double Point::* coordinate, int most_ticks) {
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
@@ -39,10 +41,10 @@ std::string PathElement(const Curve& style, const std::vector<Point>& pixels) {
       steps += fmt::format("{}{:.1f} {:.1f}{}", joined ? "L" : "M", pixel.x, pixel.y,
                            joined ? "" : "h0");
     }
-    joined = shown && style.stroke != Stroke::kDots;
+    joined = shown && !IsDotted(style.stroke);
   }
   // In the order of Stroke's values.
-  constexpr std::array kWidths = {1.6, 0.7, 2.4, 1.4, 7.0, 0.6};
+  constexpr std::array kWidths = {1.6, 0.7, 2.4, 1.4, 7.0, 0.6, 2.6};
   const bool area = style.stroke == Stroke::kArea;
   return fmt::format(
       R"(<path d="{}{}" fill="{}" fill-opacity="0.3" stroke="{}" stroke-width="{}"{} )"
@@ -54,7 +56,7 @@ std::string PathElement(const Curve& style, const std::vector<Point>& pixels) {
 
 std::string Swatch(const Curve& curve, double x, double y) {
   const double end = x + kSwatch - 5;
-  if (curve.stroke == Stroke::kDots) return PathElement(curve, {{(x + end) / 2, y}});
+  if (IsDotted(curve.stroke)) return PathElement(curve, {{(x + end) / 2, y}});
   if (curve.stroke != Stroke::kArea) return PathElement(curve, {{x, y}, {end, y}});
   return PathElement(curve, {{x, y - 5}, {end, y - 5}, {end, y + 5}, {x, y + 5}});
 }
@@ -88,7 +90,7 @@ Figure Draw(const LineChart& chart) {
       Fit(chart, chart.y, &Point::y, std::max(chart.height / 36, kLeastTickBudget));
   const Scale x_scale =
       Fit(chart, chart.x, &Point::x, std::max(chart.width / 80, kLeastTickBudget));
-  double tick_room = chart.y.ticks ? TextWidth("100%") : 0;
+  double tick_room = chart.y.ticks ? TextWidth(chart.widest_tick) : 0;
   for (const Tick& tick : y_scale.ticks()) tick_room = std::max(tick_room, TextWidth(tick.text));
   const double left = kPad + (chart.y.label.empty() ? 0 : kLine) + tick_room + kPad;
   const double width = chart.width - left - kRightMargin;

@@ -25,7 +25,7 @@ struct Point {
   double y = 0;
 };
 
-enum class Stroke : uint8_t { kLine, kThin, kBold, kDashed, kDots, kArea };
+enum class Stroke : uint8_t { kLine, kThin, kBold, kDashed, kDots, kArea, kSpecks };
 
 struct Curve {
   std::string name;           // For the legend; a curve without one is not in it.
@@ -42,6 +42,8 @@ struct LineChart {
   std::vector<Curve> curves;
   int width = 500;
   int height = 250;  // Of the area inside the axes.
+  // The y axis has at least this text's room for its ticks, which aligns charts above each other.
+  std::string_view widest_tick = "100%";
 };
 
 Figure Draw(const LineChart& chart);

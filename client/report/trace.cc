@@ -12,9 +12,10 @@ constexpr int64_t kColumns = 1'000;
 
 Trace::Trace(int64_t start, int64_t count) : position_(start), per_column_(count / kColumns + 1) {}
 
-void Trace::Add(std::span<const double> values) {
-  for (const double value : values) {
-    const Point point{static_cast<double>(position_), value};
+void Trace::Add(std::span<const double> values, std::span<const double> times) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i];
+    const Point point{times.empty() ? static_cast<double>(position_) : times[i], value};
     ++position_;
     if (in_column_ == 0 || std::isnan(lowest_.y)) {
       lowest_ = point;
@@ -39,10 +40,17 @@ std::vector<Point> Trace::Finish() && {
   return std::move(points_);
 }
 
-std::vector<Point> TraceOf(std::span<const double> values, int64_t start) {
+std::vector<Point> TraceOf(std::span<const double> values, int64_t start,
+                           std::span<const double> times) {
   Trace trace(start, std::ssize(values));
-  trace.Add(values);
+  trace.Add(values, times);
   return std::move(trace).Finish();
+}
+
+Axis AxisOf(Clock clock) {
+  if (clock == Clock::kNone) return {.label = "position", .whole = true};
+  if (clock == Clock::kUtc) return {.label = "time (UTC)", .dates = true};
+  return {.label = "time"};
 }
 
 }  // namespace warpkin::report

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/report/line_chart.h"
+#include "warpkin/recording.h"
 
 namespace warpkin::report {
 
@@ -14,8 +15,8 @@ class Trace {
   // For `count` values, the first of which is at position `start`.
   Trace(int64_t start, int64_t count);
 
-  // Takes the next values. NaN marks a gap.
-  void Add(std::span<const double> values);
+  // Takes the next values. NaN marks a gap. `times`, if any, take the place of their positions.
+  void Add(std::span<const double> values, std::span<const double> times = {});
 
   std::vector<Point> Finish() &&;
 
@@ -30,6 +31,10 @@ class Trace {
   std::vector<Point> points_;
 };
 
-std::vector<Point> TraceOf(std::span<const double> values, int64_t start = 0);
+std::vector<Point> TraceOf(std::span<const double> values, int64_t start = 0,
+                           std::span<const double> times = {});
+
+// The x axis for traces of a recording: its times if it has any, and otherwise its positions.
+Axis AxisOf(Clock clock);
 
 }  // namespace warpkin::report

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,25 +10,28 @@
 #include "core/cascade/options.h"
 #include "core/cascade/search_stats.h"
 #include "core/index/recording_set.h"
+#include "core/measure/spacing.h"
+#include "core/subsequence/range.h"
 
 namespace warpkin::core {
 
 struct Pattern {
   ValuesView values;  // Must have passed ValidateValues.
-  // Where the values were cut from, if from the set. Subsequences that overlap them are left out.
+  // Where the values were cut from, if from the set. What clashes with them is left out.
   const Recording* source = nullptr;
   int64_t source_start = 0;
 };
 
-// Only subsequences that lie wholly within these times are candidates. Both ends are inclusive.
-struct TimeRange {
-  double from = -std::numeric_limits<double>::infinity();
-  double to = std::numeric_limits<double>::infinity();
-  bool dates = false;  // Whether the ends were given as dates.
+// What a search of recordings needs besides SearchOptions.
+struct FindOptions {
+  SearchRange range;  // Only subsequences that lie wholly within it are candidates.
+  Spacing spacing;
+  bool lists_crowded_out = false;  // Whether to fill Matches::crowded_out.
 };
 
-// FAILED_PRECONDITION if the range is in dates and the recording's times are plain numbers.
-absl::Status ValidateClock(const Recording& recording, const TimeRange& times);
+// An occurrence is a candidate that beats all others that start up to this many points from it, so
+// it is no shifted copy of another. At this spacing, every occurrence within the limits is a match.
+inline int OccurrenceRadius(int pattern_length) { return (pattern_length + 3) / 4; }
 
 struct Match {
   const Recording* recording = nullptr;  // Owned by the set.
@@ -39,16 +41,19 @@ struct Match {
 
 struct Matches {
   std::vector<Match> matches;  // By distance, id and start.
+  // The occurrences within max_distance that clash with a better match, in the same order. If there
+  // are k matches, only those that come before the last.
+  std::vector<Match> crowded_out;
   SearchStats stats;
   std::string note;  // Why there was no candidate, if there was none.
   double seconds = 0;
 };
 
-// The best subsequences for each pattern that do not overlap a better one. Refuses a pattern with
-// other channels than the set, and a bounded time range over a recording without times.
+// The best subsequences for each pattern that clash with no better match. Refuses a pattern with
+// other channels than the set, and a range that PointsWithin refuses for a searched recording.
 absl::StatusOr<std::vector<Matches>> Find(const RecordingSet& recordings,
                                           std::span<const Pattern> patterns,
-                                          const SearchOptions& options, const TimeRange& times,
-                                          Job& job);
+                                          const SearchOptions& options,
+                                          const FindOptions& find_options, Job& job);
 
 }  // namespace warpkin::core

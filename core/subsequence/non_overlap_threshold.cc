@@ -6,8 +6,8 @@
 
 namespace warpkin::core {
 
-NonOverlapThreshold::NonOverlapThreshold(int width, const SearchOptions& options)
-    : reach_(2 * static_cast<Key>(width - 1)),
+NonOverlapThreshold::NonOverlapThreshold(Key spacing, const SearchOptions& options)
+    : reach_(2 * (spacing - 1)),
       k_(options.k),
       threshold_(options.max_distance),
       worst_{.distance = options.max_distance, .key = std::numeric_limits<Key>::max()} {}

@@ -19,14 +19,14 @@ struct ScoredKey {
   auto operator<=>(const ScoredKey&) const = default;
 };
 
-// The threshold of a search for k subsequences that do not overlap a better one. Thread-safe.
+// The threshold of a search for k subsequences that clash with no better match. Thread-safe.
 //
 // Which subsequences those are is known only at the end, so it keeps k subsequences that are so far
-// apart that no subsequence overlaps two. Each of them is a match or overlaps a better one, so the
+// apart that no subsequence clashes with two. Each is a match or clashes with a better one, so the
 // k-th match is no worse than the worst of them.
 class NonOverlapThreshold {
  public:
-  NonOverlapThreshold(int width, const SearchOptions& options);
+  NonOverlapThreshold(Key spacing, const SearchOptions& options);
 
   size_t k() const { return k_; }
   double threshold() const { return threshold_.load(std::memory_order_relaxed); }
@@ -38,7 +38,7 @@ class NonOverlapThreshold {
   void Offer(ScoredKey scored);
 
  private:
-  const Key reach_;  // Two subsequences up to this far apart can both overlap a third.
+  const Key reach_;  // Two subsequences up to this far apart can both clash with a third.
   const size_t k_;
   std::atomic<double> threshold_;  // Written under the mutex, and read without it.
   mutable Mutex mutex_;

@@ -5,25 +5,30 @@
 namespace warpkin::core {
 
 double OverlapGroupCollector::ThresholdFor(Key key) const {
-  const auto best = bests_.find(key / width_);
-  return best == bests_.end() ? threshold() : std::min(threshold(), best->second.distance);
+  const double shared = threshold_.threshold();
+  const auto best = bests_.find(key / group_size_);
+  return best == bests_.end() ? shared : std::min(shared, best->second.distance);
 }
 
 bool OverlapGroupCollector::LosesTie(Key key, double distance) const {
   const ScoredKey scored{.distance = distance, .key = key};
-  const auto best = bests_.find(key / width_);
-  return (best != bests_.end() && scored > best->second) || scored > threshold_.Worst();
+  if (scored > worst_seen_) return true;
+  const auto best = bests_.find(key / group_size_);
+  if (best != bests_.end() && scored > best->second) return true;
+  worst_seen_ = threshold_.Worst();
+  return scored > worst_seen_;
 }
 
 void OverlapGroupCollector::Prepare(Key key, int length, std::span<double> out) const {
-  const Values values = RecordingOf(recordings_, key).Read(StartOf(key), length);
+  const auto [recording, start] = SubsequenceAt(recordings_, key);
+  const Values values = recording.Read(start, length);
   core::Prepare(values.view(), length, recordings_.settings().normalize, out);
 }
 
 void OverlapGroupCollector::Accept(Key key, double distance) {
   if (LosesTie(key, distance)) return;
   const ScoredKey scored{.distance = distance, .key = key};
-  bests_[key / width_] = scored;
+  bests_[key / group_size_] = scored;
   threshold_.Offer(scored);
   if (bests_.size() < purge_at_) return;
   const ScoredKey worst = threshold_.Worst();

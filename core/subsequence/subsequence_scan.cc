@@ -23,19 +23,39 @@ int NextGap(ValuesView values, int from) {
   return gap;
 }
 
+// A z-normalised channel of n points has a sum of squares of n, or of 0 if it is flat. Against
+// zeros, that sum is the least cost of any path that pairs every point. So all subsequences tie
+// with one of a few distances, which a recurrence would only blur by rounding.
+std::vector<double> FlatPatternDistances(ValuesView pattern, Normalize normalize,
+                                         const MeasureTraits& traits) {
+  std::vector<double> distances;
+  if (normalize != Normalize::kZ || traits.pair != PairCost::kSquared || traits.skips() ||
+      std::ranges::any_of(pattern.data, [](double value) { return value != 0; })) {
+    return distances;
+  }
+  const int width = pattern.length();
+  for (int channels = 0; channels <= pattern.channels; ++channels) {
+    distances.push_back(traits.distance(channels * width, width, width));
+  }
+  return distances;
+}
+
 }  // namespace
 
 SubsequenceScan::SubsequenceScan(const SearchOptions& options, Normalize normalize,
                                  ValuesView pattern, ResultCollector& collector, SearchStats& stats)
     : normalize_(normalize),
       stats_(stats),
+      flat_pattern_distances_(
+          FlatPatternDistances(pattern, normalize, options.comparison.measure.traits())),
       paa_layout_(pattern.length(), pattern.channels),
+      memo_(pattern, normalize, collector, stats),
       channels_(pattern.channels),
       keys_(std::clamp<size_t>(kTableCodes / pattern.data.size(), kMaxLanes, kMostRows)) {
   for (int channel = 0; channel < pattern.channels; ++channel) {
     pattern_extents_.push_back(ExtentOf(pattern.channel(channel)));
   }
-  cascade_.Start(options, options.pruning, pattern, collector, stats);
+  cascade_.Start(options, options.pruning, pattern, memo_, stats);
   rows_ = {
       .error = SlidingChannel::kError,
       .channels = pattern.channels,
@@ -60,11 +80,35 @@ absl::Status SubsequenceScan::Scan(const Recording& recording, int64_t start, in
     const int gap = NextGap(values, from);
     if (gap - from >= width) {
       const Positions run{.first = from, .end = gap - width + 1};
-      WK_RETURN_IF_ERROR(ScanRun(values, run, first_key, kMostRestarts, job));
+      if (flat_pattern_distances_.empty()) {
+        WK_RETURN_IF_ERROR(ScanRun(values, run, first_key, kMostRestarts, job));
+      } else {
+        ScanRunForFlatPattern(values, run, first_key);
+      }
     }
     from = gap + 1;
   }
   return job.Poll();
+}
+
+void SubsequenceScan::ScanRunForFlatPattern(ValuesView values, Positions run, Key first_key) {
+  const int width = rows_.longest;
+  std::vector<int> varying_channels(run.end - run.first);
+  for (int channel = 0; channel < values.channels; ++channel) {
+    const auto points = values.channel(channel).subspan(run.first);
+    int flat_from = 0;
+    for (int last = 0; last < run.end - run.first + width - 1; ++last) {
+      if (points[last] != points[flat_from]) flat_from = last;
+      const int start = last - width + 1;
+      if (start >= 0 && start < flat_from) ++varying_channels[start];
+    }
+  }
+  stats_.candidates += varying_channels.size();
+  Key key = first_key + run.first;
+  for (const int varying : varying_channels) {
+    memo_.Settle(key, flat_pattern_distances_[varying]);
+    ++key;
+  }
 }
 
 // Searches a run of gap-free subsequences. Those that its running sums cannot serve are deferred to
@@ -88,7 +132,7 @@ absl::Status SubsequenceScan::ScanRun(ValuesView values, Positions run, Key firs
   for (const auto [first, end] : deferred) positions -= end - first;
   stats_.candidates += positions;
   stats_.PrunedAt(Stage::kPaa) += positions - shortlist_.size();
-  WK_RETURN_IF_ERROR(FeedShortlist(first_key + run.first, job));
+  WK_RETURN_IF_ERROR(SearchShortlist(values, run.first, first_key + run.first, job));
   for (const auto [first, end] : deferred) {
     const Positions shorter{.first = run.first + first, .end = run.first + end};
     WK_RETURN_IF_ERROR(ScanRun(values, shorter, first_key, restarts - 1, job));
@@ -131,7 +175,24 @@ void SubsequenceScan::AppendRow(Candidate candidate, Key key, bool with_envelope
   ++used_rows_;
 }
 
+// The shortlist is of the run that begins at `first`, whose key is `first_key`.
+absl::Status SubsequenceScan::SearchShortlist(ValuesView values, int first, Key first_key,
+                                              Job& job) {
+  const bool repeats =
+      cascade_.pruning() == Pruning::kCascade && memo_.Begin(values, first, shortlist_, first_key);
+  if (!repeats) return FeedShortlist(first_key, job);
+  for (memo_.Next(shortlist_); !shortlist_.empty(); memo_.Next(shortlist_)) {
+    WK_RETURN_IF_ERROR(FeedShortlist(first_key, job));
+    WK_RETURN_IF_ERROR(Finish(job));
+    memo_.Learn();
+  }
+  return absl::OkStatus();
+}
+
 absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
+  // Neighbouring positions read the same memory and last about as long in lanes. So they stay in
+  // order, unless a first threshold is still to be found.
+  if (std::isinf(cascade_.BoundThreshold())) sort_(shortlist_);
   const bool with_envelope = cascade_.reverses();
   float threshold = cascade_.BoundThreshold();
   for (const Candidate candidate : shortlist_) {
@@ -181,9 +242,6 @@ void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferr
   }
   shortlist_.clear();
   AppendWithin(bounds, threshold, shortlist_);
-  // Neighbouring positions read the same memory and last about as long in lanes. So they stay in
-  // order, unless a first threshold is still to be found.
-  if (std::isinf(cascade_.BoundThreshold())) sort_(shortlist_);
 }
 
 absl::Status SubsequenceScan::Feed(Job& job) {

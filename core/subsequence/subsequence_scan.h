@@ -8,11 +8,13 @@
 #include "core/index/paa.h"
 #include "core/kernel/sliding.h"
 #include "core/series/recording.h"
+#include "core/subsequence/distance_memo.h"
 
 namespace warpkin::core {
 
 // The cascade's first stage, for recordings: it bounds every subsequence by its PAA, quantises
-// those that pass into rows, and feeds the rows to the cascade. One thread uses it.
+// those that pass into rows, and feeds the rows to the cascade. Where subsequences repeat, only
+// one of each shape goes that way. One thread uses it.
 class SubsequenceScan {
  public:
   // Borrows everything. `pattern` is prepared.
@@ -33,9 +35,11 @@ class SubsequenceScan {
   };
 
   absl::Status ScanRun(ValuesView values, Positions run, Key first_key, int restarts, Job& job);
+  void ScanRunForFlatPattern(ValuesView values, Positions run, Key first_key);
   absl::Status UseQuantizers(const ChannelQuantizers& quantizers, Job& job);
   std::vector<Positions> Untrusted(int positions) const;
   void Shortlist(int positions, std::span<const Positions> deferred);
+  absl::Status SearchShortlist(ValuesView values, int first, Key first_key, Job& job);
   absl::Status FeedShortlist(Key first_key, Job& job);
   void AppendRow(Candidate candidate, Key key, bool with_envelope);
   absl::Status Feed(Job& job);
@@ -44,7 +48,11 @@ class SubsequenceScan {
   // For each channel. The quantisers hold them, so that a far subsequence gets a high bound.
   std::vector<Extent> pattern_extents_;
   SearchStats& stats_;
+  // Only for a flat pattern whose distances need no recurrence: the distance to a subsequence, by
+  // the number of its channels that are not flat.
+  std::vector<double> flat_pattern_distances_;
   PaaLayout paa_layout_;
+  DistanceMemo memo_;
   Cascade cascade_;
   PaaQuery paa_query_;
 

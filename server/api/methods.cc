@@ -69,6 +69,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::AppendRecordings>("AppendRecordings", Access::kFull),
       MethodOf<handlers::ReadRecording>("ReadRecording", Access::kRead),
       MethodOf<handlers::Find>("Find", Access::kRead),
+      MethodOf<handlers::DistanceProfile>("DistanceProfile", Access::kRead),
   };
   return methods;
 }

@@ -42,7 +42,10 @@ class LocalShard final : public Shard {
   absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) override;
   absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
                                             const core::SearchOptions& options,
-                                            const core::TimeRange& times) override;
+                                            const core::FindOptions& find_options) override;
+  absl::StatusOr<ProfilePart> DistanceProfile(std::string_view id, const core::SearchRange& range,
+                                              int most_starts, core::ValuesView pattern,
+                                              const core::Comparison& comparison) override;
 
   // Like Fetch, for series or recordings and without their values.
   absl::StatusOr<std::vector<ItemInfo>> Select(const Selection& selection);

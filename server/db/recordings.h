@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -21,6 +23,11 @@ absl::Status ReadRecording(const View& view, const RecordingRange& range, size_t
 absl::StatusOr<Pattern> StoredPattern(const View& view, std::string_view id, int64_t start,
                                       int64_t length, std::string_view subject);
 
+// The same for the points that a range with times comes to. A `length` counts from the first of
+// them, and the recording must have as many.
+absl::StatusOr<Pattern> TimedPattern(const View& view, const RecordingRange& range,
+                                     std::string_view subject);
+
 // Patterns that are made only when their turn comes, since a stored range takes a copy.
 struct PatternBatch {
   // Unchecked: they only bound the memory.
@@ -29,8 +36,17 @@ struct PatternBatch {
   absl::FunctionRef<absl::StatusOr<Pattern>(size_t)> make;
 };
 
-// Hands `take` the matches of each pattern in turn.
+// Hands `take` each pattern in turn, with its matches.
 absl::Status Find(const View& view, const PatternBatch& batch, const core::SearchOptions& options,
-                  const core::TimeRange& times, Sink<const Matches&> take);
+                  const core::FindOptions& find_options,
+                  absl::FunctionRef<absl::Status(const Pattern&, const Matches&)> take);
+
+// The id of the pattern's recording, or else of the collection's only one.
+absl::StatusOr<std::string> DefaultRecording(const View& view, const Pattern& pattern);
+
+// Hands `take` the distance profile of a range in order. An empty one is handed over too.
+absl::Status DistanceProfile(const View& view, std::string_view id, core::SearchRange range,
+                             const Pattern& pattern, const core::Comparison& comparison,
+                             Sink<const ProfilePart&> take);
 
 }  // namespace warpkin::server::db

@@ -96,10 +96,16 @@ class Shard {
   // The recording must have these points.
   virtual absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) = 0;
 
-  // The `options.k` best subsequences for each pattern, within `options.max_distance` and `times`.
+  // The `options.k` best subsequences for each pattern, within `options.max_distance`.
   virtual absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
                                                     const core::SearchOptions& options,
-                                                    const core::TimeRange& times) = 0;
+                                                    const core::FindOptions& find_options) = 0;
+
+  // The distances at the first `most_starts` starts of the subsequences that lie in a valid range.
+  virtual absl::StatusOr<ProfilePart> DistanceProfile(std::string_view id,
+                                                      const core::SearchRange& range,
+                                                      int most_starts, core::ValuesView pattern,
+                                                      const core::Comparison& comparison) = 0;
 };
 
 }  // namespace warpkin::server::db

@@ -115,12 +115,13 @@ struct Points {
 // Valid values with the collection's channels, to find in its recordings.
 struct Pattern {
   core::ArrangedValues values;
-  // Where they were cut from, if from a stored recording. Matches do not overlap that range.
+  // Where they were cut from, if from a stored recording. No match clashes with that range.
   std::string_view source_id;
   int64_t source_start = 0;
 };
 
-// The best subsequences for one pattern.
+// The best subsequences for one pattern. Those of several shards merge: take the first k of all
+// `matches`, and if there are k, only the `crowded_out` that come before the last.
 struct Matches {
   struct Recording {
     std::string id;
@@ -136,10 +137,22 @@ struct Matches {
   };
 
   int length = 0;                     // Of the pattern, and so of each match.
-  std::vector<Recording> recordings;  // Those with a match, each once.
+  std::vector<Recording> recordings;  // Those that the lists below name, each once.
   std::vector<Match> matches;         // By distance, id and start.
+  std::vector<Match> crowded_out;     // Likewise; see core::Matches.
   core::SearchStats stats;
   std::string note;  // Why there was no candidate, if there was none.
+  double seconds = 0;
+};
+
+// The distances from a pattern to the subsequences at consecutive starts of one recording.
+struct ProfilePart {
+  int64_t start = 0;
+  int64_t remaining = 0;          // The starts of the range that come after these.
+  std::vector<double> distances;  // NaN where the subsequence holds a gap.
+  core::Clock clock = core::Clock::kNone;
+  std::vector<double> times;  // Of the starts; empty without a clock.
+  core::SearchStats stats;
   double seconds = 0;
 };
 

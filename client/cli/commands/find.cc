@@ -9,6 +9,7 @@
 #include "client/base/text.h"
 #include "client/base/values.h"
 #include "client/cli/command.h"
+#include "client/cli/patterns.h"
 #include "client/cli/plot.h"
 #include "client/cli/queries.h"
 #include "client/cli/render/chart.h"
@@ -18,6 +19,7 @@
 #include "client/cli/shared_flags.h"
 #include "client/cli/time_flags.h"
 #include "client/report/pictures.h"
+#include "fmt/core.h"
 
 namespace warpkin::cli {
 namespace {
@@ -35,7 +37,7 @@ void Write(Json& json, const std::string& query, const Matches& found) {
     WriteTime(json, "end_time", match.end_time, match.clock);
     json.EndObject();
   }
-  json.EndArray();
+  json.EndArray().Field("spacing", found.spacing).Field("crowded_out", found.crowded_out);
   if (!found.note.empty()) json.Field("note", found.note);
   WriteStats(json, found.report);
   WriteSettings(json, found.settings);
@@ -45,25 +47,27 @@ class FindCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
-    Flag& id = queries_
-                   .DeclareStored(flags, "--id",
-                                  "A range of a stored recording, which is left out of its matches")
-                   .Value("ID");
-    flags.Add("--start", &start_, "Where that range starts, from 0").Value("N").Needs("--id");
-    flags.Add("--length", &length_, "Its number of points").Value("N").Needs("--id");
-    id.Needs("--start").Needs("--length");
-    queries_.DeclareOutside(flags);
+    patterns_.Declare(flags, queries_,
+                      "A range of a stored recording, which is left out of its matches");
     AddLimitFlags(flags, options_.k, options_.max_distance, "matches");
+    flags
+        .Add("--spacing", &options_.spacing,
+             "How far apart matches must start: points, or a percentage of the pattern's length; "
+             "the default 100% lets none overlap")
+        .Value("S");
     AddWhereFlag(flags, options_.filter);
-    AddTimeFlags(flags, options_.times);
+    AddRangeFlags(flags, options_.times, options_.positions);
     plot_.Declare(flags, "Draw the first query's matches in their recordings");
     AddPruningFlags(flags, options_.pruning);
     AddComparisonFlags(flags, options_.comparison);
     queries_.DeclareReading(flags);
     flags.Example("The ten best places for a pattern", "find ecg --query beat.txt -k 10");
+    flags.Example("Every occurrence, even where they overlap (profile helps to choose the limit)",
+                  "find ecg --query beat.txt --max-distance 4 --spacing 25%");
     flags.Example(
         "Where else did this happen in March?",
-        "find plant --id boiler --start 5200 --length 300 -k 5 --from 2024-03-01 --to 2024-04-01");
+        "find plant --id boiler --start-time 2024-01-09T06:00 --end-time 2024-01-09T11:00 -k 5 "
+        "--from 2024-03-01 --to 2024-04-01");
   }
 
   absl::Status Run(Context& context) override {
@@ -73,11 +77,13 @@ class FindCommand : public Command {
     const auto next = [this]() -> absl::StatusOr<std::optional<Pattern>> {
       WK_ASSIGN_OR_RETURN(std::optional<Query> query, queries_.Next());
       if (!query) return std::nullopt;
-      return PatternOf(*std::move(query));
+      return patterns_.PatternOf(*std::move(query));
     };
     Json json;
     std::vector<std::pair<NamedQuery, Matches>> answers;
+    uint64_t crowded_out = 0;
     const auto take = [&](const Matches& found) {
+      crowded_out += found.crowded_out;
       NamedQuery named = queries_.Answered(context);
       plot_.Offer(named, found);
       if (context.json()) {
@@ -91,17 +97,19 @@ class FindCommand : public Command {
     WK_RETURN_IF_ERROR(client.FindBatch(name_, next, options_, take));
     queries_.Warn(context);
     if (!context.json()) context.Print(Render(client, answers));
+    if (crowded_out > 0) {
+      context.Note(
+          fmt::format("the spacing kept out {} within the limit; --spacing 25% keeps out none",
+                      Counted(crowded_out, "distinct occurrence")));
+    }
     return plot_.Save(context, [&](const NamedQuery& named, const Matches& found) {
-      return report::DrawMatches(client, name_, PatternOf(named.query), found);
+      const Pattern pattern{named.query.values, named.query.id, found.pattern_start,
+                            found.pattern_length};
+      return report::DrawMatches(client, name_, pattern, found);
     });
   }
 
  private:
-  Pattern PatternOf(Query query) const {
-    if (query.id.empty()) return {.values = std::move(query.values)};
-    return {.id = std::move(query.id), .start = start_, .length = length_};
-  }
-
   // Empty if the recording has gone since the search; the answer stands without the picture.
   std::string ShapeAt(const Client& client, const std::string& id, int64_t start,
                       int64_t length) const {
@@ -123,8 +131,9 @@ class FindCommand : public Command {
     for (const auto& [named, found] : answers) {
       totals.Add(found);
       const bool stored = !named.query.id.empty();
-      table.Add({"query", named.name, named.label, stored ? std::to_string(start_) : "", "", "",
-                 stored ? ShapeAt(client, named.name, start_, length_)
+      table.Add({"query", named.name, named.label,
+                 stored ? std::to_string(found.pattern_start) : "", "", "",
+                 stored ? ShapeAt(client, named.name, found.pattern_start, found.pattern_length)
                         : Shape(named.query.values, found.settings.channel_names)});
       size_t rank = 0;
       for (const Match& match : found.matches) {
@@ -141,8 +150,7 @@ class FindCommand : public Command {
 
   std::string name_;
   Queries queries_;
-  int64_t start_ = 0;
-  int64_t length_ = 0;
+  PatternFlags patterns_;
   FindOptions options_;
   Plot<Matches> plot_;
 };

@@ -79,17 +79,27 @@ void EncodePiece(const RecordingPiece& piece, v1::RecordingPiece& wire) {
   wire.set_clock(EncodeEnum(piece.clock));
 }
 
+void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
+  if (times.from) wire.set_from_time(*times.from);
+  if (times.to) wire.set_to_time(*times.to);
+  wire.set_clock(EncodeEnum(times.clock));
+}
+
 void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
   EncodeValues(pattern.values, wire);
   wire.set_id(pattern.id);
   wire.set_start(pattern.start);
   wire.set_length(pattern.length);
+  if (pattern.times.from || pattern.times.to) EncodeTimes(pattern.times, *wire.mutable_times());
 }
 
-void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
-  if (times.from) wire.set_from_time(*times.from);
-  if (times.to) wire.set_to_time(*times.to);
-  wire.set_clock(EncodeEnum(times.clock));
+// The fields that Find and DistanceProfile share.
+template <class Options, class Request>
+void EncodeComparisonAndRange(const Options& options, Request& request) {
+  Encode(options.comparison, *request.mutable_comparison());
+  EncodeTimes(options.times, *request.mutable_times());
+  if (options.positions.from) request.set_from_position(*options.positions.from);
+  if (options.positions.to) request.set_to_position(*options.positions.to);
 }
 
 v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_view id,
@@ -106,9 +116,9 @@ v1::FindRequest FindRequest(std::string_view collection, const FindOptions& opti
   auto request = RequestFor<v1::FindRequest>(collection);
   if (options.k) request.set_k(*options.k);
   if (options.max_distance) request.set_max_distance(*options.max_distance);
-  Encode(options.comparison, *request.mutable_comparison());
+  EncodeComparisonAndRange(options, request);
   EncodeFilter(options.filter, request);
-  EncodeTimes(options.times, *request.mutable_times());
+  request.set_spacing(options.spacing);
   request.set_pruning(EncodeEnum(options.pruning));
   return request;
 }
@@ -126,6 +136,10 @@ absl::Status TakeMatches(const v1::FindResponse& response, Matches& found,
   if (response.more()) return absl::OkStatus();
   found.report = Decode(response.report());
   found.note = response.note();
+  found.spacing = response.spacing();
+  found.crowded_out = response.crowded_out();
+  found.pattern_length = response.pattern_length();
+  found.pattern_start = response.pattern_start();
   found.settings = Decode(response.settings());
   absl::Status status = sink(found);
   found.matches.clear();
@@ -276,6 +290,47 @@ absl::Status Client::FindBatch(std::string_view collection, const Source<Pattern
         return Fill(patterns, QueryMessage(request), *request.mutable_patterns(), EncodePattern);
       },
       [&](const v1::FindResponse& response) { return TakeMatches(response, found, sink); });
+}
+
+absl::Status Client::DistanceProfile(std::string_view collection, const Pattern& pattern,
+                                     const ProfileOptions& options,
+                                     const Sink<Profile>& sink) const {
+  auto request = RequestFor<v1::DistanceProfileRequest>(collection);
+  request.set_id(options.id);
+  EncodePattern(pattern, *request.mutable_pattern());
+  EncodeComparisonAndRange(options, request);
+  return connection_->Download(&Stub::DistanceProfile, request, [&](const auto& response) {
+    return sink({.id = response.id(),
+                 .start = response.start(),
+                 .remaining = response.remaining(),
+                 .distances = ToVector(response.distances()),
+                 .times = ToVector(response.times()),
+                 .clock = DecodeClock(response.clock()),
+                 .pattern_length = response.pattern_length(),
+                 .pattern_start = response.pattern_start(),
+                 .report = Decode(response.report()),
+                 .settings = Decode(response.settings())});
+  });
+}
+
+absl::StatusOr<Profile> Client::DistanceProfile(std::string_view collection, const Pattern& pattern,
+                                                const ProfileOptions& options) const {
+  std::optional<Profile> whole;
+  const auto join = [&](const Profile& part) {
+    if (whole) {
+      whole->distances.insert(whole->distances.end(), part.distances.begin(), part.distances.end());
+      whole->times.insert(whole->times.end(), part.times.begin(), part.times.end());
+      whole->report += part.report;
+      whole->remaining = part.remaining;
+    } else {
+      whole = part;
+    }
+    return absl::OkStatus();
+  };
+  const absl::Status status = DistanceProfile(collection, pattern, options, join);
+  if (!status.ok()) return status;
+  if (!whole) return MalformedReply();
+  return *std::move(whole);
 }
 
 }  // namespace warpkin

@@ -44,6 +44,22 @@ def test_matches_are_marked_on_an_outline_that_keeps_the_peaks(client, name):
     assert_array_equal(best.get_ydata(), values[77_750:77_800])
 
 
+def test_thousands_of_matches_are_dots_and_the_legend_names_what_is_drawn(client, name):
+    values = np.sin(np.arange(40_000) / 3)
+    signals = client.recordings(name)
+    signals.append("a", values, times=np.datetime64("2024-01-01T00:00") + np.arange(len(values)))
+    found = signals.find(values[:12], 2_000)
+    ax = plot.matches(signals, found)
+    legend = ax.get_legend()
+    assert [line.get_color() for line in legend.get_lines()] == [x.get_color() for x in ax.lines]
+    assert "at 2024-01-01" in legend.get_texts()[1].get_text()
+    assert legend.get_texts()[-1].get_text() == " 1,995 other matches"
+    assert_array_equal(ax.child_axes[-1].collections[0].get_offsets()[:, 1], found.distances[5:])
+
+    profile = signals.profile(values[:12], to_position=99)
+    assert_array_equal(plot.profile(profile).lines[0].get_ydata(), profile.distances)
+
+
 def test_a_channel_is_chosen_and_shown_by_name(client, name):
     values = np.random.default_rng(0).normal(size=(3, 2, 20))
     series = client.collection(name, channel_names=["x", "y"])

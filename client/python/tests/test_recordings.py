@@ -97,3 +97,27 @@ def test_bad_pieces_change_nothing(signals):
     with pytest.raises(warpkin.ShapeError, match="tslearn"):
         signals.append("c", np.zeros((10, 3)))
     assert [(info.id, info.length) for info in signals.list()] == [("a", 2)]
+
+
+def test_spacing_and_positions_choose_among_the_occurrences(signals):
+    signals.append("a", [0, 9, 0, 0, 0, 0] * 5)
+    pattern = [0, 9, 0, 0, 0, 0, 0, 9]
+    apart = signals.find(pattern, max_distance=1)
+    assert (list(apart.starts), apart.spacing, apart.crowded_out) == ([0, 12], 8, 2)
+    assert 'spacing="25%"' in repr(apart)
+    close = signals.find(pattern, max_distance=1, spacing=6, from_position=1, to_position=19)
+    assert (list(close.starts), close.crowded_out) == ([6, 12], 0)
+
+
+def test_a_long_profile_is_one_array_with_nan_at_gaps(signals):
+    values = np.random.default_rng(1).normal(size=70_000)
+    values[40_000] = np.nan
+    times = np.datetime64("2024-01-01T00:00") + np.arange(len(values))
+    signals.append("a", values, times=times)
+    pattern = warpkin.Stretch("a", start_time=times[10], end_time=times[13])
+    profile = signals.profile(pattern, from_position=5)
+    stretches = np.lib.stride_tricks.sliding_window_view(values[5:], 4)
+    np.testing.assert_allclose(profile, np.linalg.norm(stretches - values[10:14], axis=1))
+    assert_array_equal(profile.times, times[5:-3])
+    assert (profile.starts[0], profile.report.completed) == (5, len(stretches) - 4)
+    assert_array_equal(signals.profile(values[10:14], from_position=5), profile)

@@ -3,7 +3,6 @@
 Serialised messages merge when they are joined, so a request is put together from parts.
 """
 
-import dataclasses
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
@@ -26,11 +25,12 @@ _ITEM_BYTES = 300  # An id with its framing.
 
 
 def item_fields(item: Any) -> Fields:
-    """A query or a pattern: values, an id, or a dataclass that refers to stored data."""
+    """A query or a pattern: values, an id, or a `Stretch`."""
     if isinstance(item, np.ndarray):
         names = _arrays.names_of(item) or None
         return {"values": pack(item), "channels": len(item), "channel_names": names}
-    return {"id": item} if isinstance(item, str) else dataclasses.asdict(item)
+    fields: Fields = {"id": item} if isinstance(item, str) else item._fields()
+    return fields
 
 
 def slices(batch: Batch, enough_bytes: int, enough_items: int) -> Iterator[slice]:

@@ -19,14 +19,17 @@ from warpkin._options import ComparisonOptions
 from warpkin.collection import Collection
 from warpkin.errors import InvalidArgumentError
 from warpkin.recordings import Recordings
+from warpkin.results.base import counted
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["alignment", "matches", "neighbors", "sweep", "tuning"]
+__all__ = ["alignment", "matches", "neighbors", "profile", "sweep", "tuning"]
 
 _MOST_NAMED = 10
 _MOST_ENLARGED = 5
+_MOST_TRACED = 50
+_OTHER_MATCHES = "#444466"
 _MOST_LINKS = 150
 _OUTLINE_BINS = 2_000
 
@@ -122,6 +125,41 @@ def _outline(values: Any) -> Any:
     return (np.sort([low, high], axis=0) + width * np.arange(len(bins))).T.ravel()
 
 
+def _label_places(ax: Any, times: Any) -> None:
+    """Labels an x axis of a recording's `times`, or without them of its positions."""
+    dates = times is not None and times.dtype.kind == "M"
+    if dates:
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    ax.set_xlabel("position" if times is None else "time (UTC)" if dates else "time")
+
+
+def _spelled(time: Any) -> str:
+    if isinstance(time, np.datetime64):
+        return str(np.datetime_as_string(time, unit="auto")).replace("T", " ")
+    return f"{time:.15g}"
+
+
+def _enlarge(ax: Any, place: int, values: Any, rank: int) -> None:
+    inset = ax.inset_axes([(place + 0.05) / _MOST_ENLARGED, 0.76, 0.9 / _MOST_ENLARGED, 0.22])
+    inset.plot(values, color=f"C{place}", lw=1)
+    inset.text(0.03, 0.95, f"{rank + 1}.", transform=inset.transAxes, va="top", fontsize="small")
+    inset.set(xticks=[], yticks=[])
+
+
+def _distance_strip(ax: Any, places: Any, distances: Any) -> Any:
+    """Draws a dot for each match, the best first, and returns those that are not enlarged."""
+    strip = ax.inset_axes([0, 0, 1, 0.24], sharex=ax)
+    rest, best = slice(_MOST_ENLARGED, None), slice(_MOST_ENLARGED)
+    dots = strip.scatter(places[rest], distances[rest], s=5, color=_OTHER_MATCHES, linewidths=0)
+    colors = [f"C{place}" for place in range(_MOST_ENLARGED)]
+    strip.scatter(places[best], distances[best], s=25, color=colors)
+    strip.tick_params(bottom=False, labelbottom=False, labelsize="small")
+    strip.xaxis.get_offset_text().set_visible(False)
+    strip.margins(y=0.15)
+    strip.set_ylabel("distance")
+    return dots
+
+
 def matches(
     recordings: Recordings,
     found: results.Matches,
@@ -130,37 +168,61 @@ def matches(
     channel: int | str = 0,
     ax: Any = None,
 ) -> Any:
-    """One recording with its matches, the best five enlarged; by default that of the best."""
+    """One recording with its matches, the best five enlarged; by default that of the best.
+
+    If there are more, a strip below shows the distance of each.
+    """
     if id is None and not found.ids:
         raise InvalidArgumentError("there are no matches; pass the id of a recording to draw")
     id = found.ids[0] if id is None else id
     recording = recordings.read(id)
     channel, channel_name = _channel(channel, recording.channel_names)
     values = recording.values[channel]
-    places = np.arange(len(values)) if recording.times is None else recording.times
+    positions = recording.start + np.arange(len(values))
+    places = positions if recording.times is None else recording.times
     ax = _axes(ax)
     shown = _outline(values)
     entries = [(ax.plot(places[shown], values[shown], color="0.7", lw=0.7)[0], _plain(id))]
-    ranks = [rank for rank, each in enumerate(found.ids) if each == id]
-    for place, rank in enumerate(ranks):
-        span = slice(found.starts[rank], found.ends[rank])
-        color = f"C{place}" if place < _MOST_NAMED else "0.3"
-        (line,) = ax.plot(places[span], values[span], color=color, lw=1.5)
-        if place < _MOST_NAMED:
-            entries.append((line, f"{rank + 1}. at {span.start:,}: {found.distances[rank]:.4g}"))
-        if place < _MOST_ENLARGED:
-            inset = ax.inset_axes(
-                [(place + 0.05) / _MOST_ENLARGED, 0.7, 0.9 / _MOST_ENLARGED, 0.27]
-            )
-            inset.plot(values[span], color=color, lw=1)
-            inset.set(xticks=[], yticks=[])
-    _legend(ax, entries)
-    if places.dtype.kind == "M":
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    starts, ends = found.starts - recording.start, found.ends - recording.start
+    held = (starts >= 0) & (ends <= len(values))
+    ranks = [rank for rank, each in enumerate(found.ids) if each == id and held[rank]]
+    for place, rank in enumerate(ranks if len(ranks) <= _MOST_TRACED else ranks[:_MOST_ENLARGED]):
+        span = slice(starts[rank], ends[rank])
+        if place >= _MOST_ENLARGED:
+            ax.plot(places[span], values[span], color=_OTHER_MATCHES, lw=1)
+            continue
+        (line,) = ax.plot(places[span], values[span], color=f"C{place}", lw=1.5, zorder=3)
+        when = found.start_times[rank]
+        at = f"{found.starts[rank]:,}" if when is None else _spelled(when)
+        entries.append((line, f"{rank + 1}. at {at}: {found.distances[rank]:.4g}"))
+        _enlarge(ax, place, values[span], rank)
     low, high = ax.get_ylim()
-    ax.set_ylim(low, high + (high - low) / 2)  # Room for the enlargements.
-    ax.set(title=found._title(), xlabel="position" if recording.times is None else "time")
-    ax.set_ylabel(channel_name)
+    ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    room = 0.4 * (high - low)
+    if len(ranks) > _MOST_ENLARGED:
+        dots = _distance_strip(ax, places[starts[ranks]], found.distances[ranks])
+        entries.append((dots, counted(len(ranks) - _MOST_ENLARGED, "other match", "other matches")))
+        room = 0.55 * (high - low)
+        low -= room
+    ax.set_ylim(low, high + room)
+    _legend(ax, entries)
+    _label_places(ax, recording.times)
+    ax.set(title=found._title(), ylabel=channel_name)
+    return ax
+
+
+def profile(result: results.Profile, *, max_distance: float | None = None, ax: Any = None) -> Any:
+    """A distance profile, with a line at `max_distance` to try it as a limit."""
+    places = result.starts if result.times is None else result.times
+    shown = _outline(result.distances)
+    ax = _axes(ax)
+    entries = [(ax.plot(places[shown], result.distances[shown], lw=0.7)[0], _plain(result.id))]
+    if max_distance is not None:
+        entries.append((ax.axhline(max_distance, color="C3", ls="--"), f"limit {max_distance:g}"))
+    _legend(ax, entries)
+    _label_places(ax, result.times)
+    ax.set(title=result._title(), ylabel="distance")
+    ax.set_ylim(bottom=0)
     return ax
 
 

@@ -27,6 +27,7 @@ from warpkin._handle import Handle
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, Fields
 from warpkin._packed import DOUBLE, Floats, pack
+from warpkin._patterns import Stretch as Stretch
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, enum_number, message
 from warpkin._tags import Tags
@@ -40,19 +41,10 @@ from warpkin.errors import (
 )
 from warpkin.filters import Filter
 from warpkin.results.common import read_settings
-from warpkin.results.recordings import read_matches, read_recording
+from warpkin.results.recordings import read_matches, read_profile, read_recording
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """A range of a stored recording, as a pattern. Stretches that overlap it are left out."""
-
-    id: str
-    start: int
-    length: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,21 +250,32 @@ class Recordings(Handle):
         k: int | None = None,
         *,
         max_distance: float | None = None,
+        spacing: int | str | None = None,
         where: Filter | str | None = None,
         from_time: Time | None = None,
         to_time: Time | None = None,
+        from_position: int | None = None,
+        to_position: int | None = None,
         channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         **comparison: Unpack[ComparisonOptions],
     ) -> results.Matches:
-        """The `k` best stretches that do not overlap, or all within `max_distance`."""
+        """The `k` best stretches, or all within `max_distance`.
+
+        The starts of two matches differ by at least `spacing`: points, or a percentage of the
+        pattern's length such as "25%". The default, "100%", lets none overlap. Only stretches
+        wholly within the inclusive times and positions are searched.
+        """
         (matches,) = self.find_batch(
             [pattern],
             k,
             max_distance=max_distance,
+            spacing=spacing,
             where=where,
             from_time=from_time,
             to_time=to_time,
+            from_position=from_position,
+            to_position=to_position,
             channel_names=channel_names,
             pruning=pruning,
             **comparison,
@@ -286,9 +289,12 @@ class Recordings(Handle):
         k: int | None = None,
         *,
         max_distance: float | None = None,
+        spacing: int | str | None = None,
         where: Filter | str | None = None,
         from_time: Time | None = None,
         to_time: Time | None = None,
+        from_position: int | None = None,
+        to_position: int | None = None,
         channel_names: Sequence[str] | None = None,
         pruning: str | None = None,
         progress: Watcher = False,
@@ -304,6 +310,9 @@ class Recordings(Handle):
             "comparison": _options.comparison(comparison),
             "filter": filters.encode(where),
             "times": _times.time_range(from_time, to_time),
+            "from_position": from_position,
+            "to_position": to_position,
+            "spacing": None if spacing is None else str(spacing),
             "pruning": _options.pruning(pruning),
         }
         requests = _streams.queries("FindRequest", first, "patterns", batch)
@@ -321,3 +330,37 @@ class Recordings(Handle):
                     pending = []
                     reporter.report("patterns", len(found), len(batch))
         return results.MatchesBatch(found)
+
+    @_options.keywords(ComparisonOptions)
+    def profile(
+        self,
+        pattern: ArrayLike | Stretch,
+        id: str | None = None,
+        *,
+        from_time: Time | None = None,
+        to_time: Time | None = None,
+        from_position: int | None = None,
+        to_position: int | None = None,
+        channel_names: Sequence[str] | None = None,
+        **comparison: Unpack[ComparisonOptions],
+    ) -> results.Profile:
+        """The distance from `pattern` to the stretch at every start of the recording `id`.
+
+        By default that is the pattern's recording, or the only one. The range is as for `find`.
+        """
+        names = self._names(channel_names)
+        batch = _input.read_many([pattern], "pattern", names, reference=Stretch).batch
+        fields = {
+            "collection": self.name,
+            "pattern": _streams.item_fields(batch[0]),
+            "id": _arrays.text(id),
+            "comparison": _options.comparison(comparison),
+            "times": _times.time_range(from_time, to_time),
+            "from_position": from_position,
+            "to_position": to_position,
+        }
+        with (
+            self._explaining_axes(batch),
+            self._connection.download("DistanceProfile", **fields) as replies,
+        ):
+            return read_profile(list(replies))

@@ -68,5 +68,7 @@ absl::Status CompareMeasures(Call& call, const v1::CompareMeasuresRequest& reque
 absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
                            Writer<v1::ReadRecordingResponse> write);
 absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindResponse> write);
+absl::Status DistanceProfile(Call& call, const v1::DistanceProfileRequest& request,
+                             Writer<v1::DistanceProfileResponse> write);
 
 }  // namespace warpkin::server::handlers

@@ -2,6 +2,9 @@
 #include "server/db/recordings.h"
 
 #include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "server/api/decode.h"
@@ -34,12 +37,41 @@ absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& r
   return range;
 }
 
+// From any message with `times`, `from_position` and `to_position`.
+template <class Message>
+absl::StatusOr<core::SearchRange> SearchRangeOf(const Message& wire) {
+  core::SearchRange range;
+  WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(wire.times()));
+  if (wire.has_from_position()) range.from_position = wire.from_position();
+  if (wire.has_to_position()) range.to_position = wire.to_position();
+  WK_RETURN_IF_ERROR(core::ValidateRange(range));
+  return range;
+}
+
+absl::StatusOr<db::Pattern> DecodeTimedPattern(const v1::Pattern& wire, const db::View& view,
+                                               const std::string& subject) {
+  db::RecordingRange range{wire.id(), wire.start()};
+  WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(wire.times()));
+  if (wire.times().has_from_time() && wire.start() != 0) {
+    return absl::InvalidArgumentError(subject + " has both a start and a start time; give one");
+  }
+  if (!wire.times().has_to_time()) {
+    WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
+    range.length = wire.length();
+  } else if (wire.length() != 0) {
+    return absl::InvalidArgumentError(subject + " has both a length and an end time; give one");
+  }
+  return db::TimedPattern(view, range, subject);
+}
+
 // The result borrows from `wire`.
 absl::StatusOr<db::Pattern> DecodePattern(const v1::Pattern& wire, const db::View& view,
                                           const std::string& subject) {
+  const bool timed = wire.times().has_from_time() || wire.times().has_to_time();
   if (wire.id().empty()) {
-    if (wire.start() != 0 || wire.length() != 0) {
-      return absl::InvalidArgumentError(subject + " has a start or a length, which need an id");
+    if (wire.start() != 0 || wire.length() != 0 || timed) {
+      return absl::InvalidArgumentError(subject +
+                                        " has a start, a length or times, which need an id");
     }
     WK_ASSIGN_OR_RETURN(auto values, DecodeValues(wire, view.settings(), subject));
     return db::Pattern{std::move(values)};
@@ -47,8 +79,9 @@ absl::StatusOr<db::Pattern> DecodePattern(const v1::Pattern& wire, const db::Vie
   if (!wire.values().empty()) {
     return absl::InvalidArgumentError(subject + " has both an id and values; give one");
   }
-  WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
   WK_RETURN_IF_ERROR(RequireAtLeast("start", wire.start(), 0));
+  if (timed) return DecodeTimedPattern(wire, view, subject);
+  WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
   return db::StoredPattern(view, wire.id(), wire.start(), wire.length(), subject);
 }
 
@@ -57,13 +90,15 @@ std::vector<int64_t> PatternLengths(const v1::FindRequest& request, const db::Vi
   const int channels = std::max(1, view.settings().channels);
   std::vector<int64_t> lengths;
   for (const v1::Pattern& wire : request.patterns()) {
-    lengths.push_back(wire.id().empty() ? wire.values_size() / channels : wire.length());
+    const int64_t stored = wire.times().has_to_time() ? core::kMaxLength : wire.length();
+    lengths.push_back(wire.id().empty() ? wire.values_size() / channels : stored);
   }
   return lengths;
 }
 
-absl::Status SendMatches(const db::Matches& found, const db::View& view,
-                         const core::Comparison& comparison, Writer<v1::FindResponse> write) {
+absl::Status SendMatches(const db::Pattern& pattern, const db::Matches& found, const db::View& view,
+                         const core::Comparison& comparison, core::Spacing spacing,
+                         Writer<v1::FindResponse> write) {
   ChunkedWriter replies(write);
   v1::FindResponse& response = replies.message();
   response.set_more(true);
@@ -85,6 +120,10 @@ absl::Status SendMatches(const db::Matches& found, const db::View& view,
   response.set_more(false);
   Encode(found.stats, found.seconds, *response.mutable_report());
   response.set_note(found.note);
+  response.set_spacing(spacing.PointsFor(found.length));
+  response.set_crowded_out(std::ssize(found.crowded_out));
+  response.set_pattern_length(found.length);
+  response.set_pattern_start(pattern.source_start);
   Encode(view, comparison, *response.mutable_settings());
   return replies.Send();
 }
@@ -114,9 +153,11 @@ absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindRespo
   WK_ASSIGN_OR_RETURN(const auto view, db::View::OfRecordings(call, request.collection()));
   WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
   WK_ASSIGN_OR_RETURN(const auto options, SearchOptionsOf(request, distance.comparison));
-  WK_ASSIGN_OR_RETURN(const core::TimeRange times, DecodeTimes(request.times()));
-  const auto send = [&](const db::Matches& found) {
-    return SendMatches(found, view, options.comparison, write);
+  core::FindOptions find_options{.lists_crowded_out = request.has_max_distance()};
+  WK_ASSIGN_OR_RETURN(find_options.range, SearchRangeOf(request));
+  WK_ASSIGN_OR_RETURN(find_options.spacing, core::Spacing::Parse(request.spacing()));
+  const auto send = [&](const db::Pattern& pattern, const db::Matches& found) {
+    return SendMatches(pattern, found, view, options.comparison, find_options.spacing, write);
   };
   return ForEachRequest(read, request, [&] {
     const uint64_t answered = call.queries();
@@ -124,8 +165,36 @@ absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindRespo
       const std::string subject = absl::StrCat("query ", answered + i);
       return DecodePattern(request.patterns(static_cast<int>(i)), view, subject);
     };
-    return db::Find(view, {PatternLengths(request, view), decode}, options, times, send);
+    return db::Find(view, {PatternLengths(request, view), decode}, options, find_options, send);
   });
+}
+
+absl::Status DistanceProfile(Call& call, const v1::DistanceProfileRequest& request,
+                             Writer<v1::DistanceProfileResponse> write) {
+  WK_ASSIGN_OR_RETURN(const auto view, db::View::OfRecordings(call, request.collection()));
+  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
+  WK_ASSIGN_OR_RETURN(const core::SearchRange range, SearchRangeOf(request));
+  WK_ASSIGN_OR_RETURN(const auto pattern, DecodePattern(request.pattern(), view, "the pattern"));
+  std::string id = request.id();
+  if (id.empty()) {
+    WK_ASSIGN_OR_RETURN(id, db::DefaultRecording(view, pattern));
+  }
+  v1::DistanceProfileResponse shared;
+  shared.set_id(id);
+  shared.set_pattern_length(pattern.values.view.length());
+  shared.set_pattern_start(pattern.source_start);
+  Encode(view, distance.comparison, *shared.mutable_settings());
+  const auto send = [&](const db::ProfilePart& part) {
+    v1::DistanceProfileResponse response = shared;
+    response.set_start(part.start);
+    response.set_remaining(part.remaining);
+    response.mutable_distances()->Assign(part.distances.begin(), part.distances.end());
+    response.mutable_times()->Assign(part.times.begin(), part.times.end());
+    response.set_clock(EncodeEnum<v1::Clock>(part.clock));
+    Encode(part.stats, part.seconds, *response.mutable_report());
+    return write(response);
+  };
+  return db::DistanceProfile(view, id, range, pattern, distance.comparison, send);
 }
 
 }  // namespace warpkin::server::handlers

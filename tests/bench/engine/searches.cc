@@ -1,5 +1,7 @@
 // Whole searches in the engine. Each benchmark times two ways of answering and reports their ratio.
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "benchmark/benchmark.h"
 #include "core/subsequence/find.h"
@@ -107,6 +109,14 @@ struct Haystack {
     set = set.With({std::make_shared<const Recording>(recording)}).value();
   }
 
+  // A million points, each `value(position, walk)`.
+  explicit Haystack(double (*value)(int, const Values&)) : Haystack(Shape::kWalk, 1) {
+    const Values walk = set.Find("r")->Read(0, 1'000'000);
+    Values values = walk;
+    for (int i = 0; i < walk.length(); ++i) values.data[i] = value(i, walk);
+    set = set.With({samples::Record("r", values)}).value();
+  }
+
   void Answer(size_t k) const {
     for (const Values& needle : needles) {
       const Pattern pattern{needle.view()};
@@ -122,6 +132,28 @@ struct Haystack {
 void TenMatchesOverOne(benchmark::State& state, Shape shape) {
   const Haystack haystack(shape, 2);
   Compare(state, [&] { haystack.Answer(10); }, [&] { haystack.Answer(1); });
+}
+
+void TiedOverWalk(benchmark::State& state, double (*value)(int, const Values&)) {
+  const Haystack tied(value);
+  const Haystack walk(Shape::kWalk, 1);
+  Compare(state, [&] { tied.Answer(10); }, [&] { walk.Answer(10); });
+}
+
+void FlatPatternOverWalk(benchmark::State& state) {
+  const Haystack walk(Shape::kWalk, 1);
+  Haystack flat = walk;
+  for (Values& needle : flat.needles) std::ranges::fill(needle.data, 1);
+  Compare(state, [&] { flat.Answer(10); }, [&] { walk.Answer(10); });
+}
+
+double Flat(int /*position*/, const Values& /*walk*/) { return 7; }
+double Ramp(int position, const Values& /*walk*/) { return position; }
+double RoundedRamp(int position, const Values& /*walk*/) { return 5 + position / 7'919.0; }
+double Periodic(int position, const Values& walk) { return walk.data[position % 24]; }
+double NearlyPeriodic(int position, const Values& /*walk*/) { return std::sin(position * 0.1); }
+double MostlyStuck(int position, const Values& walk) {
+  return walk.data[position - std::max(position % 20'000 - 200, 0)];
 }
 
 void HundredMillionPointsOverTen(benchmark::State& state) {
@@ -145,6 +177,13 @@ BENCHMARK_CAPTURE(PlainScanOverSearch, channels, Data{.count = 20'000, .channels
 BENCHMARK_CAPTURE(PlainScanOverSearch, noisy, kNoisy)->Iterations(1);
 BENCHMARK_CAPTURE(TenMatchesOverOne, walk, Shape::kWalk)->Iterations(3);
 BENCHMARK_CAPTURE(TenMatchesOverOne, spiky, Shape::kSpiky)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, flat, Flat)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, ramp, Ramp)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, rounded_ramp, RoundedRamp)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, periodic, Periodic)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, nearly_periodic, NearlyPeriodic)->Iterations(3);
+BENCHMARK_CAPTURE(TiedOverWalk, mostly_stuck, MostlyStuck)->Iterations(3);
+BENCHMARK(FlatPatternOverWalk)->Iterations(3);
 BENCHMARK(HundredMillionPointsOverTen)->Iterations(1);
 
 }  // namespace

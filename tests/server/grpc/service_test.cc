@@ -110,7 +110,7 @@ TEST_F(GrpcTest, EveryMethodPassesTheGuard) {
       "GetStatus",  "ListMeasures",    "ListCollections", "GetCollection", "GetSeries",
       "ListSeries", "Search",          "SearchBatch",     "Distance",      "DistanceMatrix",
       "Prepare",    "BuildGraph",      "Classify",        "Evaluate",      "Tune",
-      "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find"};
+      "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find",          "DistanceProfile"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {

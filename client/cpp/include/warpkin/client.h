@@ -174,11 +174,17 @@ class Client {
   absl::StatusOr<RecordingPiece> ReadRecording(std::string_view collection, std::string_view id,
                                                const ReadOptions& options = {}) const;
 
-  // The best subsequences that do not overlap. `patterns` runs as SearchBatch's `queries` does.
+  // The best subsequences that do not clash. `patterns` runs as SearchBatch's `queries` does.
   absl::StatusOr<Matches> Find(std::string_view collection, Pattern pattern,
                                const FindOptions& options = {}) const;
   absl::Status FindBatch(std::string_view collection, const Source<Pattern>& patterns,
                          const FindOptions& options, const Sink<Matches>& sink) const;
+
+  // The distance from a pattern to the subsequence at every start, in parts or as a whole.
+  absl::Status DistanceProfile(std::string_view collection, const Pattern& pattern,
+                               const ProfileOptions& options, const Sink<Profile>& sink) const;
+  absl::StatusOr<Profile> DistanceProfile(std::string_view collection, const Pattern& pattern,
+                                          const ProfileOptions& options = {}) const;
 
  private:
   explicit Client(std::shared_ptr<const Connection> connection);

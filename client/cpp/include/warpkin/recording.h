@@ -64,12 +64,19 @@ struct ReadOptions {
 };
 
 // Values, or else the `length` points from `start` of the stored recording `id`. Subsequences that
-// overlap a stored range are left out of its matches.
+// clash with a stored range are left out of its matches.
 struct Pattern {
   Values values;
   std::string id;
   int64_t start = 0;
   int64_t length = 0;
+  TimeRange times;  // With `id`: `from` takes the place of `start`, and `to` that of `length`.
+};
+
+// Both ends are inclusive.
+struct PositionRange {
+  std::optional<int64_t> from;
+  std::optional<int64_t> to;
 };
 
 struct FindOptions {
@@ -79,6 +86,10 @@ struct FindOptions {
   Filter filter;
   TimeRange times;
   Pruning pruning = Pruning::kCascade;
+  // Two subsequences of a recording clash if their starts differ by less: points ("120"), or a
+  // percentage of the pattern's length ("25%"). Default "100%", no overlap.
+  std::string spacing;
+  PositionRange positions;  // Only subsequences wholly within these and `times` are candidates.
 };
 
 struct Match {
@@ -94,9 +105,36 @@ struct Match {
 
 struct Matches {
   size_t query = 0;            // The pattern's position in its batch.
-  std::vector<Match> matches;  // By distance, id and start. None overlaps a better one.
+  std::vector<Match> matches;  // By distance, id and start. None clashes with a better one.
   Report report;
   std::string note;  // Why there was no candidate, if there was none.
+  Settings settings;
+  int64_t spacing = 0;  // In points.
+  // With `max_distance`: the distinct occurrences within it that clash with a better match, and so
+  // are missing. A spacing of "25%" loses none.
+  int64_t crowded_out = 0;
+  int64_t pattern_length = 0;
+  int64_t pattern_start = 0;  // Of a stored range.
+};
+
+struct ProfileOptions {
+  std::string id;  // The recording. Default: the pattern's, or else the collection's only one.
+  Comparison comparison;
+  TimeRange times;
+  PositionRange positions;
+};
+
+// The distances from a pattern to the subsequences at consecutive starts of one recording.
+struct Profile {
+  std::string id;
+  int64_t start = 0;
+  int64_t remaining = 0;          // The starts that later parts hold.
+  std::vector<double> distances;  // NaN marks a subsequence that holds a gap.
+  std::vector<double> times;      // Of each start, if the recording has times.
+  Clock clock = Clock::kNone;
+  int64_t pattern_length = 0;
+  int64_t pattern_start = 0;  // Of a stored range.
+  Report report;
   Settings settings;
 };
 

@@ -4,7 +4,7 @@ from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, R
 from warpkin.results.common import Comparison, Report, Settings, Snn
 from warpkin.results.evaluation import Classification, Evaluation, Sweep, Trial, Tuning
 from warpkin.results.measures import Measure, MeasureList, Parameter
-from warpkin.results.recordings import Appended, Matches, MatchesBatch, Recording
+from warpkin.results.recordings import Appended, Matches, MatchesBatch, Profile, Recording
 from warpkin.results.search import (
     Distance,
     DistanceMatrix,
@@ -46,6 +46,7 @@ __all__ = [
     "Omission",
     "Parameter",
     "Prepared",
+    "Profile",
     "Recommendation",
     "Recording",
     "Report",

@@ -109,6 +109,15 @@ def read_report(message: Message) -> Report:
     return Report._read(message, pruned={stage.name: stage.pruned for stage in message.stages})
 
 
+def sum_reports(reports: list[Report]) -> Report:
+    """There must be some, all with the same stages."""
+    counts = Report.__dataclass_fields__.keys() - {"pruned"}
+    return Report(
+        pruned={stage: sum(each.pruned[stage] for each in reports) for stage in reports[0].pruned},
+        **{name: sum(getattr(each, name) for each in reports) for name in counts},
+    )
+
+
 class Reports:
     """The reports of a batch, which are decoded only if someone asks."""
 

@@ -10,7 +10,7 @@ from warpkin._arrays import Array
 from warpkin._packed import Columns, Floats, Integers, series_values
 from warpkin._schema import Message
 from warpkin.results.base import Record, Rows, Table, counted, data_frame, unless_empty
-from warpkin.results.common import Report, Settings, read_report, read_settings
+from warpkin.results.common import Report, Settings, read_report, read_settings, sum_reports
 from warpkin.results.storage import SeriesInfo, read_list
 
 
@@ -63,7 +63,8 @@ class Matches(Table):
     """One pattern's matches, best first. Match i covers the positions starts[i]:ends[i].
 
     The times are those of its first and last point, or None. `note` says why there was no
-    candidate, if there was none.
+    candidate, if there was none. `spacing` is in points. With `max_distance`, `crowded_out` counts
+    the distinct occurrences within it that the spacing kept out; at "25%" there are none.
     """
 
     ids: list[str]
@@ -76,12 +77,17 @@ class Matches(Table):
     note: str
     report: Report
     settings: Settings
+    spacing: int
+    crowded_out: int
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def _title(self) -> str:
         title = f"{counted(len(self), 'match', 'matches')} ({self.settings})"
+        if self.crowded_out:
+            lost = counted(self.crowded_out, "more occurrence")
+            return f'{title}\nThe spacing kept out {lost}; spacing="25%" keeps out none'
         return f"{title}: {self.note}" if self.note else title
 
     def _columns(self) -> dict[str, Any]:
@@ -110,6 +116,8 @@ def read_matches(replies: list[Message]) -> Matches:
         note=last.note,
         report=read_report(last.report),
         settings=read_settings(last.settings),
+        spacing=last.spacing,
+        crowded_out=last.crowded_out,
     )
 
 
@@ -130,3 +138,46 @@ class MatchesBatch(Rows[Matches]):
                 cells = part[name]
                 columns[name].extend([None] * len(part["id"]) if cells is None else cells)
         return columns
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Profile(Table):
+    """A pattern's distance to the stretch at each start from `start` on. NaN marks a gap.
+
+    `times` are those of the starts, or None. NumPy takes the result for its `distances`.
+    """
+
+    id: str
+    start: int
+    distances: Floats
+    times: Array | None
+    report: Report
+    settings: Settings
+
+    @property
+    def starts(self) -> Integers:
+        return np.arange(self.start, self.start + len(self), dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.distances)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return self.distances.astype(dtype or self.distances.dtype, copy=bool(copy))
+
+    def _title(self) -> str:
+        return f"Distances at {counted(len(self), 'start')} ({self.settings})"
+
+    def _columns(self) -> dict[str, Any]:
+        return {"start": self.starts, "time": self.times, "distance": self.distances}
+
+
+def read_profile(replies: list[Message]) -> Profile:
+    first, columns = replies[0], Columns(replies)
+    return Profile(
+        id=first.id,
+        start=first.start,
+        distances=columns.doubles("distances"),
+        times=_times.decode(columns.doubles("times"), first.clock) if first.clock else None,
+        report=sum_reports([read_report(reply.report) for reply in replies]),
+        settings=read_settings(first.settings),
+    )
