@@ -42,9 +42,9 @@ warpkin_core_layer(knn
   SOURCES query_context.cc search.cc segment_scan.cc top_k_collector.cc
   USES base kernel index cascade)
 warpkin_core_layer(subsequence
-  SOURCES distance_memo.cc find.cc matcher.cc non_overlap_threshold.cc overlap_group_collector.cc
-          profile.cc range.cc shape_table.cc subsequence_scan.cc
-  USES base series measure kernel index cascade)
+  SOURCES distance_memo.cc find.cc match_holder.cc matcher.cc non_overlap_threshold.cc
+          overlap_group_collector.cc profile.cc range.cc shape_table.cc subsequence_scan.cc watcher.cc
+  USES base series measure kernel index cascade knn)
 warpkin_core_layer(pairwise
   SOURCES align.cc pairs.cc square_matrix.cc
   USES base measure index cascade)

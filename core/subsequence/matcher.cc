@@ -15,9 +15,6 @@
 namespace warpkin::core {
 namespace {
 
-// The most subsequences that are scanned at once. The running sums start afresh each time.
-Key ShortRangeSize(ValuesView pattern) { return std::max(2048, 2 * pattern.length()); }
-
 Key GroupSize(int width, const FindOptions& options) {
   const Key spacing = SpacingOfKeys(options.spacing, width);
   return options.lists_crowded_out ? std::min<Key>(spacing, OccurrenceRadius(width)) : spacing;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/status_macros.h"
 
@@ -43,15 +44,23 @@ std::vector<double> FlatPatternDistances(ValuesView pattern, Normalize normalize
 }  // namespace
 
 SubsequenceScan::SubsequenceScan(const SearchOptions& options, Normalize normalize,
-                                 ValuesView pattern, ResultCollector& collector, SearchStats& stats)
+                                 ValuesView pattern, ResultCollector& collector, SearchStats& stats,
+                                 SubsequenceScan* spent)
     : normalize_(normalize),
       stats_(stats),
       flat_pattern_distances_(
           FlatPatternDistances(pattern, normalize, options.comparison.measure.traits())),
       paa_layout_(pattern.length(), pattern.channels),
       memo_(pattern, normalize, collector, stats),
-      channels_(pattern.channels),
       keys_(std::clamp<size_t>(kTableCodes / pattern.data.size(), kMaxLanes, kMostRows)) {
+  if (spent != nullptr) {
+    cascade_ = std::move(spent->cascade_);
+    values_ = std::move(spent->values_);
+    channels_ = std::move(spent->channels_);
+    bounds_ = std::move(spent->bounds_);
+    codes_ = std::move(spent->codes_);
+  }
+  channels_.resize(pattern.channels);
   for (int channel = 0; channel < pattern.channels; ++channel) {
     pattern_extents_.push_back(ExtentOf(pattern.channel(channel)));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -12,14 +13,18 @@
 
 namespace warpkin::core {
 
+// The most subsequences to scan at once. The running sums start afresh each time.
+inline Key ShortRangeSize(ValuesView pattern) { return std::max(2048, 2 * pattern.length()); }
+
 // The cascade's first stage, for recordings: it bounds every subsequence by its PAA, quantises
 // those that pass into rows, and feeds the rows to the cascade. Where subsequences repeat, only
 // one of each shape goes that way. One thread uses it.
 class SubsequenceScan {
  public:
-  // Borrows everything. `pattern` is prepared.
+  // Borrows everything. `pattern` is prepared. It takes over the memory of `spent`, a scan that is
+  // not used again.
   SubsequenceScan(const SearchOptions& options, Normalize normalize, ValuesView pattern,
-                  ResultCollector& collector, SearchStats& stats);
+                  ResultCollector& collector, SearchStats& stats, SubsequenceScan* spent = nullptr);
 
   // Searches the gap-free subsequences that begin at the `count` positions from `start` on, and
   // counts them as candidates. Their keys ascend from `first_key`.

@@ -2,6 +2,7 @@ add_library(warpkin_server_db STATIC
   admin.cc
   append_token.cc
   catalog.cc
+  change_log.cc
   collection.cc
   compare_measures.cc
   context.cc
@@ -15,16 +16,20 @@ add_library(warpkin_server_db STATIC
   local_shard_distances.cc
   local_shard_find.cc
   local_shard_items.cc
+  local_shard_watch.cc
   memory_budget.cc
   recording_write.cc
   recordings.cc
   searcher.cc
   series_write.cc
   tie_judge.cc
+  track_table.cc
   upkeep.cc
   version.cc
   view.cc
+  watch.cc
+  watches.cc
   write.cc)
 target_link_libraries(warpkin_server_db
-  PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::base
+  PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::node_hash_map absl::base
   PRIVATE absl::str_format spdlog::spdlog)

@@ -80,7 +80,12 @@ absl::Status Catalog::Edit::Drop() {
 }
 
 Catalog::Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget)
-    : store_(std::move(store)), scheduler_(threads), budget_(memory_budget) {}
+    : store_(std::move(store)), scheduler_(threads), budget_(memory_budget) {
+  upkeep_.Add("remind the watches", [this](const core::Interruption& /*stop*/) {
+    watches_.Remind();
+    return absl::OkStatus();
+  });
+}
 
 absl::Status Catalog::Load(const core::Interruption& interruption) {
   const auto take = [&](StoredCollection stored) {

@@ -18,6 +18,7 @@
 #include "server/db/commit_listeners.h"
 #include "server/db/memory_budget.h"
 #include "server/db/upkeep.h"
+#include "server/db/watches.h"
 #include "server/store/store.h"
 
 namespace warpkin::server::db {
@@ -97,6 +98,7 @@ class Catalog {
   core::Scheduler& scheduler() { return scheduler_; }
   MemoryBudget& budget() { return budget_; }
   CommitListeners& listeners() { return listeners_; }
+  Watches& watches() { return watches_; }
   Upkeep& upkeep() { return upkeep_; }
   double uptime_seconds() const { return uptime_.Seconds(); }
 
@@ -113,6 +115,7 @@ class Catalog {
   core::Scheduler scheduler_;
   MemoryBudget budget_;
   CommitListeners listeners_;
+  Watches watches_{listeners_};
   Node* node_ = nullptr;
 
   mutable core::Mutex mutex_;

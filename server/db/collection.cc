@@ -38,6 +38,7 @@ CollectionInfo Collection::Describe() const {
 }
 
 void Collection::Publish(Version next) {
+  changes_.Record(Current().get(), next);
   share_.Set(next.MemoryBytes());
   // Declared before the lock, so that readers do not wait while the old version is freed.
   VersionPtr version = std::make_shared<const Version>(std::move(next));

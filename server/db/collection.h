@@ -8,6 +8,7 @@
 #include "absl/base/thread_annotations.h"
 #include "core/base/mutex.h"
 #include "core/snn/graph_cache.h"
+#include "server/db/change_log.h"
 #include "server/db/collection_info.h"
 #include "server/db/memory_budget.h"
 #include "server/db/version.h"
@@ -29,6 +30,9 @@ class Collection {
   // For a collection of series. From the first call on, its graphs count against the budget.
   core::GraphCache& Graphs();
 
+  // For a collection of recordings.
+  ChangeLog& changes() { return changes_; }
+
   void AddToTotals(const Totals& more);
 
  private:
@@ -40,6 +44,7 @@ class Collection {
   mutable core::Mutex mutex_;
   VersionPtr current_ ABSL_GUARDED_BY(mutex_);
   Totals totals_ ABSL_GUARDED_BY(mutex_);
+  ChangeLog changes_;
   absl::once_flag graphs_counted_;
   core::GraphCache graphs_;
 };

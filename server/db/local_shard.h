@@ -46,6 +46,10 @@ class LocalShard final : public Shard {
   absl::StatusOr<ProfilePart> DistanceProfile(std::string_view id, const core::SearchRange& range,
                                               int most_starts, core::ValuesView pattern,
                                               const core::Comparison& comparison) override;
+  absl::StatusOr<std::vector<RecordingState>> ListChanged(const core::Filter& filter,
+                                                          int64_t since) override;
+  absl::StatusOr<WatchReports> Advance(const core::Watcher& watcher,
+                                       std::span<const WatchLeg> legs) override;
 
   // Like Fetch, for series or recordings and without their values.
   absl::StatusOr<std::vector<ItemInfo>> Select(const Selection& selection);

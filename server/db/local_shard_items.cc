@@ -63,7 +63,8 @@ ItemInfo InfoOf(const core::RecordingPtr& recording) {
                 .first = recording->first(),
                 .length = recording->length(),
                 .channels = recording->channels(),
-                .clock = recording->clock()};
+                .clock = recording->clock(),
+                .incarnation = recording->incarnation()};
   if (info.clock == core::Clock::kNone || recording->held() == 0) return info;
   info.first_time = recording->TimeAt(info.first);
   info.last_time = recording->last_time();

@@ -14,6 +14,11 @@
 #include "core/subsequence/find.h"
 #include "server/db/context.h"
 #include "server/db/types.h"
+#include "server/db/watch_types.h"
+
+namespace warpkin::core {
+class Watcher;
+}  // namespace warpkin::core
 
 namespace warpkin::server::db {
 
@@ -106,6 +111,17 @@ class Shard {
                                                       const core::SearchRange& range,
                                                       int most_starts, core::ValuesView pattern,
                                                       const core::Comparison& comparison) = 0;
+
+  // Watches. The shard keeps nothing of them.
+
+  // The recordings that commits after the number `since` have added or changed, in no order. It may
+  // list others too, and some twice. With -1 it lists all.
+  virtual absl::StatusOr<std::vector<RecordingState>> ListChanged(const core::Filter& filter,
+                                                                  int64_t since) = 0;
+
+  // Moves the track of each leg to the leg's end, and returns the matches that fall due on the way.
+  virtual absl::StatusOr<WatchReports> Advance(const core::Watcher& watcher,
+                                               std::span<const WatchLeg> legs) = 0;
 };
 
 }  // namespace warpkin::server::db

@@ -50,6 +50,7 @@ struct ItemInfo {
   core::Clock clock = core::Clock::kNone;
   double first_time = 0;  // Both are set if it has a clock and holds a point.
   double last_time = 0;
+  int64_t incarnation = 0;  // A recording's.
 };
 
 // The bytes of text in the id, the label and the tags.

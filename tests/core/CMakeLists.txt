@@ -11,7 +11,7 @@ warpkin_test(core_test
           measure/window_test.cc pairwise/align_test.cc
           pairwise/pairs_test.cc series/prepare_test.cc series/recording_test.cc
           series/validate_test.cc subsequence/find_test.cc
-          subsequence/overlap_group_collector_test.cc
+          subsequence/overlap_group_collector_test.cc subsequence/watcher_test.cc
   LIBRARIES warpkin_reference hwy::hwy)
 
 warpkin_test(analysis_test
