@@ -1,6 +1,7 @@
 #include "core/base/scheduler.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <thread>
@@ -68,14 +69,21 @@ class Scheduler::State {
     for (std::thread& helper : helpers_) helper.join();
   }
 
-  void Acquire() {
+  bool TryAcquire() {
+    const MutexLock lock(mutex_);
+    if (free_slots_ == 0) return false;
+    --free_slots_;
+    return true;
+  }
+
+  void Acquire(Traffic traffic) {
     const MutexLock lock(mutex_);
     if (free_slots_ > 0) {
       --free_slots_;
       return;
     }
     Waiter waiter;
-    queue_.push_back(&waiter);
+    queues_[static_cast<size_t>(traffic)].push_back(&waiter);
     ++waiting_;
     while (!waiter.granted) waiter.wake.Wait(mutex_);
   }
@@ -103,7 +111,7 @@ class Scheduler::State {
 
   // Withdraws the tasks that `running` counts if no helper has woken for them yet, and waits for
   // the others without the caller's slot.
-  void Await(std::atomic<int>& running) {
+  void Await(std::atomic<int>& running, Traffic traffic) {
     if (running == 0) return;
     {
       const MutexLock lock(mutex_);
@@ -120,7 +128,7 @@ class Scheduler::State {
       ReleaseLocked();
       while (running > 0) task_ended_.Wait(mutex_);
     }
-    Acquire();
+    Acquire(traffic);
   }
 
   void Spawn(std::function<void()> work) {
@@ -152,13 +160,15 @@ class Scheduler::State {
 
   // Hands the slot straight to the first waiter, so that no later job can overtake it.
   void ReleaseLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (queue_.empty()) {
+    if (waiting_ == 0) {
       ++free_slots_;
       return;
     }
-    queue_.front()->granted = true;
-    queue_.front()->wake.Signal();
-    queue_.pop_front();
+    if (!queues_[1 - last_queue_].empty()) last_queue_ = 1 - last_queue_;
+    std::deque<Waiter*>& queue = queues_[last_queue_];
+    queue.front()->granted = true;
+    queue.front()->wake.Signal();
+    queue.pop_front();
     --waiting_;
   }
 
@@ -191,7 +201,8 @@ class Scheduler::State {
   std::atomic<int> free_slots_;
   std::atomic<int> idle_helpers_;
   std::atomic<int> waiting_ = 0;
-  std::deque<Waiter*> queue_ ABSL_GUARDED_BY(mutex_);
+  std::array<std::deque<Waiter*>, 2> queues_ ABSL_GUARDED_BY(mutex_);
+  size_t last_queue_ ABSL_GUARDED_BY(mutex_) = 0;  // The one that was given a slot last.
   std::deque<Task> tasks_ ABSL_GUARDED_BY(mutex_);
   int spawned_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
@@ -208,31 +219,36 @@ void Scheduler::Spawn(std::function<void()> work) { state_->Spawn(std::move(work
 int Scheduler::threads() const { return state_->threads(); }
 
 absl::Status Scheduler::Run(const Interruption& interruption,
-                            absl::FunctionRef<absl::Status(Job&)> work) {
-  state_->Acquire();
-  Job job(*state_, interruption);
+                            absl::FunctionRef<absl::Status(Job&)> work, Traffic traffic) {
+  if (traffic == Traffic::kReads) state_->Acquire(traffic);
+  Job job(*state_, interruption, traffic);
+  if (traffic == Traffic::kWrites) job.has_slot_ = state_->TryAcquire();
   absl::Status status = interruption ? interruption() : absl::OkStatus();
   if (status.ok()) status = work(job);
-  state_->Release();
+  if (job.has_slot_) state_->Release();
   return status;
 }
 
-Job::Job(Scheduler::State& state, const Interruption& interruption)
-    : state_(state), interruption_(interruption), time_slice_ends_(Time::now() + kTimeSlice) {}
+Job::Job(Scheduler::State& state, const Interruption& interruption, Traffic traffic)
+    : state_(state),
+      interruption_(interruption),
+      traffic_(traffic),
+      time_slice_ends_(Time::now() + kTimeSlice) {}
 
 absl::Status Job::Poll() {
   if (Time::now() < time_slice_ends_) return absl::OkStatus();
   // An interrupted job's time slice stays over, so that every later poll fails too.
   if (interruption_) WK_RETURN_IF_ERROR(interruption_());
-  if (state_.Contended()) Block([] {});
+  if (!has_slot_ || state_.Contended()) Block([] {});
   time_slice_ends_ = Time::now() + kTimeSlice;
   return absl::OkStatus();
 }
 
 void Job::Block(absl::FunctionRef<void()> blocking) {
-  state_.Release();
+  if (has_slot_) state_.Release();
   blocking();
-  state_.Acquire();
+  state_.Acquire(traffic_);
+  has_slot_ = true;
 }
 
 int Job::AvailableThreads() const { return 1 + state_.Spare(); }
@@ -241,7 +257,7 @@ absl::Status Job::ParallelFor(size_t count, absl::FunctionRef<absl::Status(size_
   Loop loop(count, body);
   // A helper leaves as soon as another job wants its slot.
   const std::function<void()> help = [&] {
-    Job helper(state_, interruption_);
+    Job helper(state_, interruption_, traffic_);
     while (!state_.Contended()) {
       const size_t index = loop.TakeIndex();
       if (index >= count) break;
@@ -252,11 +268,11 @@ absl::Status Job::ParallelFor(size_t count, absl::FunctionRef<absl::Status(size_
   for (size_t index = loop.TakeIndex(); index < count; index = loop.TakeIndex()) {
     // Slots come free at any time, so each index looks for helpers anew.
     for (size_t later = index + 1; later < count; ++later) {
-      if (!state_.TryStart(help, helping)) break;
+      if (!has_slot_ || !state_.TryStart(help, helping)) break;
     }
     loop.Run(index, *this);
   }
-  state_.Await(helping);
+  state_.Await(helping, traffic_);
   return loop.error();
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -16,17 +17,23 @@ class Job;
 // Says whether work should stop: OK to go on, or the error to stop with. Any thread may call it.
 using Interruption = std::function<absl::Status()>;
 
+// Which queue a job waits in for a slot. Reads and writes get slots in turn, so a write does not
+// wait behind every search. A write also runs its first time slice at once, with a slot or without:
+// most need no more, and others wait for their commit.
+enum class Traffic : uint8_t { kReads, kWrites };
+
 // Caps the threads that compute at once: each needs one of a fixed number of compute slots. Jobs
-// get a slot in order of arrival. While others wait, they give it up after each time slice of a
-// fraction of a millisecond, so a long job cannot starve a short one. Thread-safe; it must outlive
-// its jobs.
+// of one kind get a slot in order of arrival. While others wait, they give it up after each time
+// slice of a fraction of a millisecond, so a long job cannot starve a short one. Thread-safe; it
+// must outlive its jobs.
 class Scheduler {
  public:
   explicit Scheduler(int threads);
   ~Scheduler();
 
   // Waits for a slot and runs `work` on the calling thread. `interruption` may be empty.
-  absl::Status Run(const Interruption& interruption, absl::FunctionRef<absl::Status(Job&)> work);
+  absl::Status Run(const Interruption& interruption, absl::FunctionRef<absl::Status(Job&)> work,
+                   Traffic traffic = Traffic::kReads);
 
   // Runs `work` on a thread of its own, which the scheduler's destructor waits for. It starts
   // without a slot.
@@ -66,10 +73,12 @@ class Job {
 
  private:
   friend class Scheduler;
-  Job(Scheduler::State& state, const Interruption& interruption);
+  Job(Scheduler::State& state, const Interruption& interruption, Traffic traffic);
 
   Scheduler::State& state_;
   const Interruption& interruption_;
+  const Traffic traffic_;
+  bool has_slot_ = true;
   std::chrono::steady_clock::time_point time_slice_ends_;
 };
 

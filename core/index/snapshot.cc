@@ -164,25 +164,34 @@ SeriesPtr Snapshot::Find(std::string_view id) const {
   return place ? segments_[place->segment].segment->series(place->row) : nullptr;
 }
 
-absl::StatusOr<Snapshot> Snapshot::With(std::vector<SeriesPtr> series, Job& job) const {
+absl::StatusOr<Snapshot> Snapshot::SettledFor(std::span<const SeriesPtr> series, Job& job) const {
   Snapshot next = *this;
   if (series.empty()) return next;
   Settings& settings = next.settings_;
   if (settings.channels == 0) settings.channels = series[0]->values.channels;
   int longest = 0;
-  Eraser eraser(next.segments_);
   for (const SeriesPtr& one : series) {
     WK_RETURN_IF_ERROR(job.Poll());
     if (one->values.channels != settings.channels) {
       return ValidateShape(settings, one->values.view(), "series " + Quoted(one->id));
     }
     longest = std::max(longest, one->values.length());
-    eraser.Erase(one->id);
   }
   if (settings.length == 0 && settings.lengths == Lengths::kResample) settings.length = longest;
   WK_RETURN_IF_ERROR(ValidateSettings(settings));
+  return next;
+}
+
+absl::StatusOr<Snapshot> Snapshot::With(std::vector<SeriesPtr> series, Job& job) const {
+  if (series.empty()) return *this;
+  WK_ASSIGN_OR_RETURN(Snapshot next, SettledFor(series, job));
+  Eraser eraser(next.segments_);
+  for (const SeriesPtr& one : series) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    eraser.Erase(one->id);
+  }
   std::move(eraser).DissolveSparse(series);
-  WK_RETURN_IF_ERROR(AddSegments(next.segments_, std::move(series), settings, job));
+  WK_RETURN_IF_ERROR(AddSegments(next.segments_, std::move(series), next.settings_, job));
   return next;
 }
 

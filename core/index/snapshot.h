@@ -57,6 +57,10 @@ class Snapshot {
   // is cheaper, the index of their values stays as it is.
   absl::StatusOr<Snapshot> Relabelled(std::span<const SeriesPtr> series, Job& job) const;
 
+  // The same series under the settings that adding `series` would settle. If it succeeds, only an
+  // interruption can fail With.
+  absl::StatusOr<Snapshot> SettledFor(std::span<const SeriesPtr> series, Job& job) const;
+
   // Removes series; ids that are not there are ignored.
   absl::StatusOr<Snapshot> Without(std::span<const std::string> ids, Job& job) const;
 

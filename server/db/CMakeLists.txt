@@ -2,6 +2,7 @@ add_library(warpkin_server_db STATIC
   admin.cc
   append_token.cc
   catalog.cc
+  catalog_commit.cc
   change_log.cc
   collection.cc
   compare_measures.cc
@@ -18,6 +19,7 @@ add_library(warpkin_server_db STATIC
   local_shard_items.cc
   local_shard_watch.cc
   memory_budget.cc
+  next_version.cc
   recording_write.cc
   recordings.cc
   searcher.cc

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
+#include "server/db/catalog.h"
 #include "server/store/checksum.h"
 #include "server/store/fields.h"
 
@@ -23,15 +24,17 @@ void AppendToken::Add(const Piece& piece) {
                       kClockNames.Encode(piece.clock), Blob{EncodeNames(piece.channel_names)}});
 }
 
-absl::StatusOr<bool> AppendToken::IsRemembered(Store& store) const {
+absl::StatusOr<bool> AppendToken::IsRemembered(const Context& context) const {
   if (empty()) return false;
-  WK_ASSIGN_OR_RETURN(const auto first, store.FindReceipt(collection_, token_));
+  WK_ASSIGN_OR_RETURN(const auto first, context.catalog().store().FindReceipt(
+                                            collection_, token_, context.interruption()));
   return first.has_value();
 }
 
-absl::StatusOr<std::optional<AppendCounts>> AppendToken::FirstCounts(Store& store) const {
+absl::StatusOr<std::optional<AppendCounts>> AppendToken::FirstCounts(const Context& context) const {
   if (empty()) return std::nullopt;
-  WK_ASSIGN_OR_RETURN(const auto first, store.FindReceipt(collection_, token_));
+  WK_ASSIGN_OR_RETURN(const auto first, context.catalog().store().FindReceipt(
+                                            collection_, token_, context.interruption()));
   if (!first) return std::nullopt;
   if (first->digest == digest_) return first->counts;
   return absl::AlreadyExistsError(

@@ -4,19 +4,19 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "common/stopwatch.h"
+#include "core/base/group_queue.h"
 #include "core/base/mutex.h"
 #include "core/base/scheduler.h"
 #include "server/db/collection.h"
 #include "server/db/commit_listeners.h"
 #include "server/db/memory_budget.h"
+#include "server/db/mutation.h"
 #include "server/db/upkeep.h"
 #include "server/db/watches.h"
 #include "server/store/store.h"
@@ -31,11 +31,10 @@ inline constexpr size_t kMaxNameBytes = 128;
 absl::Status ValidateName(const std::string& name);
 
 // All collections, with the store, the threads and the memory that they share. Thread-safe.
-// Readers never wait for writers, and writers only for writers of the same name.
+// Readers never wait for writers.
 class Catalog {
  public:
   using Record = std::function<absl::Status(Transaction&)>;
-  using Build = absl::FunctionRef<absl::StatusOr<Version>()>;
 
   // The sole right to change, create or drop the collection of one name. Every commit goes
   // through one.
@@ -51,24 +50,27 @@ class Catalog {
     // Makes `next` durable, then visible, and then tells the listeners. It creates the collection
     // if need be. `record` stores the series that changed, and may be empty. An edit commits or
     // drops once at most.
-    absl::StatusOr<CollectionPtr> Commit(const Version& next, const Record& record);
+    absl::StatusOr<CollectionPtr> Commit(const Version& next, const Record& record,
+                                         WriteSize size = WriteSize::kMedium);
     absl::Status Drop();
-
-    // Commit for a large change to `base`: it runs `build` on another thread while `record` stores.
-    absl::StatusOr<CollectionPtr> CommitLarge(const Version& base, Build build,
-                                              const Record& record);
 
    private:
     friend class Catalog;
-    Edit(Catalog& catalog, std::string name, CollectionPtr collection);
+    // The edit ends `turn`, unless that is null.
+    Edit(Catalog& catalog, std::string name, core::Interruption interruption,
+         std::shared_ptr<core::GroupQueue> turn);
 
-    // Takes the next version from `finish` after `record` has run. A new collection starts as
-    // `base`.
-    absl::StatusOr<CollectionPtr> Write(const Version& base, const Record& record, Build finish,
-                                        WriteSize size);
+    // Commit for a version whose index is not built. A large one is built while it is stored.
+    absl::Status IndexAndCommit(NextVersion& next, const Record& record, WriteSize size);
+
+    // The two halves of Commit. Save reads only the kind and the settings of `next`.
+    absl::StatusOr<int64_t> Save(const Version& next, const Record& record, WriteSize size);
+    void Publish(Version next, int64_t sequence);
 
     Catalog& catalog_;
     const std::string name_;
+    const core::Interruption interruption_;
+    const std::shared_ptr<core::GroupQueue> turn_;
     CollectionPtr collection_;
     const VersionPtr current_;
   };
@@ -84,6 +86,12 @@ class Catalog {
   absl::StatusOr<CollectionPtr> Get(const std::string& name) const;
   std::vector<CollectionPtr> List() const;
   size_t size() const;
+
+  // Applies `mutation` to the collection of `name`, stores it and publishes the result, in one
+  // commit with the small mutations that wait beside it. They are judged in order of arrival, and
+  // each has its own verdict. Call it outside a compute slot.
+  absl::StatusOr<CollectionPtr> Commit(const std::string& name, Mutation& mutation,
+                                       const core::Interruption& interruption);
 
   // Waits for other writers of `name`, so call it outside a compute slot.
   absl::StatusOr<std::unique_ptr<Edit>> BeginEdit(const std::string& name,
@@ -106,9 +114,9 @@ class Catalog {
   CollectionPtr Add(const std::string& name, Version first);
   void Remove(const std::string& name);
 
-  // Waits a little for the right to edit `name`, and says whether it got it.
-  bool TryClaim(const std::string& name);
-  void Release(const std::string& name);
+  // The queue of those who change `name`. It lasts while somebody holds it.
+  std::shared_ptr<core::GroupQueue> WritersOf(const std::string& name);
+  absl::Status CommitGroup(const std::string& name, core::GroupQueue::Group group);
 
   const Stopwatch uptime_;
   const std::unique_ptr<Store> store_;
@@ -119,8 +127,7 @@ class Catalog {
   Node* node_ = nullptr;
 
   mutable core::Mutex mutex_;
-  core::CondVar released_;
-  std::set<std::string> claimed_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, std::weak_ptr<core::GroupQueue>> writers_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, CollectionPtr> collections_ ABSL_GUARDED_BY(mutex_);
 
   Upkeep upkeep_;  // Last, so that it stops before anything that its chores use goes.

@@ -11,7 +11,7 @@
 
 namespace warpkin::server::db {
 
-// A change to a collection that is durable and visible.
+// A change to a collection that is durable and visible. It may hold several callers' writes.
 struct Commit {
   std::string_view collection;
   int64_t sequence = 0;  // Above that of every earlier commit to a collection of this name.

@@ -29,15 +29,21 @@ class Context {
   Catalog& catalog() const { return catalog_; }
   const core::Interruption& interruption() const { return interruption_; }
 
+  // Chooses where later work waits for its slots.
+  void set_traffic(core::Traffic traffic) { traffic_ = traffic; }
+
   // Runs `work`, which returns a Status or a StatusOr, in a compute slot.
   template <class Work>
   auto Compute(const Work& work) const {
     decltype(work(std::declval<core::Job&>())) result = absl::UnknownError("");
     // A transport may swallow an exception and leave the slot taken for ever; ending is safer.
-    const absl::Status status = scheduler_.Run(interruption_, [&](core::Job& job) noexcept {
-      result = work(job);
-      return absl::OkStatus();
-    });
+    const absl::Status status = scheduler_.Run(
+        interruption_,
+        [&](core::Job& job) noexcept {
+          result = work(job);
+          return absl::OkStatus();
+        },
+        traffic_);
     if (!status.ok()) result = status;
     return result;
   }
@@ -76,6 +82,7 @@ class Context {
   Catalog& catalog_;
   core::Scheduler& scheduler_;
   const core::Interruption interruption_;
+  core::Traffic traffic_ = core::Traffic::kReads;
   uint64_t queries_ = 0;
   size_t freed_bytes_ = 0;
 };

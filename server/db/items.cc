@@ -1,6 +1,8 @@
 #include "server/db/items.h"
 
 #include <algorithm>
+#include <memory>
+#include <utility>
 
 #include "common/status_macros.h"
 #include "server/db/catalog.h"
@@ -28,6 +30,47 @@ Removal RemovalOf(std::vector<ItemInfo> items) {
   return removal;
 }
 
+class Deletion final : public Mutation {
+ public:
+  Deletion(Context& context, const std::string& name, const Selection& selection)
+      : context_(context), name_(name), selection_(selection) {}
+
+  absl::Status Apply(NextVersion& next) override {
+    if (next.version() == nullptr) return NoSuchCollection(name_);
+    WK_RETURN_IF_ERROR(context_.Compute([&](core::Job& job) { return next.Index(job); }));
+    const auto before = std::make_shared<const Version>(*next.version());
+    kind_ = before->kind();
+    LocalShard shard(context_, context_.catalog().Find(name_), before);
+    WK_ASSIGN_OR_RETURN(std::vector<ItemInfo> items, shard.Select(selection_));
+    WK_ASSIGN_OR_RETURN(Version after, context_.Compute([&](core::Job& job) {
+      removal_ = RemovalOf(std::move(items));
+      return before->Without(removal_.ids, removal_.points, job);
+    }));
+    context_.WillFree(before->MemoryBytes() - std::min(before->MemoryBytes(), after.MemoryBytes()));
+    next.Set(std::move(after));
+    return absl::OkStatus();
+  }
+
+  absl::Status Record(Transaction& transaction) const override {
+    return kind_ == CollectionKind::kSeries ? transaction.DeleteSeries(name_, removal_.ids)
+                                            : transaction.DeleteRecordings(name_, removal_.ids);
+  }
+
+  WriteSize size() const override {
+    const bool few = !selection_.ids.empty() && selection_.ids.size() <= kFewItems;
+    return few ? WriteSize::kSmall : WriteSize::kMedium;
+  }
+
+  size_t count() const { return removal_.ids.size(); }
+
+ private:
+  Context& context_;
+  const std::string& name_;
+  const Selection& selection_;
+  CollectionKind kind_ = CollectionKind::kSeries;
+  Removal removal_;
+};
+
 }  // namespace
 
 absl::StatusOr<Query> StoredQuery(const View& view, std::string_view id) {
@@ -47,25 +90,10 @@ absl::StatusOr<std::vector<ItemInfo>> ListItems(const View& view, const core::Fi
 
 absl::StatusOr<size_t> DeleteItems(Context& context, const std::string& name,
                                    const Selection& selection) {
-  WK_ASSIGN_OR_RETURN(const auto edit, context.catalog().BeginEdit(name, context.interruption()));
-  if (!edit->current()) return NoSuchCollection(name);
-  const Version& current = *edit->current();
-  LocalShard shard(context, edit->collection(), edit->current());
-  WK_ASSIGN_OR_RETURN(std::vector<ItemInfo> items, shard.Select(selection));
-  if (items.empty()) return 0;
-  Removal removal;
-  WK_ASSIGN_OR_RETURN(const Version next, context.Compute([&](core::Job& job) {
-    removal = RemovalOf(std::move(items));
-    return current.Without(removal.ids, removal.points, job);
-  }));
-  context.WillFree(current.MemoryBytes() - std::min(current.MemoryBytes(), next.MemoryBytes()));
-  const auto record = [&](Transaction& transaction) {
-    return current.kind() == CollectionKind::kSeries
-               ? transaction.DeleteSeries(name, removal.ids)
-               : transaction.DeleteRecordings(name, removal.ids);
-  };
-  WK_RETURN_IF_ERROR(edit->Commit(next, record).status());
-  return removal.ids.size();
+  context.set_traffic(core::Traffic::kWrites);
+  Deletion deletion(context, name, selection);
+  WK_RETURN_IF_ERROR(context.catalog().Commit(name, deletion, context.interruption()).status());
+  return deletion.count();
 }
 
 }  // namespace warpkin::server::db

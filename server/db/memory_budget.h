@@ -35,6 +35,8 @@ class MemoryBudget {
     // For memory that is taken already, fit or not.
     void Set(size_t bytes);
 
+    size_t bytes() const { return bytes_; }
+
    private:
     MemoryBudget& budget_;
     Use use_;

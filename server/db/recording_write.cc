@@ -1,6 +1,7 @@
 #include "server/db/recording_write.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -89,7 +90,7 @@ absl::Status RecordingWrite::Add(size_t count, Make make) {
   }));
   if (refusal_.ok()) return absl::OkStatus();
   // A repeat gets its first reply even if its pieces no longer fit the recording, or the memory.
-  WK_ASSIGN_OR_RETURN(const bool remembered, token_.IsRemembered(context().catalog().store()));
+  WK_ASSIGN_OR_RETURN(const bool remembered, token_.IsRemembered(context()));
   return remembered ? absl::OkStatus() : refusal_;
 }
 
@@ -149,13 +150,25 @@ RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece) const {
           .recording = Recording(piece.metadata, piece.values.channels, clock)};
 }
 
-absl::Status RecordingWrite::Settle() {
-  WK_ASSIGN_OR_RETURN(const auto first_counts, token_.FirstCounts(context().catalog().store()));
+void RecordingWrite::Rewind() {
+  if (!staged_) {
+    if (size() == WriteSize::kSmall) staged_.emplace(drafts_, channel_order());
+    return;
+  }
+  drafts_ = staged_->first;
+  SetChannelOrder(staged_->second);
+  counts_ = {};
+  repeated_ = false;
+}
+
+absl::Status RecordingWrite::Settle(NextVersion& /*next*/) {
+  Rewind();
+  WK_ASSIGN_OR_RETURN(const auto first_counts, token_.FirstCounts(context()));
   if (first_counts) {
     repeated_ = true;
     counts_ = *first_counts;
     drafts_.clear();
-    ForgetChannelOrder();
+    SetChannelOrder({});
     return absl::OkStatus();
   }
   WK_RETURN_IF_ERROR(refusal_);
@@ -170,11 +183,11 @@ absl::Status RecordingWrite::SettleDrafts(core::Job& job) {
       return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
     }
   }
-  while (!waiting_.empty()) {
+  for (auto waiting = waiting_.begin(); waiting != waiting_.end();) {
     WK_RETURN_IF_ERROR(job.Poll());
-    waiting_bytes_ -= waiting_.front().MemoryBytes();
-    WK_RETURN_IF_ERROR(Place(waiting_.front().piece));
-    waiting_.pop_front();
+    if (!staged_) waiting_bytes_ -= waiting->MemoryBytes();
+    WK_RETURN_IF_ERROR(Place(waiting->piece));
+    waiting = staged_ ? std::next(waiting) : waiting_.erase(waiting);
   }
   for (auto& [id, draft] : drafts_) WK_RETURN_IF_ERROR(SettleDraft(draft, job));
   return absl::OkStatus();
@@ -206,7 +219,7 @@ absl::Status RecordingWrite::SettleDraft(Draft& draft, core::Job& job) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Version> RecordingWrite::Build(core::Job& /*job*/) const {
+absl::Status RecordingWrite::Build(NextVersion& next, core::Job& /*job*/) const {
   std::vector<core::RecordingPtr> changed;
   int64_t points = base().points;
   for (const auto& [id, draft] : drafts_) {
@@ -214,8 +227,9 @@ absl::StatusOr<Version> RecordingWrite::Build(core::Job& /*job*/) const {
     points += draft.recording.length() - (draft.stored ? draft.stored->length() : 0);
     changed.push_back(std::make_shared<const Recording>(draft.recording));
   }
-  WK_ASSIGN_OR_RETURN(core::RecordingSet next, base().recordings().With(std::move(changed)));
-  return Version{std::move(next), points};
+  WK_ASSIGN_OR_RETURN(core::RecordingSet set, base().recordings().With(std::move(changed)));
+  next.Set({std::move(set), points});
+  return absl::OkStatus();
 }
 
 absl::Status RecordingWrite::Record(Transaction& transaction) const {

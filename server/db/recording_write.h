@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -55,14 +58,16 @@ class RecordingWrite final : public Write {
     Piece piece;
   };
 
-  absl::Status Settle() override;
-  absl::StatusOr<Version> Build(core::Job& job) const override;
+  absl::Status Settle(NextVersion& next) override;
+  absl::Status Build(NextVersion& next, core::Job& job) const override;
   absl::Status Record(Transaction& transaction) const override;
+  std::string_view token() const override { return token_.text(); }
 
   absl::Status PlaceOrKeep(Piece piece);
   absl::Status Place(const Piece& piece);
   Draft& DraftFor(const Piece& piece);
   Draft NewDraft(const Piece& piece) const;
+  void Rewind();
   absl::Status SettleDrafts(core::Job& job);
   absl::Status SettleDraft(Draft& draft, core::Job& job);
 
@@ -70,6 +75,8 @@ class RecordingWrite final : public Write {
   AppendToken token_;
   absl::Status refusal_;  // Held back while the write may turn out to be a repeat.
   std::map<std::string, Draft> drafts_;
+  // What a small write had staged when it first settled.
+  std::optional<std::pair<std::map<std::string, Draft>, core::ChannelNames>> staged_;
   std::list<WaitingPiece> waiting_;
   size_t waiting_bytes_ = 0;
   AppendCounts counts_;

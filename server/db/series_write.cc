@@ -56,7 +56,7 @@ absl::Status SeriesWrite::Stage(IncomingSeries incoming) {
   core::SeriesPtr series = std::move(incoming.series);
   WK_RETURN_IF_ERROR(ValidateChannels(*series));
   if (const auto earlier = by_id_.find(series->id); earlier != by_id_.end()) {
-    ++counts_.unchanged;
+    ++repeats_;
     if (core::SameContent(*earlier->second, *series)) return absl::OkStatus();
     return absl::InvalidArgumentError(Subject(*series) +
                                       " occurs twice in the write, with other content");
@@ -79,41 +79,37 @@ absl::Status SeriesWrite::Stage(IncomingSeries incoming) {
   return absl::OkStatus();
 }
 
-absl::Status SeriesWrite::Settle() {
+absl::Status SeriesWrite::Settle(NextVersion& next) {
   by_id_ = {};
-  return context().Compute([&](core::Job& job) {
-    WK_RETURN_IF_ERROR(Rearrange(job));
-    return FindChanges(job);
-  });
+  changed_.clear();
+  added_points_ = 0;
+  counts_ = {.unchanged = repeats_};
+  return context().Compute([&](core::Job& job) { return FindChanges(next, job); });
 }
 
 // Another write may have named the channels since this one began.
-absl::Status SeriesWrite::Rearrange(core::Job& job) {
-  const core::ChannelNames& staged_order = channel_order();
+absl::StatusOr<core::SeriesPtr> SeriesWrite::InLatestOrder(size_t index) const {
+  const core::SeriesPtr& series = staged_[index];
   const core::ChannelNames& order = base().settings().channel_names;
-  if (staged_order.empty() || order.empty() || order == staged_order) return absl::OkStatus();
-  for (size_t i = 0; i < staged_.size(); ++i) {
-    if (!named_[i]) continue;
-    WK_RETURN_IF_ERROR(job.Poll());
-    const core::Series& series = *staged_[i];
-    WK_ASSIGN_OR_RETURN(const auto values, core::ArrangeChannels(series.values.view(), staged_order,
-                                                                 order, Subject(series)));
-    if (!values.copy) continue;
-    staged_[i] = std::make_shared<core::Series>(core::Series{series, *values.copy});
-  }
-  return absl::OkStatus();
+  if (!named_[index] || order.empty() || order == channel_order()) return series;
+  WK_ASSIGN_OR_RETURN(
+      const auto values,
+      core::ArrangeChannels(series->values.view(), channel_order(), order, Subject(*series)));
+  if (!values.copy) return series;
+  return std::make_shared<core::Series>(core::Series{*series, *values.copy});
 }
 
-absl::Status SeriesWrite::FindChanges(core::Job& job) {
+absl::Status SeriesWrite::FindChanges(NextVersion& next, core::Job& job) {
   core::Settings settings = base().settings();
   if (settings.length == 0) settings.length = longest_;
   size_t bytes = 0;
-  for (core::SeriesPtr& series : staged_) {
+  for (size_t i = 0; i < staged_.size(); ++i) {
     WK_RETURN_IF_ERROR(job.Poll());
+    WK_ASSIGN_OR_RETURN(core::SeriesPtr series, InLatestOrder(i));
     const int length = series->values.length();
     const int compared = settings.ComparedLength(length);
     if (compared != length) ++counts_.resampled;
-    const core::SeriesPtr stored = base().series().Find(series->id);
+    const core::SeriesPtr stored = next.FindSeries(series->id);
     if (!stored) {
       ++counts_.added;
     } else if (stored == series || core::SameContent(*stored, *series)) {
@@ -133,9 +129,17 @@ absl::Status SeriesWrite::FindChanges(core::Job& job) {
   return share().Resize(bytes);
 }
 
-absl::StatusOr<Version> SeriesWrite::Build(core::Job& job) const {
-  WK_ASSIGN_OR_RETURN(core::Snapshot next, base().series().With(changed_, job));
-  return Version{std::move(next), base().points + added_points_};
+absl::Status SeriesWrite::Build(NextVersion& next, core::Job& job) const {
+  WK_ASSIGN_OR_RETURN(core::Snapshot settled, base().series().SettledFor(changed_, job));
+  next.Set({std::move(settled), base().points + added_points_});
+  next.PutSeries(changed_);
+  return absl::OkStatus();
+}
+
+// Unchanged series take no memory, but time to compare.
+WriteSize SeriesWrite::size() const {
+  return std::max(Write::size(),
+                  staged_.size() > kFewItems ? WriteSize::kMedium : WriteSize::kSmall);
 }
 
 absl::Status SeriesWrite::Record(Transaction& transaction) const {

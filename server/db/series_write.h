@@ -45,19 +45,23 @@ class SeriesWrite final : public Write {
   const SeriesCounts& counts() const { return counts_; }
 
  private:
-  absl::Status Settle() override;
-  absl::StatusOr<Version> Build(core::Job& job) const override;
+  absl::Status Settle(NextVersion& next) override;
+  absl::Status Build(NextVersion& next, core::Job& job) const override;
   absl::Status Record(Transaction& transaction) const override;
+  WriteSize size() const override;
 
   absl::Status ValidateChannels(const core::Series& series) const;
   absl::Status Stage(IncomingSeries incoming);
-  absl::Status Rearrange(core::Job& job);
-  absl::Status FindChanges(core::Job& job);
+  absl::StatusOr<core::SeriesPtr> InLatestOrder(size_t index) const;
+  absl::Status FindChanges(NextVersion& next, core::Job& job);
 
   std::vector<core::SeriesPtr> staged_;
   std::vector<bool> named_;  // Whether each of them named its channels.
   absl::flat_hash_map<std::string_view, const core::Series*> by_id_;
   int longest_ = 0;
+  int64_t repeats_ = 0;  // Of series that the write has sent before.
+
+  // What Settle decides.
   std::vector<core::SeriesPtr> changed_;
   int64_t added_points_ = 0;
   SeriesCounts counts_;

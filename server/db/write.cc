@@ -15,7 +15,9 @@ Write::Write(Context& context, CollectionKind kind, WriteTarget target)
       kind_(kind),
       target_(std::move(target)),
       base_(Version::Empty(kind, {})),
-      share_(context.catalog().budget(), MemoryBudget::Use::kData) {}
+      share_(context.catalog().budget(), MemoryBudget::Use::kData) {
+  context.set_traffic(core::Traffic::kWrites);
+}
 
 // Staging leaves about as much free memory behind as it took, whether or not the write commits.
 Write::~Write() { context_.WillFree(staged_bytes_); }
@@ -23,29 +25,26 @@ Write::~Write() { context_.WillFree(staged_bytes_); }
 absl::Status Write::Begin() {
   WK_RETURN_IF_ERROR(ValidateName(target_.collection));
   const CollectionPtr existing = context_.catalog().Find(target_.collection);
-  WK_ASSIGN_OR_RETURN(base_, BaseFor(existing ? existing->Current() : nullptr));
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(existing ? existing->Current().get() : nullptr));
   return absl::OkStatus();
 }
 
 absl::StatusOr<WriteResult> Write::Commit() {
-  constexpr size_t kLargeWriteBytes = size_t{16} << 20;
-  WK_ASSIGN_OR_RETURN(const auto edit,
-                      context_.catalog().BeginEdit(target_.collection, context_.interruption()));
-  WK_ASSIGN_OR_RETURN(base_, BaseFor(edit->current()));
-  WK_RETURN_IF_ERROR(Settle());
+  WK_ASSIGN_OR_RETURN(
+      const CollectionPtr collection,
+      context_.catalog().Commit(target_.collection, *this, context_.interruption()));
+  share_.Set(0);  // The collection's share pays for it now.
+  return WriteResult{.collection = collection->Describe(), .created = created_};
+}
+
+absl::Status Write::Apply(NextVersion& next) {
+  created_ = next.version() == nullptr;
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(next.version()));
+  WK_RETURN_IF_ERROR(Settle(next));
   if (!channel_order_.empty()) {
     WK_ASSIGN_OR_RETURN(base_, base_.WithChannelNames(channel_order_));
   }
-  const auto build = [&] { return context_.Compute([&](core::Job& job) { return Build(job); }); };
-  const auto record = [&](Transaction& transaction) { return Record(transaction); };
-  CollectionPtr collection;
-  if (staged_bytes_ >= kLargeWriteBytes) {
-    WK_ASSIGN_OR_RETURN(collection, edit->CommitLarge(base_, build, record));
-  } else {
-    WK_ASSIGN_OR_RETURN(const Version next, build());
-    WK_ASSIGN_OR_RETURN(collection, edit->Commit(next, record));
-  }
-  return WriteResult{.collection = collection->Describe(), .created = !edit->current()};
+  return context_.Compute([&](core::Job& job) { return Build(next, job); });
 }
 
 absl::Status Write::ChooseChannelOrder(const core::ChannelNames& names, int channels,
@@ -56,9 +55,9 @@ absl::Status Write::ChooseChannelOrder(const core::ChannelNames& names, int chan
   return core::ValidateChannelNames(names, channels, subject);
 }
 
-absl::StatusOr<Version> Write::BaseFor(const VersionPtr& current) const {
+absl::StatusOr<Version> Write::BaseFor(const Version* current) const {
   const std::string& name = target_.collection;
-  if (!current) {
+  if (current == nullptr) {
     if (!target_.create) return NoSuchCollection(name);
     WK_ASSIGN_OR_RETURN(const core::Settings settings, target_.ask_settings({}));
     return Version::Empty(kind_, settings);

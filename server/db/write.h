@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "server/db/collection_info.h"
 #include "server/db/context.h"
+#include "server/db/mutation.h"
 #include "server/db/version.h"
 
 namespace warpkin::server::db {
@@ -30,7 +31,7 @@ struct WriteResult {
 
 // An atomic write: Begin, add any number of batches, and Commit. The batches are staged in memory,
 // under no lock, so a slow client holds up nobody.
-class Write {
+class Write : public Mutation {
  public:
   Write(const Write&) = delete;
   Write& operator=(const Write&) = delete;
@@ -41,6 +42,9 @@ class Write {
   // Waits for the collection's other writers, and then stores all that was staged, or nothing.
   absl::StatusOr<WriteResult> Commit();
 
+  absl::Status Apply(NextVersion& next) final;
+  WriteSize size() const override { return SizeOfWrite(share_.bytes()); }
+
   // The order that named channels are put into. Empty until a batch has named them.
   const core::ChannelNames& channel_order() const { return channel_order_; }
 
@@ -48,17 +52,16 @@ class Write {
   Write(Context& context, CollectionKind kind, WriteTarget target);
   ~Write();
 
-  // Decides what changes. By now base() is the collection's latest version.
-  virtual absl::Status Settle() = 0;
-  // Makes the version with those changes.
-  virtual absl::StatusOr<Version> Build(core::Job& job) const = 0;
-  // Stores them, perhaps while Build runs.
-  virtual absl::Status Record(Transaction& transaction) const = 0;
+  // The two halves of Apply, and so both may be called again. Settle decides what changes; by then
+  // base() has the latest settings and recordings, and `next` finds the latest series.
+  virtual absl::Status Settle(NextVersion& next) = 0;
+  // Sets `next` to base() with those changes.
+  virtual absl::Status Build(NextVersion& next, core::Job& job) const = 0;
 
   // Takes the collection's order of channels, or else `names`. `subject` starts any message.
   absl::Status ChooseChannelOrder(const core::ChannelNames& names, int channels,
                                   std::string_view subject);
-  void ForgetChannelOrder() { channel_order_.clear(); }
+  void SetChannelOrder(const core::ChannelNames& order) { channel_order_ = order; }
 
   Context& context() const { return context_; }
   const WriteTarget& target() const { return target_; }
@@ -72,12 +75,13 @@ class Write {
  private:
   // The version that the write starts from: `current` if the target agrees with it, or an empty one
   // if `current` is null and the target asks to create the collection.
-  absl::StatusOr<Version> BaseFor(const VersionPtr& current) const;
+  absl::StatusOr<Version> BaseFor(const Version* current) const;
 
   Context& context_;
   const CollectionKind kind_;
   const WriteTarget target_;
   Version base_;
+  bool created_ = false;
   core::ChannelNames channel_order_;
   size_t staged_bytes_ = 0;
   MemoryBudget::Share share_;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/scheduler.h"
 #include "core/index/settings.h"
 #include "core/series/recording.h"
 #include "core/series/series.h"
@@ -17,9 +18,9 @@
 
 namespace warpkin::server {
 
-// A hint. A store may take a path for a large write that costs more to start, and less for each
-// byte.
-enum class WriteSize : uint8_t { kSmall, kLarge };
+// A hint. A store may let small writes share a transaction, and take a path for a large one that
+// costs more to start, and less for each byte.
+enum class WriteSize : uint8_t { kSmall, kMedium, kLarge };
 
 // A collection as it was last written. The list of the other kind is empty.
 struct StoredCollection {
@@ -132,13 +133,28 @@ class Store {
   // it. A full disk is RESOURCE_EXHAUSTED and later writes may succeed. After any other fault of
   // the disk every write is UNAVAILABLE until the store is opened again, which may then turn out to
   // hold the write that met the fault, whole.
-  virtual absl::StatusOr<int64_t> Write(const Change& change, WriteSize size) = 0;
-  absl::StatusOr<int64_t> Write(const Change& change) { return Write(change, WriteSize::kSmall); }
+  //
+  // `change` may run on another caller's thread, and again after an attempt that was rolled back.
+  // `interruption`, which may be empty, ends the wait for other writes and a long change.
+  virtual absl::StatusOr<int64_t> Write(const Change& change, WriteSize size,
+                                        const core::Interruption& interruption) = 0;
+  absl::StatusOr<int64_t> Write(const Change& change, WriteSize size = WriteSize::kSmall) {
+    return Write(change, size, {});
+  }
+
+  // Finishes what writes have left for later: it erases what they deleted, and gives the space
+  // back. Writes go on between its steps. Call it every second or so.
+  virtual absl::Status Tidy(const core::Interruption& /*interruption*/) { return absl::OkStatus(); }
 
   // Nothing if the collection has no receipt with this token, or is not there. It may wait for a
   // write that is under way.
-  virtual absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(std::string_view collection,
-                                                                   std::string_view token) = 0;
+  virtual absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(
+      std::string_view collection, std::string_view token,
+      const core::Interruption& interruption) = 0;
+  absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(std::string_view collection,
+                                                           std::string_view token) {
+    return FindReceipt(collection, token, {});
+  }
 
   // Hands `send` the bytes of a backup file, in order, at most 1 MiB at a time. The backup holds
   // every write that returned before the call, and writes go on meanwhile. RESOURCE_EXHAUSTED if

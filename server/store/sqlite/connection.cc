@@ -178,7 +178,6 @@ void Connection::StopWhen(std::function<bool()> stop) {
 
 absl::Status Connection::Begin() {
   in_transaction_ = true;
-  changes_at_begin_ = sqlite3_total_changes64(handle_.get());
   WK_RETURN_IF_ERROR(RunScript("BEGIN IMMEDIATE"));
   WK_ASSIGN_OR_RETURN(Statement mode, Prepare("PRAGMA journal_mode"));
   WK_RETURN_IF_ERROR(mode.Next().status());
@@ -186,9 +185,7 @@ absl::Status Connection::Begin() {
   return absl::OkStatus();
 }
 
-bool Connection::ChangedRows() const {
-  return sqlite3_total_changes64(handle_.get()) != changes_at_begin_;
-}
+int64_t Connection::ChangedRows() const { return sqlite3_total_changes64(handle_.get()); }
 
 absl::Status Connection::Commit() {
   absl::Status status = logged_ ? CommitToLog() : RunScript("COMMIT");

@@ -72,7 +72,7 @@ class Connection {
 
   // Starts a transaction. It cannot commit once one of its statements has failed.
   absl::Status Begin();
-  bool ChangedRows() const;  // Since Begin.
+  int64_t ChangedRows() const;  // Since the connection was opened.
   absl::Status Commit();
   void Rollback();
 
@@ -112,7 +112,6 @@ class Connection {
   absl::Status transaction_failure_;
   bool in_transaction_ = false;
   bool logged_ = true;
-  int64_t changes_at_begin_ = 0;
   int log_pages_ = 0;
   unsigned pages_to_compact_ = 0;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, nullptr};

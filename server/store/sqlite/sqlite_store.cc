@@ -1,6 +1,7 @@
 #include "server/store/sqlite/sqlite_store.h"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <future>
 #include <mutex>
@@ -13,6 +14,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
+#include "core/base/group_queue.h"
 #include "core/base/mutex.h"
 #include "server/store/sqlite/commit_counter.h"
 #include "server/store/sqlite/connection.h"
@@ -80,6 +82,17 @@ absl::Status StageBackup(const Folder& folder, const std::function<bool()>& stop
   return reader->Run("VACUUM INTO ?", {folder.staging_file().native()});
 }
 
+// A write in the queue for the store.
+struct Request : core::GroupQueue::Member {
+  Request(const Store::Change& change, WriteSize size, const core::Interruption& interruption)
+      : Member(interruption, /*alone=*/size != WriteSize::kSmall), change(change) {}
+
+  const Store::Change& change;
+  int64_t sequence = kNoCommit;
+};
+
+using Group = core::GroupQueue::Group;
+
 class SqliteStore final : public Store {
  public:
   explicit SqliteStore(Folder locked)
@@ -91,9 +104,11 @@ class SqliteStore final : public Store {
   absl::Status Load(const std::function<absl::Status(StoredCollection)>& take,
                     const std::function<bool()>& stop) override;
   absl::StatusOr<std::vector<std::string>> DropDamaged() override;
-  absl::StatusOr<int64_t> Write(const Change& change, WriteSize size) override;
-  absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(std::string_view collection,
-                                                           std::string_view token) override;
+  absl::StatusOr<int64_t> Write(const Change& change, WriteSize size,
+                                const core::Interruption& interruption) override;
+  absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(
+      std::string_view collection, std::string_view token,
+      const core::Interruption& interruption) override;
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& send,
                       const std::function<bool()>& stop) override;
   int64_t DiskBytes() const override;
@@ -101,12 +116,13 @@ class SqliteStore final : public Store {
  private:
   absl::Status RequireSoundDisk() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::string LostWrites() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<int64_t> CommitAndTidy(const Change& change, WriteSize size)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<int64_t> CommitLarge(const Change& change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::StatusOr<int64_t> Commit(const Change& change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status CommitAlone(const Change& change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status CommitAndTidy(Group group, WriteSize size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status CommitLarge(Group group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Commit(Group group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Folder folder_;
+  core::GroupQueue turns_;  // Calls wait here, where they can give up, and not for the mutex.
   core::Mutex mutex_;
   CommitCounter counter_ ABSL_GUARDED_BY(mutex_);
   std::optional<WriteBehind> write_behind_ ABSL_GUARDED_BY(mutex_);
@@ -148,7 +164,7 @@ absl::Status SqliteStore::Open() {
   WK_ASSIGN_OR_RETURN(const bool outdated, NeedsUpgrade(connection));
   if (!outdated) return absl::OkStatus();
   const auto upgrade = [&](Transaction&) { return Upgrade(connection); };
-  return CommitAndTidy(upgrade, WriteSize::kSmall).status();
+  return CommitAlone(upgrade);
 }
 
 absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection)>& take,
@@ -174,26 +190,37 @@ absl::StatusOr<std::vector<std::string>> SqliteStore::DropDamaged() {
   const auto drop = [&](Transaction& transaction) {
     return DropDamagedRows(connection, transaction, dropped);
   };
-  WK_RETURN_IF_ERROR(InFolder(folder_.path(), CommitAndTidy(drop, WriteSize::kSmall).status()));
+  WK_RETURN_IF_ERROR(InFolder(folder_.path(), CommitAlone(drop)));
   if (lost_commits_ > 0) dropped.push_back(LostWrites());
   lost_commits_ = 0;
   connection.KeepLogOnClose(!connection.disk_fault().ok());
   return dropped;
 }
 
-absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size) {
-  const core::MutexLock lock(mutex_);
-  return CommitAndTidy(change, size);
+absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size,
+                                           const core::Interruption& interruption) {
+  Request request(change, size, interruption);
+  WK_RETURN_IF_ERROR(turns_.Join(request, [&](Group group) {
+    const core::MutexLock lock(mutex_);
+    return CommitAndTidy(group, size);
+  }));
+  return request.sequence;
 }
 
-absl::StatusOr<int64_t> SqliteStore::CommitAndTidy(const Change& change, WriteSize size) {
+absl::Status SqliteStore::CommitAlone(const Change& change) {
+  const core::Interruption never;
+  Request request(change, WriteSize::kMedium, never);
+  return CommitAndTidy(std::array<core::GroupQueue::Member*, 1>{&request}, WriteSize::kMedium);
+}
+
+absl::Status SqliteStore::CommitAndTidy(Group group, WriteSize size) {
   Connection& connection = *connection_;
   WK_RETURN_IF_ERROR(RequireSoundDisk());
-  absl::StatusOr<int64_t> result = size == WriteSize::kLarge ? CommitLarge(change) : Commit(change);
+  absl::Status result = size == WriteSize::kLarge ? CommitLarge(group) : Commit(group);
   if (result.ok()) {
     // The write stands whatever happens here, and the next one learns of a fault.
-    if (connection.disk_fault().ok()) Tidy(connection).IgnoreError();
-  } else if (absl::IsResourceExhausted(result.status()) || !connection.disk_fault().ok()) {
+    if (connection.disk_fault().ok()) server::Tidy(connection).IgnoreError();
+  } else if (absl::IsResourceExhausted(result) || !connection.disk_fault().ok()) {
     // Frees the space that the write took, and keeps a restart from finding it in the log.
     connection.Checkpoint(/*truncate=*/true).IgnoreError();
   }
@@ -202,16 +229,16 @@ absl::StatusOr<int64_t> SqliteStore::CommitAndTidy(const Change& change, WriteSi
   return result;
 }
 
-absl::StatusOr<int64_t> SqliteStore::CommitLarge(const Change& change) {
+absl::Status SqliteStore::CommitLarge(Group group) {
   const std::unique_lock no_reader(reader_mutex_, std::try_to_lock);
-  if (!no_reader) return Commit(change);
+  if (!no_reader) return Commit(group);
   // Either way is durable, so a switch may fail. The next commit learns of a fault of the disk.
   connection_->UseLog(false).IgnoreError();
   const std::jthread writing = write_behind_->Start();
-  return Commit(change);
+  return Commit(group);
 }
 
-absl::StatusOr<int64_t> SqliteStore::Commit(const Change& change) {
+absl::Status SqliteStore::Commit(Group group) {
   Connection& connection = *connection_;
   WK_RETURN_IF_ERROR(connection.disk_fault());
   const absl::Cleanup finish = [&] {
@@ -219,18 +246,25 @@ absl::StatusOr<int64_t> SqliteStore::Commit(const Change& change) {
     if (!connection.logged() && connection.disk_fault().ok()) connection.UseLog(true).IgnoreError();
   };
   WK_RETURN_IF_ERROR(connection.Begin());
-  const int64_t next = sequence_ + 1;
-  SqliteTransaction transaction(connection, next);
-  WK_RETURN_IF_ERROR(change(transaction));
-  if (!connection.ChangedRows() && lost_commits_ == 0) {
-    WK_RETURN_IF_ERROR(connection.Commit());  // With nothing to write, it takes no sync.
-    return kNoCommit;
+  int64_t last = sequence_;
+  for (core::GroupQueue::Member* member : group) {
+    auto& request = static_cast<Request&>(*member);
+    const int64_t rows_before = connection.ChangedRows();
+    SqliteTransaction transaction(connection, last + 1);
+    connection.StopWhen([&] { return !request.CheckInterruption().ok(); });
+    const absl::Status status = request.change(transaction);
+    connection.StopWhen(nullptr);
+    if (absl::IsCancelled(status)) WK_RETURN_IF_ERROR(request.CheckInterruption());
+    WK_RETURN_IF_ERROR(status);
+    const bool changed = connection.ChangedRows() != rows_before || lost_commits_ > 0;
+    request.sequence = changed ? ++last : kNoCommit;
   }
-  WK_RETURN_IF_ERROR(WriteCommitCount(connection, next));
+  if (last == sequence_) return connection.Commit();  // With nothing to write, it takes no sync.
+  WK_RETURN_IF_ERROR(WriteCommitCount(connection, last));
   WK_RETURN_IF_ERROR(connection.Commit());
-  sequence_ = next;
+  sequence_ = last;
   counter_.Note(sequence_);
-  return sequence_;
+  return absl::OkStatus();
 }
 
 absl::Status SqliteStore::RequireSoundDisk() const {
@@ -245,8 +279,10 @@ std::string SqliteStore::LostWrites() const {
                       folder_.log_file().filename().string());
 }
 
-absl::StatusOr<std::optional<AppendReceipt>> SqliteStore::FindReceipt(std::string_view collection,
-                                                                      std::string_view token) {
+absl::StatusOr<std::optional<AppendReceipt>> SqliteStore::FindReceipt(
+    std::string_view collection, std::string_view token, const core::Interruption& interruption) {
+  WK_RETURN_IF_ERROR(turns_.Acquire(interruption));
+  const absl::Cleanup end_turn = [this] { turns_.Release(); };
   const core::MutexLock lock(mutex_);
   // After a fault, nobody can say whether a receipt that is found will last.
   WK_RETURN_IF_ERROR(RequireSoundDisk());

@@ -52,7 +52,9 @@ TEST_F(CommitTest, ACollectionsCommitsAreHeardInOrderWhileManyWrite) {
   }
   writers.clear();
   for (const char* name : {"a", "b"}) {
-    EXPECT_EQ(heard[name].size(), kWriters * kWrites / 2);
+    const View view = View::Open(*context, name).value();
+    EXPECT_EQ(view.size(), kWriters * kWrites / 2);
+    EXPECT_EQ(heard[name].back(), view.sequence());
     EXPECT_EQ(std::ranges::adjacent_find(heard[name], std::greater_equal()), heard[name].end());
   }
 }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "server/db/next_version.h"
+#include "server/store/store.h"
+
+namespace warpkin::server::db {
+
+// One caller's atomic change to a collection's series or recordings. Small ones that arrive
+// together share a commit, so another caller's thread may run these methods while their own waits.
+class Mutation {
+ public:
+  // Judges the change against `next`, and makes it there. An error refuses this mutation alone, and
+  // must leave `next` with the same content.
+  //
+  // If a shared commit fails, Apply is called again, with another `next`. It must then start afresh
+  // from what was staged. That never happens to a mutation that is not WriteSize::kSmall.
+  virtual absl::Status Apply(NextVersion& next) = 0;
+
+  // Stores what the last Apply decided. It may be called more than once, and while the index is
+  // being built.
+  virtual absl::Status Record(Transaction& transaction) const = 0;
+
+  virtual WriteSize size() const = 0;
+
+  // Mutations with the same token, unless it is empty, never share a commit. So Apply finds the
+  // receipt of an earlier one in the store.
+  virtual std::string_view token() const { return {}; }
+
+ protected:
+  ~Mutation() = default;
+};
+
+// A small mutation names no more series or recordings than this.
+inline constexpr size_t kFewItems = 256;
+
+// The size of a mutation that holds `bytes` of memory.
+inline WriteSize SizeOfWrite(size_t bytes) {
+  if (bytes <= size_t{256} << 10) return WriteSize::kSmall;
+  return bytes < size_t{16} << 20 ? WriteSize::kMedium : WriteSize::kLarge;
+}
+
+}  // namespace warpkin::server::db
