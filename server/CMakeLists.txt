@@ -12,7 +12,8 @@ add_subdirectory(grpc)
 add_library(warpkin_server STATIC machine.cc server.cc)
 target_link_libraries(warpkin_server
   PUBLIC warpkin_core_base warpkin_messages spdlog::spdlog
-  PRIVATE warpkin_server_api warpkin_server_db warpkin_server_grpc warpkin_server_sqlite)
+  PRIVATE warpkin_server_api warpkin_server_db warpkin_server_grpc warpkin_server_postgres
+          warpkin_server_sqlite)
 
 add_executable(warpkin-server flags.cc logging.cc main.cc)
 target_compile_definitions(warpkin-server PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")

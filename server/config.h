@@ -9,6 +9,8 @@ namespace warpkin::server {
 struct Config {
   std::string listen = "127.0.0.1:7411";
   std::string data_dir = "warpkin-data";
+  std::string store;  // The address of a PostgreSQL database, which takes the place of `data_dir`.
+  std::string shard;  // "I/N"; empty for all slots.
   int threads = 1;
   size_t memory_budget = size_t{1} << 30;
   int max_calls = 256;

@@ -24,8 +24,16 @@ void AddServing(CLI::App& app, Flags& flags) {
   Config& config = flags.config;
   app.add_option("--listen", config.listen, "Where to serve; port 0 picks a free one")
       ->type_name("HOST:PORT");
-  app.add_option("--data-dir", config.data_dir, "The store's folder, created if missing")
-      ->type_name("DIR");
+  CLI::Option* folder =
+      app.add_option("--data-dir", config.data_dir, "The store's folder, created if missing")
+          ->type_name("DIR");
+  CLI::Option* store = app.add_option("--store", config.store,
+                                      "Be a node of the cluster on this PostgreSQL database")
+                           ->excludes(folder)
+                           ->type_name("URL");
+  app.add_option("--shard", config.shard, "Hold shard I of N, counting from 0; by default 0/1")
+      ->needs(store)
+      ->type_name("I/N");
   app.add_option("--port-file", flags.port_file, "Write the port here once calls are served")
       ->type_name("FILE");
   app.add_option("--threads", config.threads, "Threads that compute, over all calls")
@@ -65,6 +73,17 @@ void AddWatching(CLI::App& app, Flags& flags) {
   app.add_flag("--log-json", flags.log_json, "Log one JSON object a line");
 }
 
+// A complaint quotes arguments, and the address of a database may hold a password.
+std::string WithoutAddresses(const CLI::App* app, const CLI::Error& error) {
+  std::string message = CLI::FailureMessage::simple(app, error);
+  for (const char* mark : {"://", "password="}) {
+    if (const size_t at = message.find(mark); at != std::string::npos) {
+      message = message.substr(0, at) + mark + "...\nRun with --help for more information.\n";
+    }
+  }
+  return message;
+}
+
 }  // namespace
 
 std::variant<Flags, int> ParseFlags(int argc, char** argv) {
@@ -85,6 +104,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   }
   app.set_version_flag("--version", "warpkin-server " WARPKIN_VERSION)->group("Options");
   app.footer(kFooter);
+  app.failure_message(WithoutAddresses);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -51,7 +51,8 @@ absl::Status Serve(Flags flags) {
   WK_ASSIGN_OR_RETURN(config.api_key, transport::ReadKey(flags.api_key_file, "WARPKIN_API_KEY"));
   WK_ASSIGN_OR_RETURN(config.read_key, transport::ReadKey(flags.read_key_file, "WARPKIN_READ_KEY"));
   WK_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(config));
-  spdlog::info("warpkin-server {} is loading {}", WARPKIN_VERSION, config.data_dir);
+  spdlog::info("warpkin-server {} is loading {}", WARPKIN_VERSION,
+               config.store.empty() ? config.data_dir : "its shard from PostgreSQL");
   if (server->metrics_port() != 0) spdlog::info("metrics are on port {}", server->metrics_port());
   WK_RETURN_IF_ERROR(server->Load(StopIfSignalled));
   if (!flags.port_file.empty()) WK_RETURN_IF_ERROR(WritePort(flags.port_file, server->port()));

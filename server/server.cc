@@ -7,10 +7,23 @@
 #include "proto/transport.h"
 #include "server/api/guard.h"
 #include "server/db/catalog.h"
+#include "server/db/start_node.h"
 #include "server/grpc/listener.h"
+#include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
 
 namespace warpkin::server {
+namespace {
+
+absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Config& config) {
+  if (!config.store.empty()) return OpenPostgresStore(config.store);
+  if (config.data_dir.starts_with("postgresql://") || config.data_dir.starts_with("postgres://")) {
+    return absl::InvalidArgumentError("--data-dir takes a folder; give a database as --store");
+  }
+  return OpenSqliteStore(config.data_dir);
+}
+
+}  // namespace
 
 // The layers from the store up. Each uses only those before it.
 struct Server::State {
@@ -23,6 +36,7 @@ struct Server::State {
 
   const bool drop_damaged;
   db::Catalog catalog;
+  std::unique_ptr<db::Node> node;  // Null unless the store is shared.
   Metrics metrics;
   Guard guard;
   std::unique_ptr<GrpcListener> listener;
@@ -42,13 +56,22 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
                                                            .tls_key_file = config.tls_key_file,
                                                            .threads = config.threads,
                                                            .memory_budget = config.memory_budget}));
-  WK_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenSqliteStore(config.data_dir));
+  WK_ASSIGN_OR_RETURN(const ShardNumber shard,
+                      config.shard.empty() ? ShardNumber() : ShardNumber::Parse(config.shard));
+  WK_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(config));
   auto state = std::make_unique<State>(config, keys, std::move(store));
+  if (auto* shared = dynamic_cast<SharedStore*>(&state->catalog.store())) {
+    state->node = db::StartNode(state->catalog, *shared, shard);
+  }
   if (!config.metrics_listen.empty()) {
     WK_ASSIGN_OR_RETURN(state->metrics_port, state->metrics.Serve(config.metrics_listen));
   }
   state->listener = std::move(listener);
   WK_ASSIGN_OR_RETURN(state->port, state->listener->Start(state->guard));
+  if (state->node) {
+    const std::string host = config.listen.substr(0, config.listen.rfind(':'));
+    state->node->Announce(host + ":" + std::to_string(state->port));
+  }
   if (config.tls_cert_file.empty() && !address.IsLoopback()) {
     spdlog::warn("without TLS, keys and data cross the network in clear text");
   }

@@ -42,6 +42,14 @@ absl::Status ValidateRetention(const Retention& retention) {
                                                  "; both must be finite and at least 0"));
 }
 
+double EarliestTimeToKeep(const Retention& retention, const Recording& recording) {
+  const double last = recording.last_time();
+  const double before_last =
+      recording.held() > 1 ? recording.TimeAt(recording.length() - 2) : recording.expired_time();
+  const double newest = before_last < last - retention.time ? before_last : last;
+  return newest - retention.time;
+}
+
 absl::Status Retain(const Retention& retention, Recording& recording) {
   if (retention.time > 0) {
     const Clock clock = recording.clock();
@@ -49,10 +57,7 @@ absl::Status Retain(const Retention& retention, Recording& recording) {
       return WrongClock(recording);
     }
     if (recording.held() > 1) {
-      const double last = recording.last_time();
-      const double before_last = recording.TimeAt(recording.length() - 2);
-      const double newest = before_last < last - retention.time ? before_last : last;
-      recording.Trim(recording.FirstAtOrAfter(newest - retention.time));
+      recording.Trim(recording.FirstAtOrAfter(EarliestTimeToKeep(retention, recording)));
     }
   }
   if (retention.points > 0) recording.Trim(recording.length() - retention.points);

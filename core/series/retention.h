@@ -25,6 +25,9 @@ absl::Status ValidateRetention(const Retention& retention);
 // FAILED_PRECONDITION if the recording's clock cannot measure `time`.
 absl::Status Retain(const Retention& retention, Recording& recording);
 
+// The time before which Retain lets points expire, given a retention by time and a held point.
+double EarliestTimeToKeep(const Retention& retention, const Recording& recording);
+
 // OUT_OF_RANGE, saying what is still held, if the point at `position` has expired.
 absl::Status RequireHeld(const Recording& recording, int64_t position);
 // The same if a point at `time` or later has expired.

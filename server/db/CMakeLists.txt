@@ -11,6 +11,7 @@ add_library(warpkin_server_db STATIC
   errors.cc
   filter_size.cc
   filter_text.cc
+  follower.cc
   items.cc
   jobs.cc
   local_shard.cc
@@ -24,6 +25,8 @@ add_library(warpkin_server_db STATIC
   recordings.cc
   searcher.cc
   series_write.cc
+  shared_edit.cc
+  start_node.cc
   tie_judge.cc
   track_table.cc
   upkeep.cc
@@ -34,4 +37,4 @@ add_library(warpkin_server_db STATIC
   write.cc)
 target_link_libraries(warpkin_server_db
   PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::node_hash_map absl::base
-  PRIVATE absl::str_format spdlog::spdlog)
+  PRIVATE absl::flat_hash_set absl::str_format spdlog::spdlog)

@@ -8,6 +8,7 @@
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/db/errors.h"
+#include "server/db/node.h"
 
 namespace warpkin::server::db {
 
@@ -41,7 +42,7 @@ absl::Status Catalog::Load(const core::Interruption& interruption) {
     });
   };
   const auto stop = [&] { return interruption && !interruption().ok(); };
-  WK_RETURN_IF_ERROR(store_->Load(take, stop));
+  WK_RETURN_IF_ERROR(node_ != nullptr ? node_->Load(interruption) : store_->Load(take, stop));
   TrimHeap();
   upkeep_.Start();
   return absl::OkStatus();
@@ -57,6 +58,16 @@ absl::StatusOr<CollectionPtr> Catalog::Get(const std::string& name) const {
   if (CollectionPtr collection = Find(name)) return collection;
   WK_RETURN_IF_ERROR(ValidateName(name));
   return NoSuchCollection(name);
+}
+
+absl::StatusOr<VersionPtr> Catalog::BaseForStaging(const std::string& name,
+                                                   const core::Interruption& interruption) const {
+  if (node_ == nullptr) {
+    const CollectionPtr collection = Find(name);
+    return collection ? collection->Current() : nullptr;
+  }
+  WK_ASSIGN_OR_RETURN(const auto head, node_->store().ReadHead(name, interruption));
+  return head ? std::make_shared<const Version>(Version::Hollow(*head)) : nullptr;
 }
 
 std::vector<CollectionPtr> Catalog::List() const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +24,9 @@
 
 namespace warpkin::server::db {
 
+class Follower;
 class Node;
+class SharedEdit;
 
 inline constexpr size_t kMaxCollections = 1'000;
 inline constexpr size_t kMaxNameBytes = 128;
@@ -43,7 +46,8 @@ class Catalog {
     Edit(const Edit&) = delete;
     ~Edit();
 
-    // Both are null if there is no such collection.
+    // Both are null if there is no such collection. In a cluster, only current() tells: it has the
+    // latest settings, and no content.
     const CollectionPtr& collection() const { return collection_; }
     const VersionPtr& current() const { return current_; }
 
@@ -60,6 +64,9 @@ class Catalog {
     Edit(Catalog& catalog, std::string name, core::Interruption interruption,
          std::shared_ptr<core::GroupQueue> turn);
 
+    // In a cluster, waits for the writers on all nodes, and then reads what `reaches` name.
+    absl::StatusOr<NextVersion> Open(std::span<const Reach> reaches);
+
     // Commit for a version whose index is not built. A large one is built while it is stored.
     absl::Status IndexAndCommit(NextVersion& next, const Record& record, WriteSize size);
 
@@ -72,7 +79,8 @@ class Catalog {
     const core::Interruption interruption_;
     const std::shared_ptr<core::GroupQueue> turn_;
     CollectionPtr collection_;
-    const VersionPtr current_;
+    VersionPtr current_;
+    std::unique_ptr<SharedEdit> shared_;  // Null on one server.
   };
 
   Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget);
@@ -97,6 +105,16 @@ class Catalog {
   absl::StatusOr<std::unique_ptr<Edit>> BeginEdit(const std::string& name,
                                                   const core::Interruption& interruption);
 
+  // An edit that only replaces what this process holds, and stores nothing. In a cluster it does
+  // not wait for writers.
+  absl::StatusOr<std::unique_ptr<Edit>> BeginLocalEdit(const std::string& name,
+                                                       const core::Interruption& interruption);
+
+  // The latest version, for a write to check early what it stages. In a cluster it has no content.
+  // Null if there is no such collection.
+  absl::StatusOr<VersionPtr> BaseForStaging(const std::string& name,
+                                            const core::Interruption& interruption) const;
+
   // Null unless this process is a node of a cluster. If it is, the catalog holds only the node's
   // shard of each collection, and may be behind the store.
   Node* node() const { return node_; }
@@ -111,6 +129,8 @@ class Catalog {
   double uptime_seconds() const { return uptime_.Seconds(); }
 
  private:
+  friend class Follower;
+
   CollectionPtr Add(const std::string& name, Version first);
   void Remove(const std::string& name);
 

@@ -9,6 +9,8 @@
 #include "common/status_macros.h"
 #include "server/db/catalog.h"
 #include "server/db/errors.h"
+#include "server/db/node.h"
+#include "server/db/shared_edit.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -55,7 +57,11 @@ absl::StatusOr<CollectionPtr> Catalog::Commit(const std::string& name, Mutation&
 
 absl::Status Catalog::CommitGroup(const std::string& name, core::GroupQueue::Group group) {
   Edit edit(*this, name, [group] { return core::GroupQueue::CheckInterruptions(group); }, nullptr);
-  NextVersion next(edit.current());
+  std::vector<Reach> reaches;
+  for (size_t i = 0; node_ != nullptr && i < group.size(); ++i) {
+    reaches.push_back(static_cast<Request*>(group[i])->mutation.reach());
+  }
+  WK_ASSIGN_OR_RETURN(NextVersion next, edit.Open(reaches));
   WK_ASSIGN_OR_RETURN(const std::vector<Request*> accepted, ApplyAll(group, next));
   if (accepted.empty()) return absl::OkStatus();
   const auto record = [&](Transaction& transaction) {
@@ -74,7 +80,17 @@ absl::StatusOr<std::unique_ptr<Catalog::Edit>> Catalog::BeginEdit(
   WK_RETURN_IF_ERROR(ValidateName(name));
   std::shared_ptr<core::GroupQueue> writers = WritersOf(name);
   WK_RETURN_IF_ERROR(writers->Acquire(interruption));
-  return absl::WrapUnique(new Edit(*this, name, interruption, std::move(writers)));
+  auto edit = absl::WrapUnique(new Edit(*this, name, interruption, std::move(writers)));
+  WK_RETURN_IF_ERROR(edit->Open({}).status());
+  return edit;
+}
+
+absl::StatusOr<std::unique_ptr<Catalog::Edit>> Catalog::BeginLocalEdit(
+    const std::string& name, const core::Interruption& interruption) {
+  // No collection has a slash in its name.
+  std::shared_ptr<core::GroupQueue> editors = WritersOf(node_ == nullptr ? name : name + "/");
+  WK_RETURN_IF_ERROR(editors->Acquire(interruption));
+  return absl::WrapUnique(new Edit(*this, name, interruption, std::move(editors)));
 }
 
 std::shared_ptr<core::GroupQueue> Catalog::WritersOf(const std::string& name) {
@@ -99,6 +115,17 @@ Catalog::Edit::~Edit() {
   if (turn_) turn_->Release();
 }
 
+absl::StatusOr<NextVersion> Catalog::Edit::Open(std::span<const Reach> reaches) {
+  if (catalog_.node_ == nullptr) return NextVersion(current_);
+  WK_ASSIGN_OR_RETURN(shared_,
+                      SharedEdit::Begin(catalog_, catalog_.node_->store(), name_, interruption_));
+  NextVersion next(shared_->current());
+  if (!reaches.empty()) WK_RETURN_IF_ERROR(shared_->Read(reaches, next));
+  collection_ = nullptr;
+  current_ = shared_->current();
+  return next;
+}
+
 absl::StatusOr<CollectionPtr> Catalog::Edit::Commit(const Version& next, const Record& record,
                                                     WriteSize size) {
   WK_ASSIGN_OR_RETURN(const int64_t sequence, Save(next, record, size));
@@ -112,6 +139,7 @@ absl::Status Catalog::Edit::IndexAndCommit(NextVersion& next, const Record& reco
     const auto work = [&](core::Job& job) noexcept { return next.Index(job); };
     return catalog_.scheduler_.Run(interruption, work, core::Traffic::kWrites);
   };
+  if (shared_) return Commit(*next.version(), record, size).status();
   if (size != WriteSize::kLarge) {
     WK_RETURN_IF_ERROR(index(interruption_));
     return Commit(*next.version(), record, size).status();
@@ -147,10 +175,14 @@ absl::StatusOr<int64_t> Catalog::Edit::Save(const Version& next, const Record& r
     }
     return record ? record(transaction) : absl::OkStatus();
   };
-  return catalog_.store_->Write(change, size, interruption_);
+  return shared_ ? shared_->Commit(change) : catalog_.store_->Write(change, size, interruption_);
 }
 
 void Catalog::Edit::Publish(Version next, int64_t sequence) {
+  if (shared_) {
+    collection_ = shared_->Summary();
+    return;
+  }
   const bool changed = sequence != kNoCommit;
   next.sequence = changed ? sequence : current_->sequence;
   if (collection_) {
@@ -164,6 +196,7 @@ void Catalog::Edit::Publish(Version next, int64_t sequence) {
 absl::Status Catalog::Edit::Drop() {
   if (!current_) return NoSuchCollection(name_);
   const auto drop = [&](Transaction& transaction) { return transaction.DropCollection(name_); };
+  if (shared_) return shared_->Commit(drop).status();
   WK_ASSIGN_OR_RETURN(const int64_t sequence,
                       catalog_.store_->Write(drop, WriteSize::kMedium, interruption_));
   catalog_.Remove(name_);

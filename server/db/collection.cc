@@ -32,6 +32,11 @@ CollectionInfo Collection::Describe() const {
                       .points = version->points,
                       .memory_bytes = version->MemoryBytes(),
                       .graphs = ListGraphs()};
+  if (stands_for_) {
+    info.size = stands_for_->size;
+    info.points = stands_for_->points;
+    info.memory_bytes = stands_for_->EstimateBytes();
+  }
   const core::MutexLock lock(mutex_);
   info.totals = totals_;
   return info;

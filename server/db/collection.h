@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "server/db/collection_info.h"
 #include "server/db/memory_budget.h"
 #include "server/db/version.h"
+#include "server/store/cluster_types.h"
 
 namespace warpkin::server::db {
 
@@ -27,6 +29,10 @@ class Collection {
   // Writers must take turns.
   void Publish(Version next);
 
+  // For one without content that stands for a collection spread over shards: Describe then gives
+  // the head's counts. Call it before the collection is shared.
+  void StandFor(const CollectionHead& head) { stands_for_ = head; }
+
   // For a collection of series. From the first call on, its graphs count against the budget.
   core::GraphCache& Graphs();
 
@@ -41,6 +47,7 @@ class Collection {
   const std::string name_;
   MemoryBudget& budget_;
   MemoryBudget::Share share_;
+  std::optional<CollectionHead> stands_for_;
   mutable core::Mutex mutex_;
   VersionPtr current_ ABSL_GUARDED_BY(mutex_);
   Totals totals_ ABSL_GUARDED_BY(mutex_);

@@ -61,6 +61,8 @@ class Deletion final : public Mutation {
     return few ? WriteSize::kSmall : WriteSize::kMedium;
   }
 
+  Reach reach() const override { return {.selection = selection_}; }
+
   size_t count() const { return removal_.ids.size(); }
 
  private:

@@ -1,13 +1,27 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "server/db/next_version.h"
-#include "server/store/store.h"
+#include "server/store/shared_store.h"
 
 namespace warpkin::server::db {
+
+// What a mutation looks at. A node of a cluster reads this much from the store, and no more.
+struct Reach {
+  std::span<const core::SeriesPtr> series;  // It compares these with the stored ones of their ids.
+  std::vector<Touch> recordings;            // An id may occur several times.
+
+  // Of these it needs the metadata, and of recordings the points from `selected_from` on.
+  std::optional<Selection> selection;
+  int64_t selected_from = Touch().position;
+};
 
 // One caller's atomic change to a collection's series or recordings. Small ones that arrive
 // together share a commit, so another caller's thread may run these methods while their own waits.
@@ -25,6 +39,7 @@ class Mutation {
   virtual absl::Status Record(Transaction& transaction) const = 0;
 
   virtual WriteSize size() const = 0;
+  virtual Reach reach() const = 0;
 
   // Mutations with the same token, unless it is empty, never share a commit. So Apply finds the
   // receipt of an earlier one in the store.

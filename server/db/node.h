@@ -10,6 +10,10 @@
 #include "server/db/context.h"
 #include "server/store/cluster_types.h"
 
+namespace warpkin::server {
+class SharedStore;
+}  // namespace warpkin::server
+
 namespace warpkin::server::db {
 
 // Series or recordings of a collection at one version, in this process: what a LocalShard reads.
@@ -35,6 +39,10 @@ class Node {
   virtual ~Node() = default;
 
   virtual ShardNumber shard() const = 0;
+
+  // For the catalog: the store that its edits lock, and what its Load does.
+  virtual SharedStore& store() = 0;
+  virtual absl::Status Load(const core::Interruption& interruption) = 0;
 
   // The latest version, which holds every write acknowledged before the call. It takes one round
   // trip to the store. NOT_FOUND if there is no such collection.

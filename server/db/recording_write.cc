@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -98,7 +99,8 @@ absl::Status RecordingWrite::PlaceOrKeep(Piece piece) {
   const core::Settings& settings = base().settings();
   if (waiting_.empty()) {
     const bool order_is_open = piece.NamesChannels() && settings.channel_names.empty();
-    if (!at_end_ && !order_is_open) return Place(piece);
+    const bool has_recordings = context().catalog().node() == nullptr;
+    if (!at_end_ && !order_is_open && has_recordings) return Place(piece);
     // So that a long stream with the wrong channels is refused at its start.
     WK_RETURN_IF_ERROR(ValuesToPlace(piece, settings, settings.channel_names).status());
   }
@@ -230,6 +232,24 @@ absl::Status RecordingWrite::Build(NextVersion& next, core::Job& /*job*/) const 
   WK_ASSIGN_OR_RETURN(core::RecordingSet set, base().recordings().With(std::move(changed)));
   next.Set({std::move(set), points});
   return absl::OkStatus();
+}
+
+// In a cluster every piece waits.
+Reach RecordingWrite::reach() const {
+  Reach reach;
+  std::set<std::string_view> begun;
+  for (const WaitingPiece& waiting : waiting_) {
+    const Piece& piece = waiting.piece;
+    Touch touch{.id = piece.metadata.id};
+    const bool begins = at_end_ || begun.insert(touch.id).second;
+    if (piece.start || (begins && !at_end_)) {
+      touch.position = piece.start.value_or(0);
+    } else if (at_end_) {
+      for (const double time : piece.times) touch.time = std::min(touch.time, time);
+    }
+    reach.recordings.push_back(touch);
+  }
+  return reach;
 }
 
 absl::Status RecordingWrite::Record(Transaction& transaction) const {

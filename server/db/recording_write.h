@@ -60,6 +60,7 @@ class RecordingWrite final : public Write {
 
   absl::Status Settle(NextVersion& next) override;
   absl::Status Build(NextVersion& next, core::Job& job) const override;
+  Reach reach() const override;
   absl::Status Record(Transaction& transaction) const override;
   std::string_view token() const override { return token_.text(); }
 

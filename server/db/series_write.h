@@ -47,6 +47,7 @@ class SeriesWrite final : public Write {
  private:
   absl::Status Settle(NextVersion& next) override;
   absl::Status Build(NextVersion& next, core::Job& job) const override;
+  Reach reach() const override { return {.series = staged_}; }
   absl::Status Record(Transaction& transaction) const override;
   WriteSize size() const override;
 

@@ -3,14 +3,62 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "server/store/shared_store.h"
 
 namespace warpkin::server::db {
+namespace {
+
+absl::StatusOr<core::Snapshot> WithSettings(core::Snapshot snapshot, const core::Settings& settings,
+                                            core::Job& job) {
+  if (snapshot.settings() == settings) return snapshot;
+  if (!settings.channel_names.empty()) snapshot = snapshot.WithChannelNames(settings.channel_names);
+  WK_ASSIGN_OR_RETURN(snapshot, snapshot.WithComparison(settings.comparison, job));
+  if (snapshot.settings() == settings) return snapshot;
+  WK_ASSIGN_OR_RETURN(std::vector<core::SeriesPtr> all, snapshot.All(job));
+  return core::Snapshot(settings).With(std::move(all), job);
+}
+
+}  // namespace
 
 Version Version::Empty(CollectionKind kind, const core::Settings& settings) {
   if (kind == CollectionKind::kSeries) return {core::Snapshot(settings)};
   core::Settings own = settings;
   own.incarnation = core::NewIncarnation();
   return {core::RecordingSet(std::move(own))};
+}
+
+Version Version::Hollow(const CollectionHead& head) {
+  const int64_t sequence = head.version.sequence;
+  if (head.kind == CollectionKind::kSeries) return {core::Snapshot(head.settings), 0, sequence};
+  return {core::RecordingSet(head.settings), 0, sequence};
+}
+
+absl::StatusOr<Version> Version::With(Changes changes, core::Job& job) const {
+  const CollectionHead& head = changes.head;
+  if (kind() == CollectionKind::kRecordings) {
+    const core::RecordingSet rest =
+        recordings().Without(changes.removed).WithSettings(head.settings);
+    WK_ASSIGN_OR_RETURN(core::RecordingSet next, rest.With(std::move(changes.recordings)));
+    const int64_t held = next.recordings().totals().held_points;
+    return Version{std::move(next), held, head.version.sequence};
+  }
+  const auto length_of = [&](std::string_view id) {
+    const core::SeriesPtr held = series().Find(id);
+    return held ? held->values.length() : 0;
+  };
+  int64_t next_points = points;
+  for (const std::string& id : changes.removed) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    next_points -= length_of(id);
+  }
+  for (const core::SeriesPtr& put : changes.series) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    next_points += put->values.length() - length_of(put->id);
+  }
+  WK_ASSIGN_OR_RETURN(core::Snapshot next, series().Without(changes.removed, job));
+  WK_ASSIGN_OR_RETURN(next, WithSettings(std::move(next), head.settings, job));
+  WK_ASSIGN_OR_RETURN(next, next.With(std::move(changes.series), job));
+  return Version{std::move(next), next_points, head.version.sequence};
 }
 
 absl::StatusOr<Version> Version::Index(StoredCollection stored, core::Job& job) {

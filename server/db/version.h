@@ -12,11 +12,19 @@
 #include "server/db/types.h"
 #include "server/store/store.h"
 
+namespace warpkin::server {
+struct Changes;
+struct CollectionHead;
+}  // namespace warpkin::server
+
 namespace warpkin::server::db {
 
 // What a collection holds at one moment. Immutable once published.
 struct Version {
   static Version Empty(CollectionKind kind, const core::Settings& settings);
+
+  // The head's kind, settings and number, without content.
+  static Version Hollow(const CollectionHead& head);
 
   // Indexes what the store holds.
   static absl::StatusOr<Version> Index(StoredCollection stored, core::Job& job);
@@ -36,6 +44,9 @@ struct Version {
   // The content without the series or recordings of `ids`, whose lengths sum to `their_points`.
   absl::StatusOr<Version> Without(std::span<const std::string> ids, int64_t their_points,
                                   core::Job& job) const;
+
+  // The version that `changes` lead to.
+  absl::StatusOr<Version> With(Changes changes, core::Job& job) const;
 
   // Each needs its kind.
   const core::Snapshot& series() const { return std::get<core::Snapshot>(content); }

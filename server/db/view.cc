@@ -4,10 +4,16 @@
 #include "server/db/catalog.h"
 #include "server/db/errors.h"
 #include "server/db/local_shard.h"
+#include "server/db/node.h"
 
 namespace warpkin::server::db {
 
 absl::StatusOr<View> View::Open(Context& context, const std::string& name) {
+  if (Node* node = context.catalog().node()) {
+    WK_ASSIGN_OR_RETURN(const CollectionHead head, node->ReadHead(context, name));
+    WK_ASSIGN_OR_RETURN(Part all, node->WholeAt(context, head));
+    return View(context, std::make_unique<LocalShard>(context, all.collection, all.version));
+  }
   WK_ASSIGN_OR_RETURN(CollectionPtr collection, context.catalog().Get(name));
   VersionPtr version = collection->Current();
   return View(context,

@@ -24,8 +24,9 @@ Write::~Write() { context_.WillFree(staged_bytes_); }
 
 absl::Status Write::Begin() {
   WK_RETURN_IF_ERROR(ValidateName(target_.collection));
-  const CollectionPtr existing = context_.catalog().Find(target_.collection);
-  WK_ASSIGN_OR_RETURN(base_, BaseFor(existing ? existing->Current().get() : nullptr));
+  WK_ASSIGN_OR_RETURN(const VersionPtr latest, context_.catalog().BaseForStaging(
+                                                   target_.collection, context_.interruption()));
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(latest.get()));
   return absl::OkStatus();
 }
 

@@ -28,7 +28,10 @@ struct CollectionHead {
   CollectionKind kind = CollectionKind::kSeries;
   core::Settings settings;
   int64_t size = 0;    // Series or recordings.
-  int64_t points = 0;  // Their lengths as written, summed.
+  int64_t points = 0;  // Their lengths as written, summed, without expired points.
+
+  // About the memory that all shards together take.
+  int64_t EstimateBytes() const;
 };
 
 // What a node last said of itself. It is a hint: the node may have ended since.
@@ -38,6 +41,7 @@ struct NodeEntry {
   bool ready = false;  // Whether it has loaded its shard.
   size_t memory_bytes = 0;
   size_t memory_budget_bytes = 0;
+  int64_t applied_bytes = 0;  // The estimates of the heads that its memory reflects, summed.
   double lag_seconds = 0;     // For how long it had been behind the store.
   double silent_seconds = 0;  // Since it said so, by the store's clock.
 };

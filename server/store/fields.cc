@@ -88,6 +88,30 @@ std::string EncodeTags(const core::Tags& tags) {
   return bytes;
 }
 
+std::string EncodeParameters(const core::Comparison& comparison) {
+  core::Tags parameters;
+  for (const std::string_view name : core::ParameterNames()) {
+    const std::optional<double> value = comparison.parameters.Get(name);
+    if (value) parameters.emplace_back(name, *value);
+  }
+  return EncodeTags(parameters);
+}
+
+std::optional<core::Comparison> DecodeComparison(std::string_view measure_name,
+                                                 std::string_view window_text,
+                                                 std::string_view parameter_bytes) {
+  const auto measure = core::Measure::Parse(measure_name);
+  const auto window = core::Window::Parse(window_text);
+  const auto parameters = DecodeTags(parameter_bytes);
+  if (!measure.ok() || !window.ok() || !parameters) return std::nullopt;
+  core::Comparison comparison{*measure, *window};
+  for (const auto& [name, value] : *parameters) {
+    const auto* number = std::get_if<double>(&value);
+    if (number == nullptr || !comparison.parameters.Set(name, *number)) return std::nullopt;
+  }
+  return comparison;
+}
+
 std::string EncodeRetention(const core::Retention& retention) {
   core::Tags limits;
   if (retention.points > 0) limits.emplace_back("points", retention.points);

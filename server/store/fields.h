@@ -46,6 +46,12 @@ void AppendNumbers(std::string_view bytes, std::vector<double>& numbers);
 inline int64_t EncodeNumber(double number) { return std::bit_cast<int64_t>(number); }
 inline double DecodeNumber(int64_t bits) { return std::bit_cast<double>(bits); }
 
+std::string EncodeParameters(const core::Comparison& comparison);
+// Nothing if the measure, the window or a parameter is unknown.
+std::optional<core::Comparison> DecodeComparison(std::string_view measure_name,
+                                                 std::string_view window_text,
+                                                 std::string_view parameter_bytes);
+
 // Empty for no retention.
 std::string EncodeRetention(const core::Retention& retention);
 // Nothing if the bytes are malformed.

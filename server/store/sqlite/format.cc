@@ -61,29 +61,6 @@ enum CollectionColumn : uint8_t {
   kIncarnation
 };
 
-std::string EncodeParameters(const core::Comparison& comparison) {
-  core::Tags parameters;
-  for (const std::string_view name : core::ParameterNames()) {
-    const std::optional<double> value = comparison.parameters.Get(name);
-    if (value) parameters.emplace_back(name, *value);
-  }
-  return EncodeTags(parameters);
-}
-
-// Nothing if the measure, the window or a parameter is unknown.
-std::optional<core::Comparison> ReadComparison(const Statement& row) {
-  const auto measure = core::Measure::Parse(row.Bytes(kMeasure));
-  const auto window = core::Window::Parse(row.Bytes(kWindow));
-  const auto parameters = DecodeTags(row.Bytes(kParameters));
-  if (!measure.ok() || !window.ok() || !parameters) return std::nullopt;
-  core::Comparison comparison{*measure, *window};
-  for (const auto& [name, value] : *parameters) {
-    const auto* number = std::get_if<double>(&value);
-    if (number == nullptr || !comparison.parameters.Set(name, *number)) return std::nullopt;
-  }
-  return comparison;
-}
-
 }  // namespace
 
 std::string NewStoreSql() {
@@ -148,7 +125,8 @@ absl::Status WriteCollectionRow(Connection& connection, const CollectionRow& col
 absl::StatusOr<CollectionRow> ReadCollectionRow(const Statement& row) {
   if (!row.Intact()) return DamagedSettings(row.Bytes(kName));
   const auto kind = kKindNames.Decode(row.Bytes(kKind));
-  const auto comparison = ReadComparison(row);
+  const auto comparison =
+      DecodeComparison(row.Bytes(kMeasure), row.Bytes(kWindow), row.Bytes(kParameters));
   const auto normalize = kNormalizeNames.Decode(row.Bytes(kNormalize));
   const auto lengths = kLengthsNames.Decode(row.Bytes(kLengths));
   const auto retention = DecodeRetention(row.Bytes(kRetention));
