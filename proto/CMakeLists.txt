@@ -43,5 +43,4 @@ warpkin_stubs(warpkin_proto warpkin/v1/warpkin warpkin_messages)
 
 if(NOT WARPKIN_CLIENT_ONLY)
   warpkin_messages(warpkin_health_messages grpc/health/v1/health)
-  warpkin_stubs(warpkin_health_proto grpc/health/v1/health warpkin_health_messages)
 endif()

@@ -6,13 +6,15 @@ find_package(spdlog CONFIG REQUIRED)
 add_subdirectory(store)
 add_subdirectory(db)
 add_subdirectory(api)
+add_subdirectory(net)
 add_subdirectory(grpc)
 
 # Puts the layers together.
 add_library(warpkin_server STATIC machine.cc server.cc)
 target_link_libraries(warpkin_server
   PUBLIC warpkin_core_base warpkin_messages spdlog::spdlog
-  PRIVATE warpkin_server_api warpkin_server_db warpkin_server_grpc warpkin_server_postgres
+  PRIVATE warpkin_server_api warpkin_server_db warpkin_server_grpc warpkin_server_net
+          warpkin_server_postgres
           warpkin_server_sqlite)
 
 add_executable(warpkin-server flags.cc logging.cc main.cc)

@@ -14,10 +14,16 @@ struct Config {
   int threads = 1;
   size_t memory_budget = size_t{1} << 30;
   int max_calls = 256;
+  int max_streams = 1'024;
+  int max_watches = 2'048;
+  int max_connections = 1'024;
 
-  std::string api_key;
+  std::string api_key;  // Each key counts only if its file is not given.
   std::string read_key;
+  std::string api_key_file;
+  std::string read_key_file;
   bool allow_no_key = false;
+  bool allow_old_grpc = false;
   std::string tls_cert_file;
   std::string tls_key_file;
 

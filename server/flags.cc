@@ -1,8 +1,12 @@
 #include "server/flags.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <regex>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "server/machine.h"
 
@@ -11,14 +15,31 @@ namespace {
 
 constexpr const char* kFooter =
     "Keys may also be given as WARPKIN_API_KEY and WARPKIN_READ_KEY. No flag takes a key itself,\n"
-    "since other users can read a command line.\n\n"
+    "since other users can read a command line. SIGHUP reloads the files of keys and TLS.\n\n"
     "Examples:\n"
     "  warpkin-server --data-dir ./data\n"
     "  warpkin-server --listen 0.0.0.0:7411 --api-key-file key --tls-cert cert.pem --tls-key "
     "key.pem";
 
+// Turns a size such as "1.5GB" into its number of bytes. Returns what is wrong with it, or "".
+std::string SizeToBytes(std::string& size) {
+  constexpr double kMostBytes = 0x1p62;
+  static const std::regex pattern(R"(\s*\+?(\d+\.?\d*|\.\d+)\s*(?:([kmgtpe])i?)?b?\s*)");
+  const std::string lower = absl::AsciiStrToLower(size);
+  std::smatch parts;
+  double number = 0;
+  if (!std::regex_match(lower, parts, pattern) || !absl::SimpleAtod(parts.str(1), &number)) {
+    return size + " is not a size such as 512MB or 1.5GB";
+  }
+  const size_t steps = parts[2].matched ? std::string("kmgtpe").find(parts.str(2)) + 1 : 0;
+  const double bytes = std::ldexp(number, 10 * static_cast<int>(steps));
+  size = std::to_string(static_cast<size_t>(std::min(bytes, kMostBytes)));
+  return "";
+}
+
 void AddServing(CLI::App& app, Flags& flags) {
   constexpr int kMostThreads = 1'024;
+  constexpr int kMostConnections = 1'000'000;
   constexpr size_t kLeastBudget = size_t{1} << 20;
   constexpr size_t kMostBudget = size_t{1} << 60;
   Config& config = flags.config;
@@ -39,12 +60,20 @@ void AddServing(CLI::App& app, Flags& flags) {
   app.add_option("--threads", config.threads, "Threads that compute, over all calls")
       ->check(CLI::Range(1, kMostThreads).description(""));
   app.add_option("--memory-budget", config.memory_budget,
-                 "Refuse writes beyond this, as in 512MB or 8GB; by default what memory allows")
-      ->transform(CLI::AsSizeValue(false).description(""))
+                 "Refuse writes beyond this, as in 512MB or 1.5GB; by default what memory allows")
+      ->transform(CLI::Validator(SizeToBytes, ""))
       ->check(CLI::Range(kLeastBudget, kMostBudget).description(""))
       ->type_name("SIZE");
-  app.add_option("--max-calls", config.max_calls, "Calls under way at once, waiting ones included")
+  app.add_option("--max-calls", config.max_calls, "Calls at work at once")
       ->check(CLI::Range(1, kMostThreads * 10).description(""));
+  app.add_option("--max-streams", config.max_streams, "Calls that wait for their clients")
+      ->check(CLI::Range(2, kMostThreads * 10).description(""));
+  app.add_option("--max-watches", config.max_watches, "Open watches, of patterns or of health")
+      ->check(CLI::Range(1, kMostConnections).description(""));
+  app.add_option("--max-connections", flags.max_connections,
+                 "Open connections; by default what memory and descriptors allow")
+      ->check(CLI::Range(1, kMostConnections).description(""))
+      ->default_str("");
   app.add_flag("--drop-damaged", config.drop_damaged,
                "Give up what is damaged on disk, instead of refusing to start");
 }
@@ -53,11 +82,14 @@ void AddAccess(CLI::App& app, Flags& flags) {
   const auto file = [&app](const char* name, std::string& path, const char* help) {
     app.add_option(name, path, help)->type_name("FILE")->group("Access");
   };
-  file("--api-key-file", flags.api_key_file, "The key that allows everything");
-  file("--read-key-file", flags.read_key_file, "The key that allows reading only");
+  file("--api-key-file", flags.config.api_key_file, "The keys that allow everything, one a line");
+  file("--read-key-file", flags.config.read_key_file, "The keys that allow reading only");
   file("--tls-cert", flags.config.tls_cert_file, "The PEM certificate chain");
   file("--tls-key", flags.config.tls_key_file, "Its PEM private key");
   app.add_flag("--allow-no-key", flags.config.allow_no_key, "Listen beyond loopback without a key")
+      ->group("Access");
+  app.add_flag("--allow-old-grpc", flags.config.allow_old_grpc,
+               "Listen beyond loopback although this build's gRPC has known remote faults")
       ->group("Access");
 }
 

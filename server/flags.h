@@ -10,8 +10,7 @@ namespace warpkin::server {
 // The command line and the environment of warpkin-server.
 struct Flags {
   Config config;
-  std::string api_key_file;
-  std::string read_key_file;
+  int max_connections = 0;  // 0 for the default.
   std::string port_file;
   std::string log_level = "info";
   bool log_json = false;

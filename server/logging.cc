@@ -5,30 +5,51 @@
 #include <spdlog/spdlog.h>
 
 #include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "common/printable.h"
+#include "common/utf8.h"
 
 namespace warpkin::server {
 namespace {
 
-// A pattern flag for the message as a JSON string.
-class JsonMessage : public spdlog::custom_flag_formatter {
+std::string AsJson(const std::string& text) {
+  const std::string json =
+      nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::string safe;
+  for (std::string_view rest = json; !rest.empty();) {
+    const std::string_view character = rest.substr(0, CharacterSize(rest));
+    safe += Steers(character) ? JsonEscape(character) : std::string(character);
+    rest.remove_prefix(character.size());
+  }
+  return safe;
+}
+
+// A pattern flag for the message, as one line that cannot steer a terminal, or as a JSON string.
+class SafeMessage : public spdlog::custom_flag_formatter {
  public:
+  explicit SafeMessage(bool json) : json_(json) {}
+
   void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
               spdlog::memory_buf_t& out) override {
-    out.append(nlohmann::json(std::string(message.payload.begin(), message.payload.end()))
-                   .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    const std::string text(message.payload.begin(), message.payload.end());
+    out.append(json_ ? AsJson(text) : Printable(text));
   }
 
   std::unique_ptr<custom_flag_formatter> clone() const override {
-    return std::make_unique<JsonMessage>();
+    return std::make_unique<SafeMessage>(json_);
   }
+
+ private:
+  const bool json_;
 };
 
 }  // namespace
 
 void SetUpLogging(const std::string& level, bool json) {
   auto formatter = std::make_unique<spdlog::pattern_formatter>(spdlog::pattern_time_type::utc);
-  formatter->add_flag<JsonMessage>('*').set_pattern(
-      json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l","message":%*})" : "%Y-%m-%dT%T.%eZ %l %v");
+  formatter->add_flag<SafeMessage>('*', json).set_pattern(
+      json ? R"({"time":"%Y-%m-%dT%T.%eZ","level":"%l","message":%*})" : "%Y-%m-%dT%T.%eZ %l %*");
   spdlog::set_default_logger(spdlog::stderr_logger_mt("warpkin"));
   spdlog::set_formatter(std::move(formatter));
   spdlog::set_level(spdlog::level::from_str(level));

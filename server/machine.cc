@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ std::vector<int64_t> NumbersIn(const fs::path& path) {
 
 // Lowers `machine` to the limits of one control group, of version 1 or 2.
 void Constrain(const fs::path& group, Machine& machine) {
-  for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+  for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
     for (const int64_t bytes : NumbersIn(group / name)) {
       machine.memory_bytes = std::min(machine.memory_bytes, static_cast<size_t>(bytes));
     }
@@ -67,6 +68,25 @@ Machine Machine::Probe(const fs::path& root) {
 size_t Machine::DefaultBudget() const {
   constexpr size_t kFixedBytes = size_t{128} << 20;
   return (memory_bytes - std::min(kFixedBytes, memory_bytes / 2)) * 2 / 3;
+}
+
+int RaiseDescriptorLimit() {
+  constexpr rlim_t kMost = 1 << 20;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kMost));
+  setrlimit(RLIMIT_NOFILE, &limit);
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return static_cast<int>(std::min(limit.rlim_cur, kMost));
+}
+
+int MostConnections(int descriptors) {
+  return std::max({1, descriptors / 4, descriptors - std::clamp(descriptors / 8, 128, 1'024)});
+}
+
+int DefaultConnections(size_t memory_budget) {
+  constexpr size_t kBudgetForEach = 256 << 10;
+  return static_cast<int>(std::clamp<size_t>(memory_budget / kBudgetForEach, 1'024, 100'000));
 }
 
 void ShareHeaps(int threads) { mallopt(M_ARENA_MAX, threads + 1); }

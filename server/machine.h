@@ -18,6 +18,15 @@ struct Machine {
   size_t DefaultBudget() const;
 };
 
+// Raises the process's limit of open files as far as it may, and returns it.
+int RaiseDescriptorLimit();
+
+// How many connections leave the store, backups, reloads and metrics enough of `descriptors`.
+int MostConnections(int descriptors);
+
+// How many fit into the memory that the default budget leaves free.
+int DefaultConnections(size_t memory_budget);
+
 // Each call has a thread, and by default most threads get a heap whose free memory the others
 // cannot use. This keeps the heaps about as few as the threads that compute. Call it before
 // starting any.

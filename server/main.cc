@@ -1,5 +1,6 @@
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -36,20 +37,32 @@ absl::Status StopIfSignalled() {
   return stop ? absl::CancelledError("stopped while loading") : absl::OkStatus();
 }
 
+int ConnectionLimit(const Flags& flags) {
+  const int descriptors = RaiseDescriptorLimit();
+  const int most = MostConnections(descriptors);
+  if (flags.max_connections == 0) {
+    return std::min(most, DefaultConnections(flags.config.memory_budget));
+  }
+  if (flags.max_connections > most) {
+    spdlog::warn("the limit of {} open files allows only {} connections", descriptors, most);
+  }
+  return std::min(most, flags.max_connections);
+}
+
 absl::Status Serve(Flags flags) {
   // Threads inherit the mask, so these signals wait for sigwait.
-  sigset_t stops;
-  sigemptyset(&stops);
-  sigaddset(&stops, SIGTERM);
-  sigaddset(&stops, SIGINT);
-  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails one write, like a full disk.
 
   Config& config = flags.config;
   ShareHeaps(config.threads);
-  WK_ASSIGN_OR_RETURN(config.api_key, transport::ReadKey(flags.api_key_file, "WARPKIN_API_KEY"));
-  WK_ASSIGN_OR_RETURN(config.read_key, transport::ReadKey(flags.read_key_file, "WARPKIN_READ_KEY"));
+  config.max_connections = ConnectionLimit(flags);
+  WK_ASSIGN_OR_RETURN(config.api_key, transport::ReadKey("", "WARPKIN_API_KEY"));
+  WK_ASSIGN_OR_RETURN(config.read_key, transport::ReadKey("", "WARPKIN_READ_KEY"));
   WK_ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(config));
   spdlog::info("warpkin-server {} is loading {}", WARPKIN_VERSION,
                config.store.empty() ? config.data_dir : "its shard from PostgreSQL");
@@ -59,8 +72,7 @@ absl::Status Serve(Flags flags) {
   spdlog::info("serving on {}:{} with {} threads, {} and a memory budget of {} MiB",
                config.listen.substr(0, config.listen.rfind(':')), server->port(), config.threads,
                core::VectorTarget(), config.memory_budget >> 20);
-  int signal = 0;
-  sigwait(&stops, &signal);
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) server->Reload();
   spdlog::info("stopping");
   return absl::OkStatus();
 }

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <optional>
+
 #include "absl/memory/memory.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
@@ -9,6 +11,7 @@
 #include "server/db/catalog.h"
 #include "server/db/start_node.h"
 #include "server/grpc/listener.h"
+#include "server/net/page_server.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
 
@@ -23,6 +26,28 @@ absl::StatusOr<std::unique_ptr<Store>> OpenStore(const Config& config) {
   return OpenSqliteStore(config.data_dir);
 }
 
+CallLimits LimitsOf(const Config& config) {
+  return {.max_calls = config.max_calls,
+          .max_streams = config.max_streams,
+          .max_watches = config.max_watches,
+          .slow_call = std::chrono::milliseconds(config.slow_call_ms)};
+}
+
+void AddTransportMetrics(const OpenCalls& calls, const GrpcListener& listener, Metrics& metrics) {
+  metrics.AddGauge("warpkin_connections", "Open connections",
+                   [&] { return static_cast<double>(listener.connections()); });
+  metrics.AddCounter("warpkin_evicted_connections_total", "Connections closed to make room",
+                     [&] { return static_cast<double>(listener.evicted_connections()); });
+  metrics.AddGauge("warpkin_working_calls", "Calls that have a slot",
+                   [&] { return calls.counts().at_work; });
+  metrics.AddGauge("warpkin_waiting_calls", "Calls that wait, each on a thread",
+                   [&] { return calls.counts().waiting; });
+  metrics.AddGauge("warpkin_subscriptions", "Open watches, of patterns or of health",
+                   [&] { return calls.counts().subscriptions; });
+  metrics.AddCounter("warpkin_evicted_calls_total", "Calls ended for their place or memory",
+                     [&] { return static_cast<double>(calls.counts().evicted); });
+}
+
 }  // namespace
 
 // The layers from the store up. Each uses only those before it.
@@ -31,8 +56,7 @@ struct Server::State {
       : drop_damaged(config.drop_damaged),
         catalog(std::move(store), config.threads, config.memory_budget),
         metrics(catalog),
-        guard(keys, {config.max_calls, std::chrono::milliseconds(config.slow_call_ms)}, catalog,
-              metrics) {}
+        guard(keys, LimitsOf(config), catalog, metrics) {}
 
   const bool drop_damaged;
   db::Catalog catalog;
@@ -41,7 +65,7 @@ struct Server::State {
   Guard guard;
   std::unique_ptr<GrpcListener> listener;
   int port = 0;
-  int metrics_port = 0;
+  std::optional<PageServer> metrics_page;
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
@@ -50,12 +74,18 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
   WK_ASSIGN_OR_RETURN(const Keys keys, Keys::From({.listen = config.listen,
                                                    .api_key = config.api_key,
                                                    .read_key = config.read_key,
+                                                   .api_key_file = config.api_key_file,
+                                                   .read_key_file = config.read_key_file,
                                                    .allow_no_key = config.allow_no_key}));
-  WK_ASSIGN_OR_RETURN(auto listener, GrpcListener::Create({.listen = config.listen,
-                                                           .tls_cert_file = config.tls_cert_file,
-                                                           .tls_key_file = config.tls_key_file,
-                                                           .threads = config.threads,
-                                                           .memory_budget = config.memory_budget}));
+  WK_ASSIGN_OR_RETURN(auto listener,
+                      GrpcListener::Create({.listen = config.listen,
+                                            .tls_cert_file = config.tls_cert_file,
+                                            .tls_key_file = config.tls_key_file,
+                                            .allow_old_grpc = config.allow_old_grpc,
+                                            .max_connections = config.max_connections,
+                                            .calls = LimitsOf(config),
+                                            .threads = config.threads,
+                                            .memory_budget = config.memory_budget}));
   WK_ASSIGN_OR_RETURN(const ShardNumber shard,
                       config.shard.empty() ? ShardNumber() : ShardNumber::Parse(config.shard));
   WK_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(config));
@@ -63,10 +93,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
   if (auto* shared = dynamic_cast<SharedStore*>(&state->catalog.store())) {
     state->node = db::StartNode(state->catalog, *shared, shard);
   }
-  if (!config.metrics_listen.empty()) {
-    WK_ASSIGN_OR_RETURN(state->metrics_port, state->metrics.Serve(config.metrics_listen));
-  }
   state->listener = std::move(listener);
+  if (!config.metrics_listen.empty()) {
+    WK_ASSIGN_OR_RETURN(ListeningSockets sockets, ListeningSockets::Open(config.metrics_listen));
+    Metrics& metrics = state->metrics;
+    metrics.Start();
+    AddTransportMetrics(state->guard.open_calls(), *state->listener, metrics);
+    state->metrics_page.emplace(std::move(sockets), "/metrics",
+                                [&metrics] { return metrics.Page(); });
+  }
   WK_ASSIGN_OR_RETURN(state->port, state->listener->Start(state->guard));
   if (state->node) {
     const std::string host = config.listen.substr(0, config.listen.rfind(':'));
@@ -80,7 +115,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
 
 Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
-Server::~Server() { state_->guard.set_serving(false); }
+Server::~Server() { state_->guard.Stop(); }
 
 absl::Status Server::Load(const core::Interruption& interruption) {
   db::Catalog& catalog = state_->catalog;
@@ -97,8 +132,18 @@ absl::Status Server::Load(const core::Interruption& interruption) {
   return absl::OkStatus();
 }
 
+void Server::Reload() {
+  const absl::StatusOr<size_t> keys = state_->guard.ReloadKeys();
+  if (!keys.ok()) spdlog::error("kept the old keys: {}", std::string(keys.status().message()));
+  const absl::Status certificate = state_->listener->ReloadCertificate();
+  if (!certificate.ok()) {
+    spdlog::error("kept the old certificate: {}", std::string(certificate.message()));
+  }
+  if (keys.ok() && certificate.ok()) spdlog::info("reloaded; the number of keys is {}", *keys);
+}
+
 int Server::port() const { return state_->port; }
 
-int Server::metrics_port() const { return state_->metrics_port; }
+int Server::metrics_port() const { return state_->metrics_page ? state_->metrics_page->port() : 0; }
 
 }  // namespace warpkin::server

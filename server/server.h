@@ -19,6 +19,10 @@ class Server {
   // Reads the data and opens for calls.
   absl::Status Load(const core::Interruption& interruption = {});
 
+  // Reads the files of keys and of TLS again, and logs the outcome. What it cannot use stays as it
+  // was.
+  void Reload();
+
   int port() const;
   int metrics_port() const;  // 0 without a metrics endpoint.
 

@@ -34,8 +34,8 @@ Json& Json::String(std::string_view text) {
       Raw("\\ufffd");
     } else if (text[0] == '"' || text[0] == '\\') {
       Raw("\\").Raw(text.substr(0, 1));
-    } else if (text < "\xc2\xa0") {  // A control, whose last byte is its code point.
-      Raw(fmt::format("\\u{:04x}", static_cast<unsigned char>(text[size - 1])));
+    } else if (Steers(text.substr(0, size))) {
+      Raw(JsonEscape(text.substr(0, size)));
     } else {
       Raw(text.substr(0, size));
     }

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "common/printable.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
@@ -48,6 +49,7 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& 
     if (fs::exists(old)) fs::permissions(file->draft_path_, old.permissions(), error);
   }
   if (file->stream_ == nullptr) return file->Failure();
+  file->terminal_ = isatty(fileno(file->stream_)) != 0;
   return file;
 }
 
@@ -60,6 +62,11 @@ OutputFile::~OutputFile() {
 }
 
 absl::Status OutputFile::Write(std::string_view bytes) {
+  std::string printable;
+  if (terminal_) {
+    printable = Printable(bytes, kLayoutCharacters);
+    bytes = printable;
+  }
   if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) return Failure();
   return absl::OkStatus();
 }

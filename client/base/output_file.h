@@ -20,6 +20,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  // A terminal gets the bytes made printable, and everything else gets them as they are.
   absl::Status Write(std::string_view bytes);
 
   // For writers that need to seek.
@@ -36,6 +37,7 @@ class OutputFile {
   std::string path_;
   std::string draft_path_;  // Empty when writing in place.
   std::FILE* stream_ = nullptr;
+  bool terminal_ = false;
 };
 
 absl::Status WriteFile(const std::string& path, std::string_view bytes);

@@ -3,22 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "common/utf8.h"
 #include "fmt/format.h"
 
 namespace warpkin {
 namespace {
-
-// C0 and C1 controls, and the characters that reorder the text around them. UTF-8 sorts bytewise.
-bool Steers(std::string_view character) {
-  const auto within = [character](std::string_view first, std::string_view last) {
-    return character >= first && character <= last;
-  };
-  // NOLINTBEGIN(misc-misleading-bidirectional): these are the ends of the ranges to escape.
-  return character < " " || within("\x7f", "\xc2\x9f") || within("\xe2\x80\xa8", "\xe2\x80\xae") ||
-         within("\xe2\x81\xa6", "\xe2\x81\xa9");
-  // NOLINTEND(misc-misleading-bidirectional)
-}
 
 // Three significant digits without an exponent, for numbers of about 0.001 and more.
 std::string ThreeDigits(double number) {
@@ -26,21 +14,6 @@ std::string ThreeDigits(double number) {
 }
 
 }  // namespace
-
-std::string Printable(std::string_view text) {
-  std::string out;
-  while (!text.empty()) {
-    const size_t size = CharacterSize(text);
-    const std::string_view character = text.substr(0, std::max<size_t>(size, 1));
-    if (size == 0 || Steers(character)) {
-      for (const char byte : character) out += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
-    } else {
-      out += character;
-    }
-    text.remove_prefix(character.size());
-  }
-  return out;
-}
 
 size_t DisplayWidth(std::string_view text) {
   // fmt pads by display width, and no text is wider than it has bytes.

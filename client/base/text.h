@@ -5,12 +5,10 @@
 #include <string>
 #include <string_view>
 
-// Spells values for people.
-namespace warpkin {
+#include "common/printable.h"  // IWYU pragma: export
 
-// `text` with control characters, direction overrides and broken UTF-8 written as escapes, so that
-// it cannot steer a terminal. Everything that a user or a server wrote goes through here.
-std::string Printable(std::string_view text);
+// Spells values for people. Everything that a user or a server wrote goes through Printable.
+namespace warpkin {
 
 // The terminal columns that printable `text` takes.
 size_t DisplayWidth(std::string_view text);

@@ -36,7 +36,12 @@ Console::Console()
 
 void Console::Print(std::string_view text) {
   const absl::MutexLock lock(&mutex_);
-  if (results_on_terminal_) EraseBar();
+  std::string printable;
+  if (results_on_terminal_) {
+    EraseBar();
+    printable = Printable(text, kLayoutCharacters);
+    text = printable;
+  }
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) write_error_ = errno;
 }
 

@@ -16,7 +16,7 @@ class Console {
  public:
   Console();
 
-  // Writes a result as it is. Buffered, unless standard output is a terminal.
+  // Writes a result, as it is and buffered; but to a terminal, made printable and at once.
   void Print(std::string_view text);
 
   // Writes one line to standard error, made printable.

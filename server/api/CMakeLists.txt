@@ -9,6 +9,7 @@ add_library(warpkin_server_api STATIC
   describe.cc
   encode.cc
   exchange.cc
+  feed.cc
   guard.cc
   handlers/admin.cc
   handlers/distance.cc
@@ -17,9 +18,15 @@ add_library(warpkin_server_api STATIC
   handlers/search.cc
   handlers/series.cc
   handlers/write.cc
+  holders.cc
+  idle_memory.cc
+  key_file.cc
+  limited_log.cc
   methods.cc
-  metrics.cc)
+  metrics.cc
+  open_call.cc
+  open_calls.cc)
 target_compile_definitions(warpkin_server_api PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server_api
-  PUBLIC warpkin_messages warpkin_server_db
-  PRIVATE absl::cleanup fmt::fmt OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog)
+  PUBLIC absl::flat_hash_map warpkin_messages warpkin_server_db
+  PRIVATE absl::cleanup fmt::fmt OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog)

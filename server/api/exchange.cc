@@ -5,18 +5,46 @@
 
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "proto/transport.h"
 
 namespace warpkin::server {
 
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// Checks the text fields called `collection` or `..._collection`, here and in the options.
+absl::Status RequireOpenCollections(const Call& call, const Message& message) {
+  const auto& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->is_repeated()) continue;
+    if (field->message_type() != nullptr) {
+      WK_RETURN_IF_ERROR(RequireOpenCollections(call, reflection.GetMessage(message, field)));
+    } else if (field->type() == FieldDescriptor::TYPE_STRING &&
+               absl::EndsWith(field->name(), "collection")) {
+      WK_RETURN_IF_ERROR(call.scope().Require(reflection.GetString(message, field)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
 absl::StatusOr<bool> Exchange::Read(Message& request) {
-  return transport_.Read(request, [this](size_t bytes) {
+  const auto reserve = [this](size_t bytes) {
     request_share_.reset();
     WK_ASSIGN_OR_RETURN(db::MemoryBudget::Share share, call_.Scratch(bytes));
     request_share_.emplace(std::move(share));
     return absl::OkStatus();
-  });
+  };
+  WK_ASSIGN_OR_RETURN(const bool read, transport_.Read(request, reserve));
+  if (read && call_.scope().limited()) WK_RETURN_IF_ERROR(RequireOpenCollections(call_, request));
+  return read;
 }
 
 absl::Status Exchange::RequireSameOptions(const Message& request) {

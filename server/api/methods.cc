@@ -1,6 +1,9 @@
 #include "server/api/methods.h"
 
 #include <array>
+#include <atomic>
+#include <memory>
+#include <utility>
 
 #include "server/api/exchange.h"
 #include "server/api/handlers/handlers.h"
@@ -22,20 +25,44 @@ struct Side<absl::FunctionRef<Result(Parameter)>> {
 };
 
 template <class In, class Out>
-void SetTypes(absl::Status (* /*handler*/)(Call&, In, Out), Method& method) {
+void SetTypes(Method& method) {
   method.request = &Side<In>::Message::default_instance();
   method.response = &Side<Out>::Message::default_instance();
   method.streams_requests = Side<In>::kStreams;
   method.streams_responses = Side<Out>::kStreams;
 }
 
-template <auto kHandler>
-Method MethodOf(const char* name, Access access) {
-  Method method{name, access};
-  SetTypes(kHandler, method);
-  method.serve = [](Call& call, Transport& transport) {
-    return Exchange(call, transport).Serve(kHandler);
+template <class In, class Out>
+void SetHandler(absl::Status (*handler)(Call&, In, Out), Method& method) {
+  SetTypes<In, Out>(method);
+  method.serve = [handler](Call& call, Transport& transport) {
+    return Exchange(call, transport).Serve(handler);
   };
+}
+
+template <class Request, class Response>
+void SetHandler(SubscriptionHandler<Request, Response> handler, Method& method) {
+  SetTypes<Request, Writer<Response>>(method);
+  method.subscribe = [handler](Call& call, Transport& transport, Wake wake) {
+    return Exchange(call, transport).Subscribe(handler, std::move(wake));
+  };
+  method.serve = [subscribe = method.subscribe](Call& call, Transport& transport) {
+    const auto woken = std::make_shared<std::atomic<bool>>(true);
+    WK_ASSIGN_OR_RETURN(const SendNext next,
+                        subscribe(call, transport, [woken] { *woken = true; }));
+    while (woken->exchange(false)) {
+      WK_RETURN_IF_ERROR(call.interruption()());
+      WK_ASSIGN_OR_RETURN(const bool sent, next());
+      if (sent) *woken = true;
+    }
+    return absl::OkStatus();
+  };
+}
+
+template <auto kHandler>
+Method MethodOf(const char* name, Access access, int max_open = 0) {
+  Method method{.name = name, .access = access, .max_open = max_open};
+  SetHandler(kHandler, method);
   return method;
 }
 
@@ -45,7 +72,7 @@ std::span<const Method> Methods() {
   static const std::array methods = {
       MethodOf<handlers::GetStatus>("GetStatus", Access::kRead),
       MethodOf<handlers::ListMeasures>("ListMeasures", Access::kRead),
-      MethodOf<handlers::Backup>("Backup", Access::kFull),
+      MethodOf<handlers::Backup>("Backup", Access::kFull, /*max_open=*/4),
       MethodOf<handlers::CreateCollection>("CreateCollection", Access::kFull),
       MethodOf<handlers::ListCollections>("ListCollections", Access::kRead),
       MethodOf<handlers::GetCollection>("GetCollection", Access::kRead),

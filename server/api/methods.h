@@ -1,15 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "absl/status/status.h"
 #include "server/api/access.h"
 #include "server/api/call.h"
+#include "server/api/subscription.h"
 #include "server/api/transport.h"
 
 namespace warpkin::server {
 
 inline constexpr const char* kServiceName = "warpkin.v1.Warpkin";
+
+// Writes a subscription's next reply and returns true, or returns false if it has none yet.
+using SendNext = std::function<absl::StatusOr<bool>()>;
 
 // One call of the API, as every transport offers it.
 struct Method {
@@ -23,7 +28,15 @@ struct Method {
   bool streams_responses;
 
   // Reads the requests, runs the handler and writes the replies. Only the guard should call it.
-  absl::Status (*serve)(Call& call, Transport& transport);
+  // For a subscription, it writes the replies that there are now.
+  std::function<absl::Status(Call&, Transport&)> serve;
+
+  // Set for a subscription, which a transport should serve through Guard::Subscribe. It reads the
+  // request and runs the handler.
+  std::function<absl::StatusOr<SendNext>(Call&, Transport&, Wake)> subscribe;
+
+  // If it is not 0, no more calls than this are open at once, and a stalled one gives way.
+  int max_open = 0;
 };
 
 std::span<const Method> Methods();

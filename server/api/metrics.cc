@@ -1,17 +1,14 @@
 #include "server/api/metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
-#include <exception>
+#include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
-#include "common/status_macros.h"
-#include "proto/transport.h"
 #include "server/db/admin.h"
 #include "server/db/catalog.h"
 
@@ -64,13 +61,9 @@ class CatalogMetrics : public prometheus::Collectable {
 }  // namespace
 
 struct Metrics::State {
-  State(db::Catalog& catalog, const std::string& address)
+  explicit State(db::Catalog& catalog)
       : of_catalog(std::make_shared<CatalogMetrics>(catalog)),
-        exposer(address),
-        subscription(catalog.listeners(), [this](const db::Commit& commit) { Record(commit); }) {
-    exposer.RegisterCollectable(registry);
-    exposer.RegisterCollectable(of_catalog);
-  }
+        subscription(catalog.listeners(), [this](const db::Commit& commit) { Record(commit); }) {}
 
   void Record(const db::Commit& commit) {
     const Labels named = {{"collection", std::string(commit.collection)}};
@@ -106,7 +99,12 @@ struct Metrics::State {
   const prometheus::Histogram::BucketBoundaries buckets = {1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1,
                                                            0.3,  1,    3,    10,   30,   100};
   std::shared_ptr<CatalogMetrics> of_catalog;
-  prometheus::Exposer exposer;
+  prometheus::Counter& failed_authentications = prometheus::BuildCounter()
+                                                    .Name("warpkin_failed_authentications_total")
+                                                    .Help("Calls without a valid key")
+                                                    .Register(*registry)
+                                                    .Add({});
+  std::vector<std::function<void(prometheus::Registry&)>> readings;
   db::CommitListeners::Subscription subscription;
 };
 
@@ -114,20 +112,32 @@ Metrics::Metrics(db::Catalog& catalog) : catalog_(catalog) {}
 
 Metrics::~Metrics() = default;
 
-absl::StatusOr<int> Metrics::Serve(const std::string& address) {
-  WK_RETURN_IF_ERROR(transport::Address::Parse(address).status());
-  try {
-    state_ = std::make_unique<State>(catalog_, address);
-  } catch (const std::exception&) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "cannot serve metrics on ", address, ": it is in use or not an address of this machine"));
-  }
-  return state_->exposer.GetListeningPorts().front();
+void Metrics::Start() { state_ = std::make_unique<State>(catalog_); }
+
+void Metrics::AddGauge(const char* name, const char* help, Reading read) {
+  state_->readings.emplace_back([name, help, read = std::move(read)](prometheus::Registry& into) {
+    prometheus::BuildGauge().Name(name).Help(help).Register(into).Add({}).Set(read());
+  });
+}
+
+void Metrics::AddCounter(const char* name, const char* help, Reading read) {
+  state_->readings.emplace_back([name, help, read = std::move(read)](prometheus::Registry& into) {
+    prometheus::BuildCounter().Name(name).Help(help).Register(into).Add({}).Increment(read());
+  });
+}
+
+std::string Metrics::Page() const {
+  prometheus::Registry readings;
+  for (const auto& read : state_->readings) read(readings);
+  const prometheus::TextSerializer text;
+  return text.Serialize(state_->registry->Collect()) + text.Serialize(readings.Collect()) +
+         text.Serialize(state_->of_catalog->Collect());
 }
 
 void Metrics::RecordCall(const char* method, absl::StatusCode code, double seconds) {
   if (!state_) return;
   state_->calls.Add({{"method", method}, {"code", absl::StatusCodeToString(code)}}).Increment();
+  if (code == absl::StatusCode::kUnauthenticated) state_->failed_authentications.Increment();
   state_->latency.Add({{"method", method}}, state_->buckets).Observe(seconds);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -15,9 +16,16 @@ class Metrics {
   explicit Metrics(db::Catalog& catalog);
   ~Metrics();
 
-  // Serves /metrics over HTTP at HOST:PORT until destroyed, and returns the port. Until then
-  // nothing is recorded. Call it once at most, before any RecordCall.
-  absl::StatusOr<int> Serve(const std::string& address);
+  // Until this call nothing is recorded. Make it once at most, before all of the following.
+  void Start();
+
+  // Adds a metric that is read for each page. Call these before the first Page.
+  using Reading = std::function<double()>;
+  void AddGauge(const char* name, const char* help, Reading read);
+  void AddCounter(const char* name, const char* help, Reading read);
+
+  // All metrics in Prometheus's text format.
+  std::string Page() const;
 
   void RecordCall(const char* method, absl::StatusCode code, double seconds);
 

@@ -14,10 +14,9 @@ using Wake = std::function<void()>;
 // A stream of replies that mostly waits, for news or for its reader, and holds no thread and no
 // call slot meanwhile. Its handler goes into the method table like any other, and has the form
 //
-//   absl::StatusOr<SubscriptionPtr<Response>> Handler(Call& call, const Request& request, Wake
-//   wake)
+//   absl::StatusOr<SubscriptionPtr<Response>> Handler(Call&, const Request&, Wake)
 //
-// `call` outlives the subscription, but `request` only the handler. The stream goes on until Next
+// The call outlives the subscription, the request only the handler. The stream goes on until Next
 // returns an error, the caller leaves, its key is withdrawn, or the server stops. The subscription
 // is then destroyed, on any thread, but never during Next.
 template <class Response>
@@ -27,7 +26,7 @@ class Subscription {
 
   // Fills the empty `response` and returns true, or returns false if there is nothing to send yet.
   // It is called once at the start, again when a reply has been sent, and after false again once
-  // `wake` has been called, be it during this very call.
+  // `wake` has been called, be it during this very call. It may also be called for no reason.
   //
   // Calls come one at a time, on threads that all subscriptions share. It may compute through the
   // call's context, but should do a bounded amount and not wait: to go on without a reply, call

@@ -12,6 +12,7 @@ add_library(warpkin_server_db STATIC
   filter_size.cc
   filter_text.cc
   follower.cc
+  holdings.cc
   items.cc
   jobs.cc
   local_shard.cc
@@ -23,6 +24,7 @@ add_library(warpkin_server_db STATIC
   next_version.cc
   recording_write.cc
   recordings.cc
+  scope.cc
   searcher.cc
   series_write.cc
   shared_edit.cc

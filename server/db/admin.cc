@@ -1,5 +1,7 @@
 #include "server/db/admin.h"
 
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/kernel/lanes.h"
@@ -11,12 +13,13 @@ namespace warpkin::server::db {
 
 ServerStatus GetStatus(const Context& context) {
   Catalog& catalog = context.catalog();
-  return {.threads = catalog.scheduler().threads(),
-          .collections = catalog.size(),
-          .memory_bytes = catalog.budget().Used(),
-          .memory_budget_bytes = catalog.budget().limit(),
-          .uptime_seconds = catalog.uptime_seconds(),
-          .vector_target = core::VectorTarget()};
+  return {
+      .threads = catalog.scheduler().threads(),
+      .collections = context.scope().limited() ? ListCollections(context).size() : catalog.size(),
+      .memory_bytes = catalog.budget().Used(),
+      .memory_budget_bytes = catalog.budget().limit(),
+      .uptime_seconds = catalog.uptime_seconds(),
+      .vector_target = core::VectorTarget()};
 }
 
 int64_t DiskBytes(const Context& context) { return context.catalog().store().DiskBytes(); }
@@ -46,7 +49,8 @@ absl::StatusOr<CollectionInfo> GetCollection(const Context& context, const std::
 std::vector<CollectionInfo> ListCollections(const Context& context) {
   std::vector<CollectionInfo> infos;
   for (const CollectionPtr& collection : context.catalog().List()) {
-    infos.push_back(collection->Describe());
+    CollectionInfo info = collection->Describe();
+    if (context.scope().Allows(info.name)) infos.push_back(std::move(info));
   }
   return infos;
 }

@@ -14,7 +14,9 @@ Context::Context(Catalog& catalog, core::Interruption interruption)
 
 absl::StatusOr<MemoryBudget::Share> Context::Scratch(size_t bytes) const {
   MemoryBudget::Share share(catalog_.budget(), MemoryBudget::Use::kScratch);
-  if (bytes >= kLeastCountedBytes) WK_RETURN_IF_ERROR(share.Resize(bytes));
+  if (bytes < kLeastCountedBytes) return share;
+  WK_RETURN_IF_ERROR(share.Resize(bytes));
+  holdings_.scratch_bytes = std::max(holdings_.scratch_bytes.load(), bytes);
   return share;
 }
 

@@ -8,7 +8,9 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/scheduler.h"
+#include "server/db/holdings.h"
 #include "server/db/memory_budget.h"
+#include "server/db/scope.h"
 
 namespace warpkin::server::db {
 
@@ -65,6 +67,13 @@ class Context {
   // How many items of `item_bytes` to work on at once; at least one.
   size_t ItemsAtOnce(size_t item_bytes) const;
 
+  // The collections that the caller may use; at first, all.
+  const Scope& scope() const { return scope_; }
+  void LimitTo(const Scope& scope) { scope_ = scope; }
+
+  // Whatever keeps a version or staged data while the caller's stream waits must note it here.
+  Holdings& holdings() const { return holdings_; }
+
   // The queries that have been answered for this caller.
   uint64_t queries() const { return queries_; }
   void AddQueries(uint64_t count) { queries_ += count; }
@@ -84,6 +93,8 @@ class Context {
   const core::Interruption interruption_;
   core::Traffic traffic_ = core::Traffic::kReads;
   uint64_t queries_ = 0;
+  Scope scope_;
+  mutable Holdings holdings_;
   size_t freed_bytes_ = 0;
 };
 

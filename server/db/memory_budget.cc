@@ -3,9 +3,9 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "absl/strings/str_format.h"
-#include "common/status_macros.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -16,11 +16,18 @@ double Mebibytes(size_t bytes) { return static_cast<double>(bytes) / (1 << 20); 
 
 absl::Status MemoryBudget::Share::Resize(size_t bytes) {
   if (bytes == bytes_) return absl::OkStatus();
-  const core::MutexLock lock(budget_.mutex_);
-  if (bytes > bytes_) WK_RETURN_IF_ERROR(budget_.MakeRoom(bytes - bytes_, use_));
-  budget_.Recount(use_, bytes_, bytes);
-  bytes_ = bytes;
-  return absl::OkStatus();
+  absl::Status status;
+  const auto attempt = [&] {
+    Shortage shortage;
+    const core::MutexLock lock(budget_.mutex_);
+    if (bytes > bytes_) status = budget_.MakeRoom(bytes - bytes_, use_, shortage);
+    if (status.ok()) budget_.Recount(use_, std::exchange(bytes_, bytes), bytes);
+    return shortage;
+  };
+  if (attempt().bytes == 0) return status;
+  const std::shared_lock in_use(budget_.reclaimer_mutex_);
+  if (budget_.reclaimer_) budget_.reclaimer_(attempt);
+  return status;
 }
 
 void MemoryBudget::Share::Set(size_t bytes) {
@@ -47,6 +54,11 @@ void MemoryBudget::RemoveGraphs(core::GraphCache& cache) {
   caches_.erase(&cache);
 }
 
+void MemoryBudget::SetReclaimer(Reclaimer reclaimer) {
+  const std::scoped_lock lock(reclaimer_mutex_);
+  reclaimer_ = std::move(reclaimer);
+}
+
 std::vector<MemoryBudget::HeldGraph> MemoryBudget::Graphs() const {
   std::vector<HeldGraph> graphs;
   for (const auto& [cache, list] : caches_) {
@@ -55,7 +67,7 @@ std::vector<MemoryBudget::HeldGraph> MemoryBudget::Graphs() const {
   return graphs;
 }
 
-absl::Status MemoryBudget::MakeRoom(size_t bytes, Use use) {
+absl::Status MemoryBudget::MakeRoom(size_t bytes, Use use, Shortage& shortage) {
   const size_t headroom = limit_ / 4;
   // Scratch fills the headroom first, and takes from data's room only beyond it.
   const size_t scratch = use == Use::kData ? std::max(scratch_, headroom) : scratch_;
@@ -68,6 +80,10 @@ absl::Status MemoryBudget::MakeRoom(size_t bytes, Use use) {
     if (!graph.info.building) evictable += graph.info.memory_bytes;
   }
   if (needed - evictable > ceiling) {
+    shortage.bytes = needed - evictable - ceiling;
+    if (use == Use::kData) {
+      shortage.data_bytes = shortage.bytes - std::min(shortage.bytes, scratch - headroom);
+    }
     return absl::ResourceExhaustedError(absl::StrFormat(
         "the server's memory budget of %.1f MiB has no room for %.1f MiB more: data and writes "
         "under way take %.1f MiB, and other work %.1f MiB. Ask for less, delete data, or raise "

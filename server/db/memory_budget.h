@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <shared_mutex>
 #include <utility>
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/base/mutex.h"
 #include "core/snn/graph_cache.h"
@@ -29,7 +31,8 @@ class MemoryBudget {
         : budget_(other.budget_), use_(other.use_), bytes_(std::exchange(other.bytes_, 0)) {}
     ~Share() { Set(0); }
 
-    // Evicts graphs if that makes `bytes` fit. Otherwise RESOURCE_EXHAUSTED, and nothing changes.
+    // Evicts graphs, or ends stalled calls, if that makes `bytes` fit. Otherwise
+    // RESOURCE_EXHAUSTED, and nothing changes.
     absl::Status Resize(size_t bytes);
 
     // For memory that is taken already, fit or not.
@@ -45,6 +48,17 @@ class MemoryBudget {
 
   using ListGraphs = std::function<std::vector<core::GraphInfo>()>;
 
+  // What has to come free for a share to grow; nothing if it has grown.
+  struct Shortage {
+    size_t bytes = 0;
+    size_t data_bytes = 0;  // The part that freeing scratch memory cannot make up.
+  };
+
+  // A reclaimer is called, under no lock of the budget, before a share is refused. It may free
+  // memory and repeat the attempt until that succeeds.
+  using Attempt = absl::FunctionRef<Shortage()>;
+  using Reclaimer = std::function<void(Attempt)>;
+
   explicit MemoryBudget(size_t limit) : limit_(limit) {}
 
   size_t limit() const { return limit_; }
@@ -54,6 +68,9 @@ class MemoryBudget {
   void AddGraphs(core::GraphCache& cache, ListGraphs list);
   void RemoveGraphs(core::GraphCache& cache);
 
+  // Waits until the previous one is out of use.
+  void SetReclaimer(Reclaimer reclaimer);
+
  private:
   struct HeldGraph {
     core::GraphCache* cache;
@@ -61,7 +78,8 @@ class MemoryBudget {
   };
 
   std::vector<HeldGraph> Graphs() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status MakeRoom(size_t bytes, Use use) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status MakeRoom(size_t bytes, Use use, Shortage& shortage)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Recount(Use use, size_t old_bytes, size_t new_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const size_t limit_;
@@ -69,6 +87,9 @@ class MemoryBudget {
   size_t data_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t scratch_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<core::GraphCache*, ListGraphs> caches_ ABSL_GUARDED_BY(mutex_);
+
+  std::shared_mutex reclaimer_mutex_;
+  Reclaimer reclaimer_;
 };
 
 // Hands the allocator's free pages back to the system. It takes a while on a large heap.

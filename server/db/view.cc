@@ -9,13 +9,16 @@
 namespace warpkin::server::db {
 
 absl::StatusOr<View> View::Open(Context& context, const std::string& name) {
+  WK_RETURN_IF_ERROR(context.scope().Require(name));
   if (Node* node = context.catalog().node()) {
     WK_ASSIGN_OR_RETURN(const CollectionHead head, node->ReadHead(context, name));
     WK_ASSIGN_OR_RETURN(Part all, node->WholeAt(context, head));
+    context.holdings().Add({name, all.version});
     return View(context, std::make_unique<LocalShard>(context, all.collection, all.version));
   }
   WK_ASSIGN_OR_RETURN(CollectionPtr collection, context.catalog().Get(name));
   VersionPtr version = collection->Current();
+  context.holdings().Add({name, version});
   return View(context,
               std::make_unique<LocalShard>(context, std::move(collection), std::move(version)));
 }

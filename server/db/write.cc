@@ -24,13 +24,16 @@ Write::~Write() { context_.WillFree(staged_bytes_); }
 
 absl::Status Write::Begin() {
   WK_RETURN_IF_ERROR(ValidateName(target_.collection));
-  WK_ASSIGN_OR_RETURN(const VersionPtr latest, context_.catalog().BaseForStaging(
-                                                   target_.collection, context_.interruption()));
-  WK_ASSIGN_OR_RETURN(base_, BaseFor(latest.get()));
+  WK_RETURN_IF_ERROR(context_.scope().Require(target_.collection));
+  WK_ASSIGN_OR_RETURN(
+      begun_at_, context_.catalog().BaseForStaging(target_.collection, context_.interruption()));
+  context_.holdings().Add({target_.collection, begun_at_});
+  WK_ASSIGN_OR_RETURN(base_, BaseFor(begun_at_.get()));
   return absl::OkStatus();
 }
 
 absl::StatusOr<WriteResult> Write::Commit() {
+  begun_at_.reset();
   WK_ASSIGN_OR_RETURN(
       const CollectionPtr collection,
       context_.catalog().Commit(target_.collection, *this, context_.interruption()));

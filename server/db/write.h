@@ -69,7 +69,10 @@ class Write : public Mutation {
 
   // The memory that the staged data takes, and the share of the budget that pays for it.
   size_t staged_bytes() const { return staged_bytes_; }
-  void AddStagedBytes(size_t bytes) { staged_bytes_ += bytes; }
+  void AddStagedBytes(size_t bytes) {
+    staged_bytes_ += bytes;
+    context_.holdings().staged_bytes = staged_bytes_;
+  }
   MemoryBudget::Share& share() { return share_; }
 
  private:
@@ -80,6 +83,7 @@ class Write : public Mutation {
   Context& context_;
   const CollectionKind kind_;
   const WriteTarget target_;
+  VersionPtr begun_at_;  // Until the commit, `base_` shares its memory.
   Version base_;
   bool created_ = false;
   core::ChannelNames channel_order_;

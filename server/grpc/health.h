@@ -1,15 +1,15 @@
 #pragma once
 
-#include <grpcpp/impl/service_type.h>
-
-#include <memory>
+#include <vector>
 
 #include "server/api/guard.h"
 
 namespace warpkin::server {
 
-// The standard health service, which says whether `guard` is serving. gRPC's own starts threads
-// that also read the other calls from the network, and handing each over costs about 20 µs.
-std::unique_ptr<grpc::Service> MakeHealthService(const Guard& guard);
+inline constexpr const char* kHealthServiceName = "grpc.health.v1.Health";
+
+// The methods of the standard health service, which says whether `guard` is serving. They pass the
+// guard too, and so its limits hold for them.
+std::vector<Method> HealthMethods(const Guard& guard);
 
 }  // namespace warpkin::server

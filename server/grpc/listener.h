@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -13,9 +14,15 @@ struct GrpcConfig {
   std::string listen;
   std::string tls_cert_file;  // Both or neither.
   std::string tls_key_file;
-  int threads = 1;  // These two size gRPC's own threads and buffers.
+  bool allow_old_grpc = false;
+  int max_connections = 1;
+  CallLimits calls;  // These three size gRPC's own threads and buffers.
+  int threads = 1;
   size_t memory_budget = 0;
 };
+
+// Refuses to face a network with a `version` of gRPC that has known remote faults, unless allowed.
+absl::Status RequireSafeGrpc(const GrpcConfig& config, const std::string& version);
 
 // Serves the API, health and reflection over gRPC. Destroying it gives calls a moment to end,
 // cancels the rest, and waits.
@@ -28,6 +35,12 @@ class GrpcListener {
 
   // Listens, and returns the port. `guard` must outlive the listener.
   absl::StatusOr<int> Start(Guard& guard);
+
+  // Reads the TLS files again, for new connections. An error changes nothing.
+  absl::Status ReloadCertificate();
+
+  size_t connections() const;
+  int64_t evicted_connections() const;
 
  private:
   struct State;

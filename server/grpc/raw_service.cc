@@ -8,18 +8,31 @@
 #include <utility>
 
 namespace warpkin::server {
+namespace {
+
+class RawHandler final : public grpc::internal::MethodHandler {
+ public:
+  explicit RawHandler(RawService::Handler handler) : handler_(std::move(handler)) {}
+
+  void RunHandler(const HandlerParameter& call) override {
+    using Stream = RawService::Stream;
+    handler_(*call.server_context, [&call](RawService::Body body) {
+      const auto run = [&body](grpc::ServerContext*, Stream* stream) { return body(*stream); };
+      grpc::internal::TemplatedBidiStreamingHandler<Stream, false>(run).RunHandler(call);
+    });
+  }
+
+ private:
+  const RawService::Handler handler_;
+};
+
+}  // namespace
 
 void RawService::Add(std::string path, Handler handler) {
-  using StreamHandler = grpc::internal::BidiStreamingHandler<RawService, grpc::ByteBuffer,
-                                                             google::protobuf::MessageLite>;
-  const auto run = [handler = std::move(handler)](RawService*, grpc::ServerContext* context,
-                                                  Stream* stream) {
-    return handler(*context, *stream);
-  };
   paths_.push_back(std::move(path));
   AddMethod(new grpc::internal::RpcServiceMethod(paths_.back().c_str(),
                                                  grpc::internal::RpcMethod::BIDI_STREAMING,
-                                                 new StreamHandler(run, this)));
+                                                 new RawHandler(std::move(handler))));
 }
 
 }  // namespace warpkin::server

@@ -10,6 +10,8 @@
 #include <list>
 #include <string>
 
+#include "absl/functional/function_ref.h"
+
 namespace warpkin::server {
 
 // A service whose methods get their requests as bytes. Clients cannot tell it from a generated one,
@@ -18,7 +20,10 @@ namespace warpkin::server {
 class RawService final : public grpc::Service {
  public:
   using Stream = grpc::ServerReaderWriter<google::protobuf::MessageLite, grpc::ByteBuffer>;
-  using Handler = std::function<grpc::Status(grpc::ServerContext&, Stream&)>;
+  using Body = absl::FunctionRef<grpc::Status(Stream&)>;
+
+  // A handler calls `run` once. That runs the body, and returns when all has been sent.
+  using Handler = std::function<void(grpc::ServerContextBase&, absl::FunctionRef<void(Body)> run)>;
 
   // `path` is "/SERVICE/METHOD". Add every method before the service is registered.
   void Add(std::string path, Handler handler);

@@ -4,11 +4,9 @@
 
 #include <atomic>
 #include <chrono>
-#include <string>
 
-#include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "proto/transport.h"
+#include "server/grpc/grpc_transport.h"
 #include "server/grpc/raw_service.h"
 #include "server/grpc/request_parser.h"
 
@@ -16,83 +14,74 @@ namespace warpkin::server {
 namespace {
 
 using google::protobuf::Message;
+using State = Connections::Use::State;
 using Steady = std::chrono::steady_clock;
 
-class GrpcTransport final : public Transport {
+class BlockingTransport final : public GrpcTransport<Transport> {
  public:
-  GrpcTransport(const grpc::ServerContext& context, RawService::Stream& stream)
-      : context_(context), stream_(stream) {}
+  using GrpcTransport::GrpcTransport;
 
-  std::string_view Authorization() const override {
-    const auto found = context_.client_metadata().find(transport::kKeyHeader);
-    if (found == context_.client_metadata().end()) return {};
-    return {found->second.data(), found->second.size()};
-  }
-
-  std::string Peer() const override { return context_.peer(); }
+  void set_stream(RawService::Stream& stream) { stream_ = &stream; }
 
   absl::Status CheckInterruption() override {
-    if (std::chrono::system_clock::now() >= deadline_) {
-      return absl::DeadlineExceededError("the deadline passed before the work was done");
-    }
     // Asking gRPC polls the network, and only a few threads may do that for one call at once.
     if (Steady::now() >= next_ask_.load() && !asking_.exchange(true)) {
-      cancelled_ = context_.IsCancelled();
+      cancelled_ = context().IsCancelled();
       next_ask_ = Steady::now() + kAskEvery;
       asking_ = false;
     }
-    return cancelled_ ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
+    return Interruption(cancelled_);
   }
 
   absl::StatusOr<bool> Read(Message& request, Reserve reserve) override {
+    WK_RETURN_IF_ERROR(use().Become(State::kReading));
     grpc::ByteBuffer bytes;
-    if (!stream_.Read(&bytes)) return false;
-    WK_RETURN_IF_ERROR(ParseRequest(bytes, reserve, request));
-    return true;
+    const bool read = stream_->Read(&bytes);
+    const absl::Status parsed = read ? ParseRequest(bytes, reserve, request) : absl::OkStatus();
+    use().Took(bytes.Length());
+    WK_RETURN_IF_ERROR(use().Become(State::kAtWork));
+    WK_RETURN_IF_ERROR(parsed);
+    return read;
   }
 
   absl::Status Write(const Message& response, bool last) override {
     grpc::WriteOptions options;
+    // gRPC keeps the last message to send it with the status, so that write does not wait.
     if (last) options.set_last_message();
-    if (stream_.Write(response, options)) return absl::OkStatus();
-    return absl::CancelledError("the caller has left");
+    if (!last) WK_RETURN_IF_ERROR(use().Become(State::kWaiting));
+    const bool written = stream_->Write(response, options);
+    use().Sent(response.GetCachedSize());
+    WK_RETURN_IF_ERROR(use().Become(State::kAtWork));
+    return written ? absl::OkStatus() : absl::CancelledError("the caller has left");
   }
 
  private:
   static constexpr std::chrono::milliseconds kAskEvery{10};
 
-  const grpc::ServerContext& context_;
-  RawService::Stream& stream_;
-  const std::chrono::system_clock::time_point deadline_ = context_.deadline();
+  RawService::Stream* stream_ = nullptr;
   std::atomic<Steady::time_point> next_ask_ = Steady::now() + kAskEvery;
   std::atomic<bool> asking_ = false;
   std::atomic<bool> cancelled_ = false;
 };
 
-// The message travels in metadata, which clients limit.
-grpc::Status ToGrpc(const absl::Status& status) {
-  if (status.ok()) return grpc::Status::OK;
-  constexpr size_t kMaxMessageBytes = 1'024;
-  std::string message(status.message());
-  if (message.size() > kMaxMessageBytes) {
-    size_t size = kMaxMessageBytes;
-    while (size > 0 && (message[size] & 0xC0) == 0x80) --size;  // Keeps UTF-8 whole.
-    message.replace(size, std::string::npos, "...");
-  }
-  // Both libraries number their codes as the gRPC protocol does.
-  return {static_cast<grpc::StatusCode>(status.code()), message};
-}
-
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Guard& guard) {
+std::unique_ptr<grpc::Service> MakeService(const Routes& routes, Guard& guard,
+                                           Connections& connections) {
   auto service = std::make_unique<RawService>();
-  for (const Method& method : Methods()) {
-    const auto serve = [&guard, &method](grpc::ServerContext& context, RawService::Stream& stream) {
-      GrpcTransport transport(context, stream);
-      return ToGrpc(guard.Serve(method, transport));
-    };
-    service->Add(absl::StrCat("/", kServiceName, "/", method.name), serve);
+  for (const auto& route : routes) {
+    const Method& method = *route.second;
+    if (method.subscribe) continue;
+    service->Add(route.first, [&](grpc::ServerContextBase& context, auto run) {
+      BlockingTransport transport(connections, context);
+      OpenCall open(guard.open_calls(), transport);
+      run([&](RawService::Stream& stream) {
+        transport.set_stream(stream);
+        const absl::Status status = guard.Serve(method, open);
+        if (status.ok()) transport.use().set_drained();
+        return ToGrpc(status);
+      });
+    });
   }
   return service;
 }

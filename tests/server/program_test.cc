@@ -37,13 +37,13 @@ TEST_F(ProgramTest, TakesItsFlagsFromTheEnvironmentAndStopsCleanly) {
   const auto keyless = Start({{"WARPKIN_API_KEY_FILE", folder.path() / "key"},
                               {"WARPKIN_READ_KEY", "read-secret"},
                               {"WARPKIN_THREADS", "3"},
-                              {"WARPKIN_MEMORY_BUDGET", "2GB"},
+                              {"WARPKIN_MEMORY_BUDGET", "1.5GB"},
                               {"WARPKIN_SLOW_CALL_MS", "0"},
                               {"WARPKIN_LOG_JSON", "1"}});
   EXPECT_REFUSED(keyless.value().GetStatus(), kUnauthenticated, "key");
   const ServerStatus status = Another("full-secret").GetStatus().value();
   EXPECT_EQ(std::tuple(status.threads, status.memory_budget_bytes, status.read_only),
-            std::tuple(3, 1ULL << 31, false));
+            std::tuple(3, 3ULL << 29, false));
   EXPECT_REFUSED(Another("read-secret").GetCollection("c"), kNotFound, "");
   EXPECT_EQ(process->End(SIGTERM), 0);
 
@@ -73,15 +73,12 @@ TEST_F(ProgramTest, TheExampleFindsThePeak) {
   EXPECT_THAT(ReadFile(output), testing::StartsWith("peak at 0\n"));
 }
 
-// A container would end the process if its resident memory ever passed the cap. Only the limit on
-// calls bounds messages that are still arriving for certain, so it is set as docs/limits.md says.
+// A container would end the process if its resident memory ever passed the cap.
 TEST_F(ProgramTest, StaysWithinAContainersMemoryPastEveryLimit) {
   constexpr size_t kCapMebibytes = 512;
   const size_t budget = server::Machine{.memory_bytes = kCapMebibytes << 20}.DefaultBudget();
-  const Client client = Start({{"WARPKIN_MEMORY_BUDGET", std::to_string(budget)},
-                               {"WARPKIN_THREADS", "2"},
-                               {"WARPKIN_MAX_CALLS", "6"}})
-                            .value();
+  const Client client =
+      Start({{"WARPKIN_MEMORY_BUDGET", std::to_string(budget)}, {"WARPKIN_THREADS", "2"}}).value();
   const auto refused = [&](const char* what, absl::StatusCode code, const auto& call) {
     const auto start = std::chrono::steady_clock::now();
     EXPECT_EQ(StatusOf(call()).code(), code) << what;
@@ -130,7 +127,7 @@ TEST_F(ProgramTest, StaysWithinAContainersMemoryPastEveryLimit) {
     for (auto& call : calls) EXPECT_FALSE(call.get().ok());
     return absl::OkStatus();
   });
-  while (absl::IsResourceExhausted(client.GetStatus().status())) std::this_thread::yield();
+  EXPECT_OK(client.GetStatus());
   EXPECT_EQ(Another().Search("c", Of(walk)).value().neighbors.at(0).distance, 0);
   EXPECT_LT(PeakMebibytes(), kCapMebibytes);
 }

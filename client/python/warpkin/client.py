@@ -152,6 +152,11 @@ class Client:
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
+        folder_descriptor = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder_descriptor)  # The file's name is not on disk before this.
+        finally:
+            os.close(folder_descriptor)
         return size
 
     def _create(self, name: str, kind: str, settings: SettingsOptions) -> None:

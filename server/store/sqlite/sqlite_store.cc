@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
@@ -295,15 +296,20 @@ absl::StatusOr<std::optional<AppendReceipt>> SqliteStore::FindReceipt(
 
 absl::Status SqliteStore::Backup(const std::function<absl::Status(std::string_view)>& send,
                                  const std::function<bool()>& stop) {
-  const std::unique_lock lock(backup_mutex_, std::try_to_lock);
-  if (!lock) return absl::ResourceExhaustedError("another backup is running");
-  const absl::Cleanup remove = [&] { folder_.RemoveStagingFile(); };
+  // The copy loses its name once it is open, so a slow reader holds up no other backup.
+  std::ifstream copy;
   {
+    std::unique_lock lock(backup_mutex_, std::defer_lock);
+    while (!lock.try_lock()) {
+      if (stop && stop()) return absl::CancelledError("the backup was stopped");
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    const absl::Cleanup remove = [&] { folder_.RemoveStagingFile(); };
     const std::scoped_lock reading(reader_mutex_);
     WK_RETURN_IF_ERROR(StageBackup(folder_, stop));
+    copy.open(folder_.staging_file(), std::ios::binary);
   }
 
-  std::ifstream copy(folder_.staging_file(), std::ios::binary);
   std::string chunk(kBackupChunkBytes, '\0');
   while (copy.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
     if (stop && stop()) return absl::CancelledError("the backup was stopped");

@@ -34,11 +34,15 @@ class FakeTransport : public Transport {
     return absl::OkStatus();
   }
 
+  void Abort(const absl::Status& status) override { aborted = status; }
+  void Disconnect() override {}
+
   std::string authorization;
   absl::Status interruption;
   std::vector<std::string> requests;
   size_t request_bytes = 0;  // The memory that each request is said to take.
 
+  absl::Status aborted;
   size_t parsed = 0;
   std::string last_reply;
 };

@@ -75,22 +75,13 @@ TEST_F(LimitsTest, ALongQueryStarvesNeitherShortOnesNorShutdown) {
 
 TEST_F(LimitsTest, OverloadIsRefusedAtOnce) {
   RestartNarrow();
-  Store(Walks(2, 4));
-  // The batch stays open until its source ends, which waits for the sink.
-  std::promise<void> refused;
-  int given = 0;
-  const Source<Query> queries = [&]() -> std::optional<Query> {
-    if (++given < 10'000) return Query{"0"};
-    refused.get_future().wait();
-    return std::nullopt;
-  };
-  ASSERT_OK(client().SearchBatch("c", queries, {}, [&](const Answer& answer) {
-    if (answer.query > 0) return absl::OkStatus();
-    EXPECT_REFUSED(client().Search("c", {"0"}), kResourceExhausted, "busy");
-    refused.set_value();
-    return absl::OkStatus();
-  }));
-  EXPECT_OK(client().Search("c", {"0"}));
+  StoreLongPair();
+  auto long_query = std::async(std::launch::async,
+                               [other = Connect()] { return other.Distance("c", {"0"}, {"1"}); });
+  while (Scrape().find("warpkin_working_calls 1") == std::string::npos) std::this_thread::yield();
+  EXPECT_REFUSED(client().GetStatus(), kResourceExhausted, "busy");
+  Stop();
+  EXPECT_FALSE(long_query.get().ok());
 }
 
 TEST_F(LimitsTest, AFullServerRefusesWritesAndStillAnswers) {
@@ -194,6 +185,9 @@ TEST(MachineTest, TakesTheTightestLimitOfTheControlGroups) {
   write("sys/fs/cgroup/outer/inner/cpu.max", "50000 100000\n");
   EXPECT_EQ(server::Machine::Probe(root.path()).memory_bytes, 5'000'000);
   EXPECT_EQ(server::Machine::Probe(root.path()).cores, 1);
+
+  write("sys/fs/cgroup/outer/inner/memory.high", "4000000\n");
+  EXPECT_EQ(server::Machine::Probe(root.path()).memory_bytes, 4'000'000);
 
   write("proc/self/cgroup", "4:memory:/box\n3:cpu,cpuacct:/box\n");
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000000\n");

@@ -19,6 +19,11 @@ def data_frame(*arguments: Any, **keywords: Any) -> Any:
     return pandas.DataFrame(*arguments, **keywords)
 
 
+def _printable(text: str) -> str:
+    """Escapes what a terminal would obey, but for the ends of lines."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
@@ -28,7 +33,7 @@ def _cell(value: object) -> str:
         return f"<array {value.shape}>"
     if isinstance(value, list) and len(value) > _SHOWN_ROWS:
         return f"<list of {len(value)}>"
-    return str(value)
+    return _printable(str(value))
 
 
 def _shown_column(name: str, values: Any) -> list[str]:
@@ -91,7 +96,7 @@ class Table(Record):
         lines = ["  ".join(row) for row in zip(*padded, strict=True)] if count else []
         if count > _SHOWN_ROWS:
             lines.append(f"... {count - _SHOWN_ROWS:,} more rows")
-        return "\n".join([self._title(), *lines])
+        return "\n".join([_printable(self._title()), *lines])
 
 
 class Rows(Table, Sequence[R]):

@@ -252,8 +252,8 @@ TEST_F(SqliteStoreTest, ABackupRestoresTheMomentOfItsStartWhileWritesGoOn) {
   int writes_while_copying = 0;
   const auto send = [&](std::string_view bytes) {
     EXPECT_LE(bytes.size(), 1 << 20);
-    EXPECT_THAT(store->Backup(nullptr, nullptr),
-                Fails(StatusCode::kResourceExhausted, "another backup"));
+    const auto discard = [](std::string_view) { return absl::OkStatus(); };
+    EXPECT_TRUE(!copy.empty() || store->Backup(discard, nullptr).ok());
     copy += bytes;
     return absl::OkStatus();
   };
