@@ -186,10 +186,11 @@ def matches(
     starts, ends = found.starts - recording.start, found.ends - recording.start
     held = (starts >= 0) & (ends <= len(values))
     ranks = [rank for rank, each in enumerate(found.ids) if each == id and held[rank]]
+    traced = []  # A line of the matches that are not enlarged, for the legend.
     for place, rank in enumerate(ranks if len(ranks) <= _MOST_TRACED else ranks[:_MOST_ENLARGED]):
         span = slice(starts[rank], ends[rank])
         if place >= _MOST_ENLARGED:
-            ax.plot(places[span], values[span], color=_OTHER_MATCHES, lw=1)
+            traced = ax.plot(places[span], values[span], color=_OTHER_MATCHES, lw=1)
             continue
         (line,) = ax.plot(places[span], values[span], color=f"C{place}", lw=1.5, zorder=3)
         when = found.start_times[rank]
@@ -201,7 +202,8 @@ def matches(
     room = 0.4 * (high - low)
     if len(ranks) > _MOST_ENLARGED:
         dots = _distance_strip(ax, places[starts[ranks]], found.distances[ranks])
-        entries.append((dots, counted(len(ranks) - _MOST_ENLARGED, "other match", "other matches")))
+        others = counted(len(ranks) - _MOST_ENLARGED, "other match", "other matches")
+        entries.append(((*traced, dots), others))
         room = 0.55 * (high - low)
         low -= room
     ax.set_ylim(low, high + room)
