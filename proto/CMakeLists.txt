@@ -33,7 +33,7 @@ function(warpkin_stubs target name messages)
   set_source_files_properties(${out}/${name}.grpc.pb.cc PROPERTIES COMPILE_OPTIONS -O1)
 endfunction()
 
-set(api warpkin common collections search evaluation recordings)
+set(api warpkin common collections search evaluation recordings watch)
 list(TRANSFORM api PREPEND warpkin/v1/)
 warpkin_messages(warpkin_messages ${api})
 target_sources(warpkin_messages PRIVATE transport.cc)
@@ -42,5 +42,7 @@ target_link_libraries(warpkin_messages PUBLIC absl::statusor absl::strings absl:
 warpkin_stubs(warpkin_proto warpkin/v1/warpkin warpkin_messages)
 
 if(NOT WARPKIN_CLIENT_ONLY)
+  warpkin_messages(warpkin_cursor_messages warpkin/cursor/v1/cursor)
+  target_link_libraries(warpkin_cursor_messages PUBLIC warpkin_messages)
   warpkin_messages(warpkin_health_messages grpc/health/v1/health)
 endif()

@@ -42,6 +42,7 @@ add_executable(warpkin
   commands/sweep.cc
   commands/tune.cc
   commands/update.cc
+  commands/watch.cc
   context.cc
   destination.cc
   file_flags.cc
@@ -50,7 +51,8 @@ add_executable(warpkin
   patterns.cc
   profile_summary.cc
   queries.cc
-  time_flags.cc)
+  time_flags.cc
+  watch_keeper.cc)
 set_source_files_properties(arguments.cc PROPERTIES
   COMPILE_DEFINITIONS WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin

@@ -30,6 +30,7 @@ std::unique_ptr<Command> MakeStudy();
 std::unique_ptr<Command> MakeSweep();
 std::unique_ptr<Command> MakeTune();
 std::unique_ptr<Command> MakeUpdate();
+std::unique_ptr<Command> MakeWatch();
 
 std::span<const CommandEntry> AllCommands() {
   static constexpr auto kCommands = std::to_array<CommandEntry>({
@@ -46,6 +47,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Search", "search", "Find the nearest series", MakeSearch},
       {"Search", "find", "Find a pattern anywhere in long recordings", MakeFind},
       {"Search", "profile", "Measure a pattern at every start, to choose a limit", MakeProfile},
+      {"Search", "watch", "Report each match of a pattern as points arrive", MakeWatch},
       {"Search", "distance", "Measure and align two series", MakeDistance},
       {"Search", "matrix", "Save a matrix of distances", MakeMatrix},
       {"Search", "graph", "Build the neighbour graph ahead of SNN searches", MakeGraph},

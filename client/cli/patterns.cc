@@ -39,4 +39,22 @@ void AddRangeFlags(Flags& flags, TimeRange& times, PositionRange& positions) {
   flags.Add("--to-position", &positions.to, "Only points at or before this position").Value("N");
 }
 
+void AddSpacingFlag(Flags& flags, std::string& spacing) {
+  flags
+      .Add("--spacing", &spacing,
+           "How far apart matches must start: points, or a percentage of the pattern's length; "
+           "the default 100% lets none overlap")
+      .Value("S");
+}
+
+void WriteMatch(Json& json, const Match& match) {
+  json.Field("id", match.id)
+      .Field("label", match.label)
+      .Field("start", match.start)
+      .Field("end", match.end)
+      .Field("distance", match.distance);
+  WriteTime(json, "start_time", match.start_time, match.clock);
+  WriteTime(json, "end_time", match.end_time, match.clock);
+}
+
 }  // namespace warpkin::cli

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "client/base/json.h"
 #include "client/cli/flags.h"
 #include "client/cli/queries.h"
 #include "warpkin/recording.h"
@@ -25,5 +26,10 @@ class PatternFlags {
 
 // --from, --to, --from-position and --to-position.
 void AddRangeFlags(Flags& flags, TimeRange& times, PositionRange& positions);
+
+void AddSpacingFlag(Flags& flags, std::string& spacing);
+
+// Adds the fields of a match to an open object.
+void WriteMatch(Json& json, const Match& match);
 
 }  // namespace warpkin::cli

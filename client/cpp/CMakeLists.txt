@@ -7,11 +7,13 @@ add_library(warpkin_client STATIC
   src/collections.cc
   src/connection.cc
   src/convert.cc
+  src/convert_recordings.cc
   src/evaluation.cc
   src/recordings.cc
   src/search.cc
   src/settings.cc
-  src/text.cc)
+  src/text.cc
+  src/watch.cc)
 add_library(warpkin::client ALIAS warpkin_client)
 target_compile_features(warpkin_client PUBLIC cxx_std_20)
 # The two targets that are only headers are not installed.

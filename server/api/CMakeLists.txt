@@ -6,6 +6,7 @@ add_library(warpkin_server_api STATIC
   access.cc
   decode.cc
   decode_filter.cc
+  decode_recordings.cc
   describe.cc
   encode.cc
   exchange.cc
@@ -17,6 +18,7 @@ add_library(warpkin_server_api STATIC
   handlers/recordings.cc
   handlers/search.cc
   handlers/series.cc
+  handlers/watch.cc
   handlers/write.cc
   holders.cc
   idle_memory.cc
@@ -25,8 +27,11 @@ add_library(warpkin_server_api STATIC
   methods.cc
   metrics.cc
   open_call.cc
-  open_calls.cc)
+  open_calls.cc
+  watch_cursor.cc
+  watch_stream.cc)
 target_compile_definitions(warpkin_server_api PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server_api
   PUBLIC absl::flat_hash_map warpkin_messages warpkin_server_db
-  PRIVATE absl::cleanup fmt::fmt OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog)
+  PRIVATE absl::cleanup fmt::fmt OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog
+          warpkin_cursor_messages)

@@ -126,6 +126,19 @@ void Encode(std::span<const core::PointPair> steps, v1::Path& wire) {
   }
 }
 
+void Encode(const db::Matches::Recording& recording, const db::Matches::Match& match, int length,
+            v1::Match& wire) {
+  wire.set_id(recording.id);
+  wire.set_label(recording.label);
+  wire.set_start(match.start);
+  wire.set_end(match.start + length);
+  wire.set_distance(match.distance);
+  wire.set_clock(EncodeEnum<v1::Clock>(recording.clock));
+  if (recording.clock == core::Clock::kNone) return;
+  wire.set_start_time(match.start_time);
+  wire.set_end_time(match.end_time);
+}
+
 void AddRow(const core::SearchStats& stats, double seconds, v1::ReportColumns& wire) {
   if (wire.stage_names().empty()) {
     for (const char* name : core::kStageNames) wire.add_stage_names(name);

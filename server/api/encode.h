@@ -8,6 +8,7 @@
 #include "server/db/view.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
+#include "warpkin/v1/recordings.pb.h"
 #include "warpkin/v1/search.pb.h"
 
 // From the database's types to messages.
@@ -21,6 +22,8 @@ void Encode(const core::Series& series, v1::Series& wire);
 void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire);
 void Encode(const core::SearchStats& stats, double seconds, v1::Report& wire);
 void Encode(std::span<const core::PointPair> steps, v1::Path& wire);
+void Encode(const db::Matches::Recording& recording, const db::Matches::Match& match, int length,
+            v1::Match& wire);
 void AddRow(const core::SearchStats& stats, double seconds, v1::ReportColumns& wire);
 
 // The settings of `view` under `comparison`.

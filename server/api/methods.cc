@@ -97,6 +97,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::ReadRecording>("ReadRecording", Access::kRead),
       MethodOf<handlers::Find>("Find", Access::kRead),
       MethodOf<handlers::DistanceProfile>("DistanceProfile", Access::kRead),
+      MethodOf<handlers::Watch>("Watch", Access::kRead),
   };
   return methods;
 }

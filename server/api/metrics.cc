@@ -37,6 +37,13 @@ class CatalogMetrics : public prometheus::Collectable {
     gauge("warpkin_memory_bytes", "Memory counted against the budget", {}, status.memory_bytes);
     gauge("warpkin_memory_budget_bytes", "The memory budget", {}, status.memory_budget_bytes);
     gauge("warpkin_disk_bytes", "The size of the store's files", {}, db::DiskBytes(context));
+    const db::WatchTotals watches = catalog_.watches().totals();
+    gauge("warpkin_watches", "Open watches", {}, watches.open);
+    gauge("warpkin_watch_backlog_points",
+          "Points that open watches know of and have yet to compare", {}, watches.backlog);
+    counter("warpkin_watch_matches_total", "Matches that watches reported", {}, watches.matches);
+    counter("warpkin_watch_skipped_total", "Stretches that expired before a watch compared them",
+            {}, watches.skipped);
     for (const db::CollectionInfo& collection : db::ListCollections(context)) {
       const Labels named = {{"collection", collection.name}};
       const core::SearchStats& stats = collection.totals.stats;

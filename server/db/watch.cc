@@ -12,10 +12,18 @@
 namespace warpkin::server::db {
 namespace {
 
-// A step takes some milliseconds, unless most subsequences are within the limit.
-constexpr int64_t kPairsAStep = int64_t{1} << 20;  // Of a pattern and a start.
-constexpr int64_t kFewestPointsAStep = 256;
 constexpr size_t kLegsAStep = 4'096;
+
+// What a point costs depends on the patterns and the data, so steps grow while they are quick and
+// shrink while they are slow. The upper limit bounds the matches that wait for a consumer.
+int64_t NextStepPoints(int64_t points, double seconds, size_t patterns) {
+  constexpr double kWantedSeconds = 0.02;
+  constexpr int64_t kMostPairs = int64_t{1} << 20;  // Of a pattern and a start.
+  constexpr int64_t kFewestPoints = 1'024;
+  if (seconds < kWantedSeconds / 2) points *= 2;
+  if (seconds > kWantedSeconds * 2) points /= 2;
+  return std::min(std::max(points, kFewestPoints), kMostPairs / static_cast<int64_t>(patterns));
+}
 
 int LongestPattern(const WatchSpec& spec) {
   int longest = 0;
@@ -32,7 +40,8 @@ Watch::Watch(const View& view, WatchSpec spec, std::function<void()> wake)
       wake_(std::move(wake)),
       member_(context_.catalog().watches(), spec_.collection, wake_),
       share_(context_.catalog().budget(), MemoryBudget::Use::kScratch),
-      tracks_(LongestPattern(spec_), spec_.skip_expired) {}
+      tracks_(LongestPattern(spec_), spec_.skip_expired),
+      step_points_(NextStepPoints(/*points=*/0, /*seconds=*/0, spec_.patterns.size())) {}
 
 absl::StatusOr<std::unique_ptr<Watch>> Watch::Open(const View& view, WatchSpec spec,
                                                    std::optional<WatchCursor> cursor,
@@ -102,11 +111,14 @@ Mark Watch::MarkOf(int64_t incarnation, const core::WatchMatch& match) const {
 
 absl::Status Watch::Advance(const View& view) {
   const Stopwatch stopwatch;
-  const int64_t points = std::max(kPairsAStep / std::ssize(spec_.patterns), kFewestPointsAStep);
-  const std::vector<WatchLeg> legs = tracks_.BeginLegs(kLegsAStep, points);
+  const std::vector<WatchLeg> legs = tracks_.BeginLegs(kLegsAStep, step_points_);
   WK_ASSIGN_OR_RETURN(WatchReports reports, view.shard().Advance(*watcher_, legs));
   tracks_.FinishLegs(legs);
-  view.Count({.stats = reports.stats, .seconds = stopwatch.Seconds()});
+  const double seconds = stopwatch.Seconds();
+  view.Count({.stats = reports.stats, .seconds = seconds});
+  if (tracks_.has_work()) {
+    step_points_ = NextStepPoints(step_points_, seconds, spec_.patterns.size());
+  }
 
   for (WatchReports::OfLeg& of_leg : reports.legs) {
     std::string id(legs[of_leg.leg].id);

@@ -109,6 +109,7 @@ class Watch {
   std::optional<core::Watcher> watcher_;
   core::Settings settings_;  // Those that `watcher_` was made for.
   TrackTable tracks_;
+  int64_t step_points_;  // The most that the next step goes over.
   absl::flat_hash_map<std::string, Mark> marks_;
   int64_t sequence_ = -1;  // The last commit that `tracks_` knows of.
   WatchNews news_;

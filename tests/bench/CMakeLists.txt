@@ -28,6 +28,7 @@ warpkin_benchmark(import_bench SOURCES import_bench.cc
 warpkin_benchmark(read_bench SOURCES read_bench.cc LIBRARIES warpkin_formats ${WARPKIN_LIBCSV})
 warpkin_benchmark(snn_bench SOURCES snn_bench.cc LIBRARIES warpkin_core)
 warpkin_benchmark(store_bench SOURCES store_bench.cc LIBRARIES warpkin_server_sqlite warpkin_store_model)
+warpkin_benchmark(watch_bench SOURCES watch_bench.cc LIBRARIES warpkin_client warpkin_common)
 warpkin_benchmark(survey
   SOURCES survey/learning.cc survey/main.cc survey/rig.cc survey/searching.cc survey/serving.cc
           survey/workload.cc

@@ -27,14 +27,7 @@ namespace {
 void Write(Json& json, const std::string& query, const Matches& found) {
   json.Field("query", query).Array("matches");
   for (const Match& match : found.matches) {
-    json.Object()
-        .Field("id", match.id)
-        .Field("label", match.label)
-        .Field("start", match.start)
-        .Field("end", match.end)
-        .Field("distance", match.distance);
-    WriteTime(json, "start_time", match.start_time, match.clock);
-    WriteTime(json, "end_time", match.end_time, match.clock);
+    WriteMatch(json.Object(), match);
     json.EndObject();
   }
   json.EndArray().Field("spacing", found.spacing).Field("crowded_out", found.crowded_out);
@@ -50,11 +43,7 @@ class FindCommand : public Command {
     patterns_.Declare(flags, queries_,
                       "A range of a stored recording, which is left out of its matches");
     AddLimitFlags(flags, options_.k, options_.max_distance, "matches");
-    flags
-        .Add("--spacing", &options_.spacing,
-             "How far apart matches must start: points, or a percentage of the pattern's length; "
-             "the default 100% lets none overlap")
-        .Value("S");
+    AddSpacingFlag(flags, options_.spacing);
     AddWhereFlag(flags, options_.filter);
     AddRangeFlags(flags, options_.times, options_.positions);
     plot_.Declare(flags, "Draw the first query's matches in their recordings");

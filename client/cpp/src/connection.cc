@@ -84,8 +84,8 @@ void Connection::Configure(grpc::ClientContext& context, Pace pace) const {
   if (channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
     channel_->WaitForConnected(std::chrono::system_clock::now() + kReconnectWait);
   }
-  const milliseconds timeout =
-      timeout_.value_or(pace == Pace::kLookUp ? kLookUpTimeout : kWorkTimeout);
+  const milliseconds of_work = pace == Pace::kEndless ? kLongestTimeout : kWorkTimeout;
+  const milliseconds timeout = timeout_.value_or(pace == Pace::kLookUp ? kLookUpTimeout : of_work);
   context.set_deadline(std::chrono::system_clock::now() + std::min(timeout, kLongestTimeout));
   if (!authorization_.empty()) context.AddMetadata(transport::kKeyHeader, authorization_);
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <thread>
 #include <utility>
@@ -29,11 +30,12 @@ class Connection {
   using Stub = v1::Warpkin::Stub;
 
   // Decides a call's default deadline.
-  enum class Pace : uint8_t { kLookUp, kWork };
+  enum class Pace : uint8_t { kLookUp, kWork, kEndless };
 
   static absl::StatusOr<Connection> Open(const ClientOptions& options);
 
   Connection WithTimeout(std::chrono::milliseconds timeout) const;
+  std::optional<std::chrono::milliseconds> timeout() const { return timeout_; }
 
   template <class Request, class Response>
   absl::StatusOr<Response> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
@@ -51,10 +53,12 @@ class Connection {
   template <class Request, class Response, class Take>
   absl::Status Download(std::unique_ptr<grpc::ClientReader<Response>> (Stub::*method)(
                             grpc::ClientContext*, const Request&),
-                        const Request& request, const Take& take) const {
+                        const Request& request, const Take& take, Pace pace = Pace::kWork,
+                        const std::stop_token& stop = {}) const {
     if (absl::Status text = ValidateText(request); !text.ok()) return text;
     grpc::ClientContext context;
-    Configure(context, Pace::kWork);
+    Configure(context, pace);
+    const std::stop_callback cancel(stop, [&context] { context.TryCancel(); });
     const auto stream = (*stub_.*method)(&context, request);
     absl::Status status = Receive<Response>(context, *stream, take);
     status.Update(Translate(stream->Finish()));

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/cpp/src/connection.h"
 #include "client/cpp/src/convert.h"
+#include "client/cpp/src/convert_recordings.h"
 #include "client/cpp/src/fill.h"
 
 namespace warpkin {
@@ -79,20 +80,6 @@ void EncodePiece(const RecordingPiece& piece, v1::RecordingPiece& wire) {
   wire.set_clock(EncodeEnum(piece.clock));
 }
 
-void EncodeTimes(const TimeRange& times, v1::TimeRange& wire) {
-  if (times.from) wire.set_from_time(*times.from);
-  if (times.to) wire.set_to_time(*times.to);
-  wire.set_clock(EncodeEnum(times.clock));
-}
-
-void EncodePattern(const Pattern& pattern, v1::Pattern& wire) {
-  EncodeValues(pattern.values, wire);
-  wire.set_id(pattern.id);
-  wire.set_start(pattern.start);
-  wire.set_length(pattern.length);
-  if (pattern.times.from || pattern.times.to) EncodeTimes(pattern.times, *wire.mutable_times());
-}
-
 // The fields that Find and DistanceProfile share.
 template <class Options, class Request>
 void EncodeComparisonAndRange(const Options& options, Request& request) {
@@ -126,13 +113,7 @@ v1::FindRequest FindRequest(std::string_view collection, const FindOptions& opti
 // Gathers a pattern's messages in `found`, which counts the patterns, and hands it to `sink`.
 absl::Status TakeMatches(const v1::FindResponse& response, Matches& found,
                          const Sink<Matches>& sink) {
-  for (const v1::Match& wire : response.matches()) {
-    Match match{wire.id(),  wire.label(),    wire.start(),
-                wire.end(), wire.distance(), DecodeClock(wire.clock())};
-    if (wire.has_start_time()) match.start_time = wire.start_time();
-    if (wire.has_end_time()) match.end_time = wire.end_time();
-    found.matches.push_back(std::move(match));
-  }
+  for (const v1::Match& wire : response.matches()) found.matches.push_back(Decode(wire));
   if (response.more()) return absl::OkStatus();
   found.report = Decode(response.report());
   found.note = response.note();

@@ -29,6 +29,7 @@ from warpkin.errors import (
 )
 from warpkin.filters import Filter, label, tag
 from warpkin.recordings import Piece, Recordings, Stretch
+from warpkin.watch import Skipped, Watch, WatchMatch
 
 __version__ = "0.1.0"
 
@@ -49,9 +50,12 @@ __all__ = [
     "Recordings",
     "ResourceExhaustedError",
     "ShapeError",
+    "Skipped",
     "Stretch",
     "UnavailableError",
     "WarpkinError",
+    "Watch",
+    "WatchMatch",
     "from_long",
     "from_tslearn",
     "label",

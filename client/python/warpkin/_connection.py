@@ -28,7 +28,7 @@ _LOOK_UPS = {
 _LOOK_UP_SECONDS = 60.0
 _WORK_SECONDS = 86_400.0
 _RECONNECT_SECONDS = 0.05
-_LONGEST_SECONDS = 3e8  # gRPC takes a much later deadline for one that has passed.
+ENDLESS_SECONDS = 3e8  # gRPC takes a much later deadline for one that has passed.
 
 _CHANNEL_OPTIONS = {
     "grpc.enable_retries": 0,  # They would keep a copy of all that a stream sends.
@@ -246,7 +246,7 @@ class Connection:
 
     def _options(self, method: str) -> dict[str, Any]:
         default = _LOOK_UP_SECONDS if method in _LOOK_UPS else _WORK_SECONDS
-        timeout = min(self.timeout or default, _LONGEST_SECONDS)
+        timeout = min(self.timeout or default, ENDLESS_SECONDS)
         return {"timeout": timeout, "metadata": self._metadata}
 
     def _translate(self, error: Any) -> errors.WarpkinError:

@@ -23,7 +23,6 @@ from warpkin import (
     results,
 )
 from warpkin._arrays import Array, ManySeries, Names
-from warpkin._handle import Handle
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, Fields
 from warpkin._packed import DOUBLE, Floats, pack
@@ -32,6 +31,7 @@ from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, enum_number, message
 from warpkin._tags import Tags
 from warpkin._times import Time
+from warpkin._watchable import Watchable
 from warpkin.errors import (
     DeadlineExceededError,
     InvalidArgumentError,
@@ -150,7 +150,7 @@ def _outcome_is_unknown(error: BaseException) -> bool:
     return lost or type(error) is WarpkinError
 
 
-class Recordings(Handle):
+class Recordings(Watchable):
     """Recordings on a server; see `Client.recordings`.
 
     Values are shaped (time,) or (channel, time), or are a frame with a column for each channel.

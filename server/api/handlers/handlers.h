@@ -2,6 +2,7 @@
 
 #include "absl/status/status.h"
 #include "server/api/call.h"
+#include "server/api/subscription.h"
 #include "warpkin/v1/warpkin.pb.h"
 
 // One function for each call of the API, which proto/warpkin/v1 documents. They know nothing of
@@ -70,5 +71,10 @@ absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
 absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindResponse> write);
 absl::Status DistanceProfile(Call& call, const v1::DistanceProfileRequest& request,
                              Writer<v1::DistanceProfileResponse> write);
+
+// watch.cc
+absl::StatusOr<SubscriptionPtr<v1::WatchResponse>> Watch(Call& call,
+                                                         const v1::WatchRequest& request,
+                                                         Wake wake);
 
 }  // namespace warpkin::server::handlers

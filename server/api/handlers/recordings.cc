@@ -8,22 +8,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/api/decode.h"
+#include "server/api/decode_recordings.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
 #include "server/api/handlers/stream.h"
 
 namespace warpkin::server::handlers {
 namespace {
-
-absl::StatusOr<core::TimeRange> DecodeTimes(const v1::TimeRange& wire) {
-  WK_ASSIGN_OR_RETURN(const auto clock, DecodeEnum<core::Clock>(wire.clock(), "clock"));
-  core::TimeRange times{.dates = clock == core::Clock::kUtc};
-  if (wire.has_from_time()) times.from = wire.from_time();
-  if (wire.has_to_time()) times.to = wire.to_time();
-  if (times.from <= times.to) return times;
-  return absl::InvalidArgumentError(
-      "a time range needs numbers, and must not end before it starts");
-}
 
 // The result borrows from `request`.
 absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& request) {
@@ -48,43 +39,6 @@ absl::StatusOr<core::SearchRange> SearchRangeOf(const Message& wire) {
   return range;
 }
 
-absl::StatusOr<db::Pattern> DecodeTimedPattern(const v1::Pattern& wire, const db::View& view,
-                                               const std::string& subject) {
-  db::RecordingRange range{wire.id(), wire.start()};
-  WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(wire.times()));
-  if (wire.times().has_from_time() && wire.start() != 0) {
-    return absl::InvalidArgumentError(subject + " has both a start and a start time; give one");
-  }
-  if (!wire.times().has_to_time()) {
-    WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
-    range.length = wire.length();
-  } else if (wire.length() != 0) {
-    return absl::InvalidArgumentError(subject + " has both a length and an end time; give one");
-  }
-  return db::TimedPattern(view, range, subject);
-}
-
-// The result borrows from `wire`.
-absl::StatusOr<db::Pattern> DecodePattern(const v1::Pattern& wire, const db::View& view,
-                                          const std::string& subject) {
-  const bool timed = wire.times().has_from_time() || wire.times().has_to_time();
-  if (wire.id().empty()) {
-    if (wire.start() != 0 || wire.length() != 0 || timed) {
-      return absl::InvalidArgumentError(subject +
-                                        " has a start, a length or times, which need an id");
-    }
-    WK_ASSIGN_OR_RETURN(auto values, DecodeValues(wire, view.settings(), subject));
-    return db::Pattern{std::move(values)};
-  }
-  if (!wire.values().empty()) {
-    return absl::InvalidArgumentError(subject + " has both an id and values; give one");
-  }
-  WK_RETURN_IF_ERROR(RequireAtLeast("start", wire.start(), 0));
-  if (timed) return DecodeTimedPattern(wire, view, subject);
-  WK_RETURN_IF_ERROR(RequireAtLeast("the length of a stored range", wire.length(), 1));
-  return db::StoredPattern(view, wire.id(), wire.start(), wire.length(), subject);
-}
-
 // The lengths that the patterns claim, before they are validated.
 std::vector<int64_t> PatternLengths(const v1::FindRequest& request, const db::View& view) {
   const int channels = std::max(1, view.settings().channels);
@@ -106,16 +60,7 @@ absl::Status SendMatches(const db::Pattern& pattern, const db::Matches& found, c
   for (const db::Matches::Match& match : found.matches) {
     const db::Matches::Recording& recording = found.recordings[match.recording];
     WK_RETURN_IF_ERROR(replies.MakeRoom(recording.id.size() + recording.label.size()));
-    v1::Match& wire = *response.add_matches();
-    wire.set_id(recording.id);
-    wire.set_label(recording.label);
-    wire.set_start(match.start);
-    wire.set_end(match.start + found.length);
-    wire.set_distance(match.distance);
-    wire.set_clock(EncodeEnum<v1::Clock>(recording.clock));
-    if (recording.clock == core::Clock::kNone) continue;
-    wire.set_start_time(match.start_time);
-    wire.set_end_time(match.end_time);
+    Encode(recording, match, found.length, *response.add_matches());
   }
   response.set_more(false);
   Encode(found.stats, found.seconds, *response.mutable_report());

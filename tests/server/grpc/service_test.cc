@@ -110,7 +110,8 @@ TEST_F(GrpcTest, EveryMethodPassesTheGuard) {
       "GetStatus",  "ListMeasures",    "ListCollections", "GetCollection", "GetSeries",
       "ListSeries", "Search",          "SearchBatch",     "Distance",      "DistanceMatrix",
       "Prepare",    "BuildGraph",      "Classify",        "Evaluate",      "Tune",
-      "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find",          "DistanceProfile"};
+      "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find",          "DistanceProfile",
+      "Watch"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <ctime>
 #include <filesystem>
 #include <string>
 #include <thread>
@@ -60,6 +61,15 @@ class ServerProcess {
   int64_t PeakBytes() const {
     const std::string status = ReadFile("/proc/" + std::to_string(id_) + "/status");
     return std::stoll(status.substr(status.find("VmHWM:") + 6)) << 10;
+  }
+
+  // The time that all its threads have run.
+  double CpuSeconds() const {
+    clockid_t clock = 0;
+    timespec time = {};
+    clock_getcpuclockid(id_, &clock);
+    clock_gettime(clock, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
   }
 
   // Sends `signal`, and returns the status with which the server ended.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@
 #include "warpkin/search.h"
 #include "warpkin/series.h"
 #include "warpkin/settings.h"
+#include "warpkin/watch.h"
 
 namespace warpkin {
 
@@ -185,6 +187,14 @@ class Client {
                                const ProfileOptions& options, const Sink<Profile>& sink) const;
   absl::StatusOr<Profile> DistanceProfile(std::string_view collection, const Pattern& pattern,
                                           const ProfileOptions& options = {}) const;
+
+  // Hands `sinks.match` each match of the patterns as points arrive, until `stop` is requested,
+  // which returns OK. It begins at `cursor` unless that is empty, and keeps it up to date. Once it
+  // has begun, it reconnects by itself for as long as the server is away. Only a timeout that was
+  // set limits its time.
+  absl::Status Watch(std::string_view collection, const std::vector<Pattern>& patterns,
+                     const WatchOptions& options, WatchCursor& cursor, const WatchSinks& sinks,
+                     const std::stop_token& stop = {}) const;
 
  private:
   explicit Client(std::shared_ptr<const Connection> connection);

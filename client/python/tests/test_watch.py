@@ -1,0 +1,68 @@
+import itertools
+import threading
+
+import numpy as np
+import pytest
+
+import warpkin
+
+ONE_MATCH = [9, 0, 9, 9]
+# A match of [0] is a point within 1 of zero that no nearer one follows within 2.
+NEAR = {"max_distance": 1, "spacing": 3}
+
+
+@pytest.fixture
+def sensors(client, name):
+    recordings = client.recordings(name, normalize="none", window=0)
+    recordings.append("a", ONE_MATCH)
+    return recordings
+
+
+def test_it_has_begun_once_it_exists(sensors):
+    with sensors.watch([0], **NEAR) as watch:
+        assert watch.settings.normalize == "none"
+        times = np.datetime64("2024-03-01") + np.arange(4).astype("timedelta64[h]")
+        sensors.append("b", ONE_MATCH, times=times, label="pump")
+        match = next(watch)
+    assert (match.pattern, match.id, match.label) == (0, "b", "pump")
+    assert (match.start, match.end, match.distance, match.start_time) == (1, 2, 0, times[1])
+    assert list(watch) == []
+
+
+def test_the_cursor_resumes_after_any_match(sensors):
+    sensors.append("a", [5, 9, 9, 0, 5, 9, 9, 0, 9, 9])
+    cursor, found = None, []
+    for _ in range(5):
+        with sensors.watch_batch([[0], [5]], from_start=True, cursor=cursor, **NEAR) as watch:
+            found += [(match.pattern, match.start) for match in itertools.islice(watch, 1)]
+        cursor = watch.cursor
+    assert found == [(0, 1), (1, 4), (0, 7), (1, 8), (0, 11)]
+
+
+def test_a_stored_range_is_not_its_own_match(sensors):
+    sensors.append("a", ONE_MATCH)
+    with sensors.watch(warpkin.Stretch("a", 1, 1), from_start=True, **NEAR) as watch:
+        assert next(watch).start == 5
+
+
+def test_another_thread_may_close_it(sensors):
+    watch = sensors.watch([0], **NEAR)
+    threading.Timer(0.05, watch.close).start()
+    assert list(watch) == []
+
+
+def test_a_timeout_ends_it(client, sensors):
+    with pytest.raises(warpkin.DeadlineExceededError):
+        next(client.with_timeout(0.2).recordings(sensors.name).watch([0], **NEAR))
+
+
+def test_refusals_are_raised_at_once_and_not_retried(sensors):
+    cursor = sensors.watch([0], **NEAR).cursor
+    with pytest.raises(warpkin.InvalidArgumentError, match="other patterns"):
+        sensors.watch([1], cursor=cursor, **NEAR)
+    with pytest.raises(warpkin.InvalidArgumentError, match="cut short"):
+        sensors.watch([0], cursor=cursor[:-1], **NEAR)
+    watch = sensors.watch([0], **NEAR)
+    sensors.drop()
+    with pytest.raises(warpkin.NotFoundError):
+        next(watch)
