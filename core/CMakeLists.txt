@@ -23,6 +23,9 @@ warpkin_core_layer(series
           series.cc tag_value.cc validate.cc
   USES base
   LIBRARIES absl::flat_hash_map absl::flat_hash_set absl::str_format absl::strings absl::time)
+warpkin_core_layer(split
+  SOURCES cadence.cc naming.cc rule.cc splitter.cc
+  USES base series)
 warpkin_core_layer(measure
   SOURCES amount.cc comparison.cc spacing.cc window.cc
   USES series)

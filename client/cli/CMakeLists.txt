@@ -10,6 +10,7 @@ add_library(warpkin_cli_base STATIC
   render/replies.cc
   render/table.cc
   render/totals.cc
+  render/written.cc
   shared_flags.cc)
 target_link_libraries(warpkin_cli_base PUBLIC warpkin_client_base absl::synchronization)
 
@@ -35,8 +36,10 @@ add_executable(warpkin
   commands/matrix.cc
   commands/measures.cc
   commands/profile.cc
+  commands/relabel.cc
   commands/report.cc
   commands/search.cc
+  commands/split.cc
   commands/status.cc
   commands/study.cc
   commands/sweep.cc

@@ -23,8 +23,10 @@ std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeMatrix();
 std::unique_ptr<Command> MakeMeasures();
 std::unique_ptr<Command> MakeProfile();
+std::unique_ptr<Command> MakeRelabel();
 std::unique_ptr<Command> MakeReport();
 std::unique_ptr<Command> MakeSearch();
+std::unique_ptr<Command> MakeSplit();
 std::unique_ptr<Command> MakeStatus();
 std::unique_ptr<Command> MakeStudy();
 std::unique_ptr<Command> MakeSweep();
@@ -40,9 +42,11 @@ std::span<const CommandEntry> AllCommands() {
       {"Collections", "update", "Change a collection's default measure or window", MakeUpdate},
       {"Collections", "drop", "Remove a collection", MakeDrop},
       {"Data", "import", "Read series or recordings from files", MakeImport},
+      {"Data", "split", "Cut stored recordings into a series for each day or window", MakeSplit},
       {"Data", "export", "Save a collection to a file", MakeExport},
       {"Data", "generate", "Make seeded sample data", MakeGenerate},
       {"Data", "get", "Show series, or a range of a recording", MakeGet},
+      {"Data", "relabel", "Change labels and tags", MakeRelabel},
       {"Data", "delete", "Delete series or recordings", MakeDelete},
       {"Search", "search", "Find the nearest series", MakeSearch},
       {"Search", "find", "Find a pattern anywhere in long recordings", MakeFind},
@@ -50,7 +54,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Search", "watch", "Report each match of a pattern as points arrive", MakeWatch},
       {"Search", "distance", "Measure and align two series", MakeDistance},
       {"Search", "matrix", "Save a matrix of distances", MakeMatrix},
-      {"Search", "graph", "Build the neighbour graph ahead of SNN searches", MakeGraph},
+      {"Search", "graph", "Build the neighbour graph for SNN searches, or drop it", MakeGraph},
       {"Search", "measures", "List the measures and their parameters", MakeMeasures},
       {"Evaluation", "classify", "Label series by their nearest neighbours", MakeClassify},
       {"Evaluation", "evaluate", "Score a collection: leave-one-out error and ROC AUC",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_split.h"
 #include "client/base/errors.h"
+#include "client/formats/cells/times.h"
 
 namespace warpkin::cli {
 namespace {
@@ -91,12 +92,8 @@ void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
                    {"mdy", formats::DateOrder::kMonthFirst},
                    {"ymd", formats::DateOrder::kYearFirst}},
                   &options.date_order, "How to read 01/02/24");
-  flags
-      .AddParsed(
-          "--time-zone",
-          [&options](const std::string& text) { return ReadZone(text, options.time_zone); },
-          "The zone of dates that name none, such as Europe/Berlin; default UTC")
-      .Value("ZONE");
+  AddTimeZoneFlag(flags, options,
+                  "The zone of dates that name none, such as Europe/Berlin; default UTC");
   flags.AddChoice("--time-unit",
                   {{"s", formats::TimeUnit::kSeconds},
                    {"ms", formats::TimeUnit::kMilliseconds},
@@ -111,15 +108,44 @@ void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
                    {"last", formats::RepeatedTimes::kLast},
                    {"mean", formats::RepeatedTimes::kMean}},
                   &options.repeated_times, "The value to keep where a time occurs twice");
-  flags
-      .AddParsed(
-          "--time-step",
-          [&options](const std::string& text) { return ReadStep(text, options.time_step); },
-          "The time between points, such as 5min; steps that are skipped count as missing")
-      .Value("STEP");
+  AddTimeStepFlag(flags, options);
 }
 
 }  // namespace
+
+void AddTimeZoneFlag(Flags& flags, formats::FileOptions& options, std::string help) {
+  const auto read = [&options](const std::string& text) {
+    return ReadZone(text, options.time_zone);
+  };
+  flags.AddParsed("--time-zone", read, std::move(help)).Value("ZONE");
+}
+
+void AddMissingFlag(Flags& flags, formats::FileOptions& options, std::string help) {
+  flags.AddChoice("--missing", {{"interpolate", Missing::kInterpolate}, {"skip", Missing::kSkip}},
+                  &options.missing, std::move(help));
+}
+
+void AddTimeStepFlag(Flags& flags, formats::FileOptions& options) {
+  const auto read = [&options](const std::string& text) {
+    return ReadStep(text, options.time_step);
+  };
+  flags
+      .AddParsed("--time-step", read,
+                 "The time between points, such as 5min; steps that are skipped count as missing")
+      .Value("STEP");
+}
+
+SplitRule TakeSplitRule(const std::string& size, formats::FileOptions& options) {
+  SplitRule rule{.size = size, .missing = std::exchange(options.missing, std::nullopt)};
+  if (options.time_zone) rule.time_zone = options.time_zone->name();
+  if (const auto step = std::exchange(options.time_step, std::nullopt)) {
+    const bool in_file_unit = !step->in_seconds && options.time_unit;
+    const int64_t per_second = in_file_unit ? formats::UnitsPerSecond(*options.time_unit) : 1;
+    rule.time_step = step->size / static_cast<double>(per_second);
+  }
+  options.by_calendar = true;
+  return rule;
+}
 
 void AddFileFlags(Flags& flags, formats::FileOptions& options) {
   flags.Group("Reading files");
@@ -139,10 +165,7 @@ void AddFileFlags(Flags& flags, formats::FileOptions& options) {
              "Names for the file's channels, or none to match them by position")
       .Value("NAMES");
   AddTimeReadingFlags(flags, options);
-  flags.AddChoice(
-      "--missing",
-      {{"interpolate", formats::Missing::kInterpolate}, {"skip", formats::Missing::kSkip}},
-      &options.missing, "What to do with missing values inside a series");
+  AddMissingFlag(flags, options, "What to do with missing values inside a series");
   flags.Add("--encoding", &options.encoding, "The text's encoding, if it is not UTF-8")
       .Value("NAME");
   flags.Add("--id-prefix", &options.id_prefix, "Text to put before every id").Value("TEXT");

@@ -9,9 +9,12 @@ add_library(warpkin_client STATIC
   src/convert.cc
   src/convert_recordings.cc
   src/evaluation.cc
+  src/pieces.cc
   src/recordings.cc
+  src/relabel.cc
   src/search.cc
   src/settings.cc
+  src/split.cc
   src/text.cc
   src/watch.cc)
 add_library(warpkin::client ALIAS warpkin_client)

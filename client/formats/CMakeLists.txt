@@ -15,6 +15,7 @@ add_library(warpkin_formats STATIC
   cells/dates.cc
   cells/times.cc
   generate.cc
+  labels.cc
   parser.cc
   parsers/arff_parser.cc
   parsers/declarations.cc

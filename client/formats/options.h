@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "warpkin/split.h"
 
 namespace warpkin::formats {
 
@@ -21,7 +22,7 @@ enum class Layout : uint8_t {
   kLong,      // A point a row, with a column that names its series.
 };
 
-enum class Missing : uint8_t { kInterpolate, kSkip };
+using ::warpkin::Missing;
 enum class RepeatedTimes : uint8_t { kFirst, kLast, kMean };
 enum class DecimalMark : uint8_t { kPoint, kComma };
 enum class DateOrder : uint8_t { kDayFirst, kMonthFirst, kYearFirst };
@@ -71,6 +72,8 @@ struct FileOptions {
 
   // Whether the points continue recordings, whose tags are fixed: spare columns then add none.
   bool append = false;
+  // Whether it matters on which day a time falls. Times with an offset then need `time_zone`.
+  bool by_calendar = false;
 };
 
 }  // namespace warpkin::formats

@@ -135,7 +135,7 @@ absl::Status FileContext::CheckShape(int64_t line, int64_t channels, int64_t len
   if (!recordings && (length > kMaxSeriesLength || length * channels > kMaxSeriesValues)) {
     return Invalid(
         "{}: too long for a series, which holds up to {} points and {} values over all channels; "
-        "import it with --recording",
+        "import it with --recording or --split",
         Place(line), FormatCount(kMaxSeriesLength), FormatCount(kMaxSeriesValues));
   }
   return absl::OkStatus();
@@ -176,6 +176,11 @@ const char* TableFlag(const FileContext& file) {
 
 absl::Status DoesNotApply(const FileContext& file, std::string_view flag) {
   return Invalid("{}: {} does not apply to this format", file.input.name(), flag);
+}
+
+absl::Status PrepareText(FileContext& file) {
+  WK_ASSIGN_OR_RETURN(const std::string_view start, file.input.Peek(kSniffBytes));
+  return PrepareText(file, start);
 }
 
 absl::StatusOr<std::unique_ptr<Parser>> OpenParser(FileContext& file) {

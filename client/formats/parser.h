@@ -103,6 +103,9 @@ absl::StatusOr<std::unique_ptr<Parser>> OpenTable(FileContext& file);
 const char* TableFlag(const FileContext& file);
 absl::Status DoesNotApply(const FileContext& file, std::string_view flag);
 
+// Leaves the input as UTF-8, past its byte-order mark and --skip-lines. Refuses what is not text.
+absl::Status PrepareText(FileContext& file);
+
 // Picks the parser by the options, else by the file's first bytes and its name.
 absl::StatusOr<std::unique_ptr<Parser>> OpenParser(FileContext& file);
 

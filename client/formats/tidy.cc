@@ -10,6 +10,7 @@
 #include "client/base/errors.h"
 #include "client/formats/cells/cells.h"
 #include "client/formats/cells/times.h"
+#include "common/interpolate.h"
 #include "common/status_macros.h"
 
 namespace warpkin::formats {
@@ -27,22 +28,6 @@ bool AnyMissing(const Values& values, size_t point) {
     if (std::isnan(values.data[i])) return true;
   }
   return false;
-}
-
-// Fills each gap along the line between its neighbours, and the ends with the nearest value.
-void Interpolate(std::span<double> values, std::span<const double> times) {
-  const auto at = [times](size_t i) { return times.empty() ? static_cast<double>(i) : times[i]; };
-  size_t before = kNoPoint;
-  for (size_t after = 0; after < values.size(); ++after) {
-    if (std::isnan(values[after])) continue;
-    for (size_t i = before + 1; i < after; ++i) {
-      values[i] = before == kNoPoint ? values[after]
-                                     : std::lerp(values[before], values[after],
-                                                 (at(i) - at(before)) / (at(after) - at(before)));
-    }
-    before = after;
-  }
-  std::ranges::fill(values.subspan(before + 1), values[before]);
 }
 
 // --time-step in the unit of the series's times.

@@ -19,10 +19,11 @@ struct Range {
 };
 
 absl::StatusOr<std::vector<Range>> SelectRanges(const RecordingSet& set, const Filter& filter,
-                                                const SearchRange& range) {
+                                                const SearchRange& range, Job& job) {
   std::vector<Range> ranges;
   size_t index = 0;
   for (const RecordingPtr& recording : set.recordings()) {
+    WK_RETURN_IF_ERROR(job.Poll());
     if (filter.Matches(recording->metadata())) {
       WK_ASSIGN_OR_RETURN(const PositionRange points, PointsWithin(*recording, range));
       ranges.push_back({.index = index, .recording = recording.get(), .points = points});
@@ -91,7 +92,7 @@ absl::StatusOr<std::vector<Matches>> Find(const RecordingSet& recordings,
     WK_RETURN_IF_ERROR(ValidateShape(recordings.settings(), pattern.values, "a query"));
   }
   WK_ASSIGN_OR_RETURN(const std::vector<Range> ranges,
-                      SelectRanges(recordings, options.filter, find_options.range));
+                      SelectRanges(recordings, options.filter, find_options.range, job));
   std::vector<Matches> results(patterns.size());
   const size_t threads =
       std::max<size_t>(job.AvailableThreads() / std::max<size_t>(patterns.size(), 1), 1);

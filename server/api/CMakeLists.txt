@@ -16,8 +16,10 @@ add_library(warpkin_server_api STATIC
   handlers/distance.cc
   handlers/evaluation.cc
   handlers/recordings.cc
+  handlers/relabel.cc
   handlers/search.cc
   handlers/series.cc
+  handlers/split.cc
   handlers/watch.cc
   handlers/write.cc
   holders.cc

@@ -87,6 +87,17 @@ absl::StatusOr<core::ArrangedValues> DecodeValues(const Message& wire,
   return values;
 }
 
+// From any message with `ids` and a `filter`. The result borrows from `request`.
+template <class Request>
+absl::StatusOr<db::Selection> SelectionOf(const Request& request) {
+  if (request.has_filter() && !request.ids().empty()) {
+    return absl::InvalidArgumentError("give ids or a filter, not both");
+  }
+  db::Selection selection{.ids = {request.ids().begin(), request.ids().end()}};
+  WK_ASSIGN_OR_RETURN(selection.filter, FilterOf(request));
+  return selection;
+}
+
 // From any message with a `comparison` and perhaps an `snn`.
 template <class Message>
 absl::StatusOr<db::DistanceSpec> DistanceOf(const Message& wire, const db::View& view) {

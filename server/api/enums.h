@@ -6,10 +6,12 @@
 #include "absl/strings/str_cat.h"
 #include "common/enum_table.h"
 #include "core/eval/vote.h"
+#include "core/split/rule.h"
 #include "server/db/types.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
 #include "warpkin/v1/evaluation.pb.h"
+#include "warpkin/v1/split.pb.h"
 
 // The API's enums beside the server's. A last row says what UNSPECIFIED stands for.
 namespace warpkin::server {
@@ -36,6 +38,14 @@ constexpr auto TableFor(core::Lengths /*any*/) {
       {core::Lengths::kResample, v1::LENGTHS_RESAMPLE},
       {core::Lengths::kNative, v1::LENGTHS_NATIVE},
       {core::Lengths::kResample, v1::LENGTHS_UNSPECIFIED},
+  });
+}
+
+constexpr auto TableFor(core::Missing /*any*/) {
+  return MakeEnumTable<core::Missing, v1::Missing>({
+      {core::Missing::kInterpolate, v1::MISSING_INTERPOLATE},
+      {core::Missing::kSkip, v1::MISSING_SKIP},
+      {core::Missing::kLeaveOut, v1::MISSING_UNSPECIFIED},
   });
 }
 

@@ -24,10 +24,12 @@ add_library(warpkin_server_db STATIC
   next_version.cc
   recording_write.cc
   recordings.cc
+  relabel.cc
   scope.cc
   searcher.cc
   series_write.cc
   shared_edit.cc
+  split.cc
   start_node.cc
   tie_judge.cc
   track_table.cc

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/yielding.h"
 #include "server/db/catalog.h"
 #include "server/db/errors.h"
 #include "server/db/local_shard.h"
@@ -18,15 +20,17 @@ struct Removal {
   int64_t points = 0;
 };
 
-Removal RemovalOf(std::vector<ItemInfo> items) {
-  std::ranges::sort(items, {}, &ItemInfo::metadata);
-  const auto repeats = std::ranges::unique(items, {}, &ItemInfo::metadata);
-  items.erase(repeats.begin(), repeats.end());
+absl::StatusOr<Removal> RemovalOf(std::vector<ItemInfo> items, core::Job& job) {
+  const auto by_address = [](const ItemInfo& a, const ItemInfo& b) {
+    return a.metadata < b.metadata;
+  };
+  WK_RETURN_IF_ERROR(core::Sort(std::span(items), by_address, job));
   Removal removal;
-  for (const ItemInfo& item : items) {
-    removal.ids.push_back(item.metadata->id);
-    removal.points += item.length - item.first;
-  }
+  WK_RETURN_IF_ERROR(core::ForEachIndex(items.size(), job, [&](size_t i) {
+    if (i > 0 && items[i].metadata == items[i - 1].metadata) return;
+    removal.ids.push_back(items[i].metadata->id);
+    removal.points += items[i].length - items[i].first;
+  }));
   return removal;
 }
 
@@ -42,10 +46,11 @@ class Deletion final : public Mutation {
     kind_ = before->kind();
     LocalShard shard(context_, context_.catalog().Find(name_), before);
     WK_ASSIGN_OR_RETURN(std::vector<ItemInfo> items, shard.Select(selection_));
-    WK_ASSIGN_OR_RETURN(Version after, context_.Compute([&](core::Job& job) {
-      removal_ = RemovalOf(std::move(items));
-      return before->Without(removal_.ids, removal_.points, job);
-    }));
+    WK_ASSIGN_OR_RETURN(Version after,
+                        context_.Compute([&](core::Job& job) -> absl::StatusOr<Version> {
+                          WK_ASSIGN_OR_RETURN(removal_, RemovalOf(std::move(items), job));
+                          return before->Without(removal_.ids, removal_.points, job);
+                        }));
     context_.WillFree(before->MemoryBytes() - std::min(before->MemoryBytes(), after.MemoryBytes()));
     next.Set(std::move(after));
     return absl::OkStatus();

@@ -6,6 +6,8 @@
 #include "common/status_macros.h"
 #include "core/eval/tune.h"
 #include "core/pairwise/square_matrix.h"
+#include "server/db/catalog.h"
+#include "server/db/errors.h"
 #include "server/db/local_shard.h"
 #include "server/db/tie_judge.h"
 
@@ -126,6 +128,16 @@ WindowScore UnlessItRestsOnTies(const core::WindowScore& score,
 absl::StatusOr<ReadyGraph> BuildGraph(const View& view, const core::Comparison& comparison,
                                       size_t s, const ProgressWriter& progress) {
   return view.shard().ObtainGraph(comparison, s, progress);
+}
+
+absl::StatusOr<size_t> DropGraphs(const Context& context, const std::string& name,
+                                  const std::optional<core::ComparisonChoice>& choice) {
+  WK_ASSIGN_OR_RETURN(const CollectionPtr collection, context.catalog().Get(name));
+  const VersionPtr version = collection->Current();
+  WK_RETURN_IF_ERROR(RequireKind(name, version->kind(), CollectionKind::kSeries));
+  if (!choice) return collection->Graphs().EvictAll();
+  WK_ASSIGN_OR_RETURN(const auto comparison, core::Resolve(version->settings(), *choice));
+  return collection->Graphs().Evict(comparison) ? 1 : 0;
 }
 
 absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distance,

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -52,6 +53,11 @@ struct SnnScores {
 
 absl::StatusOr<ReadyGraph> BuildGraph(const View& view, const core::Comparison& comparison,
                                       size_t s, const ProgressWriter& progress);
+
+// Frees the graph of `choice`, or without one all graphs, and cancels their builds. Returns how
+// many there were.
+absl::StatusOr<size_t> DropGraphs(const Context& context, const std::string& name,
+                                  const std::optional<core::ComparisonChoice>& choice);
 
 // Leave-one-out error and mean ROC AUC.
 absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distance,

@@ -35,10 +35,12 @@ absl::StatusOr<core::ArrangedValues> ValuesToPlace(const Piece& piece,
 absl::Status ValidateFit(const Piece& piece, const Recording& recording) {
   const core::Metadata& said = piece.metadata;
   const core::Metadata& has = recording.metadata();
+  // A recording may have been given more tags since its sender's last piece.
   if ((!said.label.empty() && said.label != has.label) ||
-      (!said.tags.empty() && said.tags != has.tags)) {
-    return absl::AlreadyExistsError(About(
-        has.id, " has another label or other tags; write it anew with replace to change them"));
+      !std::ranges::includes(has.tags, said.tags)) {
+    return absl::AlreadyExistsError(About(has.id,
+                                          " has another label or other tags; relabel it, or write "
+                                          "it anew with replace, to change them"));
   }
   if (piece.values.channels != recording.channels()) {
     return absl::InvalidArgumentError(About(has.id, " has ", recording.channels(),

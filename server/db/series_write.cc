@@ -43,6 +43,11 @@ absl::Status SeriesWrite::Add(size_t count, Make make) {
   });
 }
 
+bool SeriesWrite::IsUnchanged(const core::Series& stored, const core::Series& series) const {
+  if (keeps_labels_) return stored.values.data == series.values.data;
+  return core::SameContent(stored, series);
+}
+
 absl::Status SeriesWrite::ValidateChannels(const core::Series& series) const {
   const core::Settings& settings = base().settings();
   const bool unsettled = settings.channels == 0 && !staged_.empty();
@@ -64,7 +69,7 @@ absl::Status SeriesWrite::Stage(IncomingSeries incoming) {
   const int length = series->values.length();
   longest_ = std::max(longest_, length);
   const core::SeriesPtr stored = base().series().Find(series->id);
-  if (stored && core::SameContent(*stored, *series)) {
+  if (stored && IsUnchanged(*stored, *series)) {
     series = stored;  // So that rerunning an import takes no memory.
   } else if (stored && !target().replace) {
     return Conflict(*series);
@@ -112,7 +117,7 @@ absl::Status SeriesWrite::FindChanges(NextVersion& next, core::Job& job) {
     const core::SeriesPtr stored = next.FindSeries(series->id);
     if (!stored) {
       ++counts_.added;
-    } else if (stored == series || core::SameContent(*stored, *series)) {
+    } else if (stored == series || IsUnchanged(*stored, *series)) {
       ++counts_.unchanged;
       continue;
     } else if (target().replace) {

@@ -38,6 +38,12 @@ class SeriesWrite final : public Write {
   // Call it for the first series that names its channels, before its batch is added.
   using Write::ChooseChannelOrder;
 
+  using Write::PreferLength;
+
+  // Unless the write replaces, a stored series with the same values then counts as unchanged,
+  // whatever its label and tags.
+  void KeepStoredLabels() { keeps_labels_ = !target().replace; }
+
   // Stages a batch of `count` series, refusing what cannot succeed.
   absl::Status Add(size_t count, Make make);
 
@@ -51,6 +57,7 @@ class SeriesWrite final : public Write {
   absl::Status Record(Transaction& transaction) const override;
   WriteSize size() const override;
 
+  bool IsUnchanged(const core::Series& stored, const core::Series& series) const;
   absl::Status ValidateChannels(const core::Series& series) const;
   absl::Status Stage(IncomingSeries incoming);
   absl::StatusOr<core::SeriesPtr> InLatestOrder(size_t index) const;
@@ -59,6 +66,7 @@ class SeriesWrite final : public Write {
   std::vector<core::SeriesPtr> staged_;
   std::vector<bool> named_;  // Whether each of them named its channels.
   absl::flat_hash_map<std::string_view, const core::Series*> by_id_;
+  bool keeps_labels_ = false;
   int longest_ = 0;
   int64_t repeats_ = 0;  // Of series that the write has sent before.
 

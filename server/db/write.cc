@@ -44,6 +44,12 @@ absl::StatusOr<WriteResult> Write::Commit() {
 absl::Status Write::Apply(NextVersion& next) {
   created_ = next.version() == nullptr;
   WK_ASSIGN_OR_RETURN(base_, BaseFor(next.version()));
+  if (preferred_length_ > 0 && base_.settings().length == 0 &&
+      base_.settings().lengths == core::Lengths::kResample) {
+    core::Settings settings = base_.settings();
+    settings.length = preferred_length_;
+    base_ = Version::Empty(kind_, settings);
+  }
   WK_RETURN_IF_ERROR(Settle(next));
   if (!channel_order_.empty()) {
     WK_ASSIGN_OR_RETURN(base_, base_.WithChannelNames(channel_order_));

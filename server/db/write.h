@@ -58,6 +58,9 @@ class Write : public Mutation {
   // Sets `next` to base() with those changes.
   virtual absl::Status Build(NextVersion& next, core::Job& job) const = 0;
 
+  // A collection that resamples and has no length yet gets this one.
+  void PreferLength(int length) { preferred_length_ = length; }
+
   // Takes the collection's order of channels, or else `names`. `subject` starts any message.
   absl::Status ChooseChannelOrder(const core::ChannelNames& names, int channels,
                                   std::string_view subject);
@@ -87,6 +90,7 @@ class Write : public Mutation {
   Version base_;
   bool created_ = false;
   core::ChannelNames channel_order_;
+  int preferred_length_ = 0;
   size_t staged_bytes_ = 0;
   MemoryBudget::Share share_;
 };

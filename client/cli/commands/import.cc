@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -9,11 +10,16 @@
 #include "client/cli/command.h"
 #include "client/cli/file_flags.h"
 #include "client/cli/render/replies.h"
+#include "client/cli/render/written.h"
 #include "client/cli/shared_flags.h"
 #include "client/formats/files.h"
 
 namespace warpkin::cli {
 namespace {
+
+// A series this many times longer than its collection's length was probably meant to be split.
+constexpr int64_t kNotedSqueeze = 5;
+constexpr int64_t kRefusedSqueeze = 100;
 
 void WriteSummary(Json& json, const formats::FileSummary& file) {
   json.Object()
@@ -67,6 +73,12 @@ class ImportCommand : public Command {
     flags.Add("--id", &id_, "The id of a file's only series or recording")
         .Value("ID")
         .Excludes("--id-prefix");
+    flags
+        .Add("--split", &split_,
+             "Make a series of each window: a duration such as 1d, 6h or 1w, or a number of points")
+        .Value("SIZE")
+        .Excludes("--recording")
+        .Excludes("--append");
     AddSettingsFlags(flags, write_.settings);
     flags.Group("Recordings");
     flags.Add("--recording", &recording_, "Store long recordings, which may have gaps, for 'find'");
@@ -88,6 +100,8 @@ class ImportCommand : public Command {
     flags.Example(
         "Name its columns yourself",
         "import pumps log.csv --id-column pump --value-columns flow,rpm --tag-columns site");
+    flags.Example("Make a series of each day",
+                  "import days meter.csv --split 1d --time-zone Europe/Berlin");
     flags.Example("Start a recording", "import ecg monday.csv --recording --id bed4");
     flags.Example("Continue it", "import ecg tuesday.csv --append --id bed4");
   }
@@ -95,7 +109,9 @@ class ImportCommand : public Command {
   absl::Status Run(Context& context) override {
     write_.create = true;
     file_.append = append_;
-    return recording_ || append_ ? Import<RecordingPiece>(context) : Import<Series>(context);
+    if (split_) rule_ = TakeSplitRule(*split_, file_);
+    return recording_ || append_ || split_ ? Import<RecordingPiece>(context)
+                                           : Import<Series>(context);
   }
 
  private:
@@ -125,6 +141,8 @@ class ImportCommand : public Command {
                      files.current().name);
     }
     if (!id_.empty()) item->id = id_;
+    if constexpr (std::same_as<Item, Series>) WK_RETURN_IF_ERROR(RefuseSqueeze(*item));
+    longest_ = std::max(longest_, item->values.length());
     points_ += item->values.length();
     const double fraction = files.fraction_read();
     const double expected = fraction > 0 ? static_cast<double>(points_) / fraction : 0;
@@ -132,29 +150,48 @@ class ImportCommand : public Command {
     return item;
   }
 
+  absl::Status RefuseSqueeze(const Series& series) const {
+    const int64_t length = write_.settings.length;
+    if (length == 0 || series.values.length() < kRefusedSqueeze * length) return absl::OkStatus();
+    return Invalid(
+        "--length {0} would squeeze the {1} points of {2} into one series of {0}. To cut them into "
+        "windows, give --split {0} or --split 1d. To squeeze them, 'create' the collection with "
+        "--length {0} and import without it",
+        length, FormatCount(series.values.length()), Quoted(series.id));
+  }
+
   absl::Status Store(Context& context, const Source<Series>& source) {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     WK_ASSIGN_OR_RETURN(const WriteResult result, client.Write(collection_, source, write_));
-    DescribeOutcome(result.collection, result.created,
-                    {{"added", result.added},
-                     {"replaced", result.replaced},
-                     {"unchanged", result.unchanged},
-                     {"resampled", result.resampled}});
+    outcome_ = DescribeWrite(json_, result);
+    const int length = result.collection.settings.length;
+    if (result.resampled > 0 && longest_ >= kNotedSqueeze * length) {
+      context.Note(fmt::format(
+          "series of up to {} points are squeezed into {} to be compared; to cut them into windows "
+          "instead, import them with --split {} or --split 1d",
+          FormatCount(longest_), FormatCount(length), length));
+    }
     return absl::OkStatus();
   }
 
   absl::Status Store(Context& context, const Source<RecordingPiece>& source) {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
+    if (split_) {
+      WK_ASSIGN_OR_RETURN(const SplitResult result,
+                          client.Split(collection_, source, rule_, write_));
+      outcome_ = DescribeSplit(json_, context, result);
+      return absl::OkStatus();
+    }
     continuation_.ids_given = !id_.empty();
     WK_ASSIGN_OR_RETURN(
         const AppendResult result,
         append_ ? ContinueRecordings(client, collection_, source, write_.settings, continuation_)
                 : WriteWhole(client, source));
-    DescribeOutcome(result.collection, result.created,
-                    {{"added", result.added},
-                     {"extended", result.extended},
-                     {"replaced", result.replaced},
-                     {"unchanged", result.unchanged}});
+    outcome_ = DescribeOutcome(json_, result.collection, result.created,
+                               {{"added", result.added},
+                                {"extended", result.extended},
+                                {"replaced", result.replaced},
+                                {"unchanged", result.unchanged}});
     json_.Field("points", result.points).Field("repeated", result.repeated);
     if (result.repeated)
       outcome_ += "  an earlier try with this token stored these points; none was added now\n";
@@ -177,21 +214,6 @@ class ImportCommand : public Command {
                                     " (--append or --replace)");
   }
 
-  void DescribeOutcome(const Collection& collection, bool created,
-                       const std::vector<std::pair<const char*, int64_t>>& counts) {
-    WriteCollection(json_, collection);
-    json_.Field("created", created);
-    std::vector<std::string> changes;
-    for (const auto& [name, count] : counts) {
-      json_.Field(name, count);
-      if (count > 0) changes.push_back(FormatCount(count) + " " + name);
-    }
-    outcome_ =
-        fmt::format("{}{}: {}\n  holds {} with {}; {}\n", created ? "created " : "",
-                    Printable(collection.name), absl::StrJoin(changes, ", "), Contents(collection),
-                    Counted(collection.point_count, "point"), Describe(collection.settings));
-  }
-
   std::string collection_;
   std::vector<std::string> paths_;
   formats::FileOptions file_;
@@ -201,8 +223,11 @@ class ImportCommand : public Command {
   bool recording_ = false;
   bool append_ = false;
   Continuation continuation_;
+  std::optional<std::string> split_;
+  SplitRule rule_;
 
   int64_t points_ = 0;
+  int64_t longest_ = 0;
   Json json_;
   std::string outcome_;
 };

@@ -118,8 +118,7 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view collection, const Sou
       &Stub::WriteSeries, std::move(first),
       [&](auto& request) { return Fill(source, {}, *request.mutable_series(), EncodeSeries); });
   if (!response.ok()) return response.status();
-  return WriteResult{Decode(response->collection()), response->created(),   response->added(),
-                     response->replaced(),           response->unchanged(), response->resampled()};
+  return Decode(*response);
 }
 
 absl::StatusOr<WriteResult> Client::Write(std::string_view collection, std::vector<Series> series,

@@ -197,6 +197,11 @@ Collection Decode(const v1::Collection& wire) {
   return collection;
 }
 
+WriteResult Decode(const v1::WriteSeriesResponse& wire) {
+  return {Decode(wire.collection()), wire.created(),   wire.added(),
+          wire.replaced(),           wire.unchanged(), wire.resampled()};
+}
+
 SeriesInfo Decode(const v1::SeriesInfo& wire) {
   SeriesInfo info{wire.id(),     wire.label(),    Decode(wire.tags()),
                   wire.length(), wire.channels(), DecodeClock(wire.clock())};

@@ -32,6 +32,7 @@ Report Decode(const v1::Report& wire);
 Graph Decode(const v1::Graph& wire);
 Collection Decode(const v1::Collection& wire);
 SeriesInfo Decode(const v1::SeriesInfo& wire);
+WriteResult Decode(const v1::WriteSeriesResponse& wire);
 
 // Sets `report` to row `index` of `columns`, which must have passed HasRows.
 void Decode(const v1::ReportColumns& columns, int index, Report& report);

@@ -31,6 +31,18 @@ MessageSize QueryMessage(const Request& request) {
   return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, first ? 32 : 256};
 }
 
+template <class Item>
+absl::Status TooLarge(const Item& item) {
+  if constexpr (requires { item.values; }) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a series or query of ", item.values.data.size(),
+                     " values is too large; the limit is 100,000 points a channel and 500,000 "
+                     "values in all. Store longer data as a recording"));
+  } else {
+    return absl::InvalidArgumentError("a label with its tags is too large for a message");
+  }
+}
+
 // Moves items from `source` into `field` through encode(item, message) until the message is full.
 // Returns whether the source may have more.
 template <class Item, class Message, class Encoder>
@@ -48,10 +60,7 @@ absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
     bytes += message.ByteSizeLong() + kFramingBytes;
     if (bytes > transport::kMaxRequestBytes) {
       field.RemoveLast();
-      return absl::InvalidArgumentError(
-          absl::StrCat("a series or query of ", item->values.data.size(),
-                       " values is too large; the limit is 100,000 points a channel and 500,000 "
-                       "values in all. Store longer data as a recording"));
+      return TooLarge(*item);
     }
   }
   return true;

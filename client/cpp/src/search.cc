@@ -243,4 +243,14 @@ absl::StatusOr<GraphBuild> Client::BuildGraph(std::string_view collection, int s
   return GraphBuild{Decode(response->graph()), Decode(response->report())};
 }
 
+absl::StatusOr<int> Client::DropGraphs(std::string_view collection,
+                                       const Comparison& comparison) const {
+  auto request = RequestFor<v1::DropGraphsRequest>(collection);
+  Encode(comparison, *request.mutable_comparison());
+  const auto response =
+      connection_->Call(&Connection::Stub::DropGraphs, request, Connection::Pace::kLookUp);
+  if (!response.ok()) return response.status();
+  return response->dropped();
+}
+
 }  // namespace warpkin

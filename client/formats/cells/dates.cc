@@ -253,7 +253,7 @@ std::optional<Time> ParseCalendarDate(std::string_view text, const DateReading& 
   if (scanner.done()) return Time{midnight + *seconds, TimeKind::kLocal};
   const std::optional<int> zone = scanner.Zone();
   if (!zone || !scanner.done()) return std::nullopt;
-  return Time{midnight - *zone + *seconds, TimeKind::kInstant};
+  return Time{midnight - *zone + *seconds, TimeKind::kInstant, *zone != 0};
 }
 
 // Puts the marks into ISO 8601's short form, 20240131T093000. Empty for other text.

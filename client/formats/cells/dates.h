@@ -30,6 +30,7 @@ inline Clock ClockOf(TimeKind kind) {
 struct Time {
   double value = 0;
   TimeKind kind = TimeKind::kNone;
+  bool has_offset = false;  // Whether it names a zone other than UTC.
 };
 
 // What a date such as 01/02/24 leaves open.

@@ -18,7 +18,8 @@ constexpr double kEndOfYear9999 = 253'402'300'800;
 std::optional<double> TimeReader::Read(std::string_view text) {
   if (ClockOf(kind_) == Clock::kUtc && !options_.time_unit) {
     const std::optional<Time> date = ParseDate(text, dates_);
-    if (date && date->kind == kind_ && !options_.time_zone) return date->value;
+    const bool as_it_is = !options_.time_zone && !options_.by_calendar;
+    if (date && date->kind == kind_ && as_it_is) return date->value;
     if (date) return AcceptDate(*date);
   }
   if (const std::optional<int64_t> whole = ParseWhole(text)) return ReadWhole(*whole);
@@ -62,6 +63,11 @@ std::optional<double> TimeReader::Accept(Time time) {
 }
 
 std::optional<double> TimeReader::AcceptDate(Time time) {
+  if (time.has_offset && options_.by_calendar && !options_.time_zone) {
+    return Complain(
+        "the time has an offset from UTC, which does not say when the next day begins; give "
+        "--time-zone with the zone whose days are meant, such as Europe/Berlin or UTC");
+  }
   const bool zoneless = time.kind == TimeKind::kDay || time.kind == TimeKind::kLocal;
   if (!zoneless || !options_.time_zone) return Accept(time);
   const double whole = std::floor(time.value);

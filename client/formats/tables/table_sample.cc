@@ -149,17 +149,21 @@ Kind SampleRow::kind(int column) const {
   return column < std::ssize(kinds) ? kinds[static_cast<size_t>(column)] : Kind::kEmpty;
 }
 
-absl::StatusOr<TableSample> SampleTable(FileContext& file) {
+absl::StatusOr<char> SeparatorOf(FileContext& file) {
   WK_ASSIGN_OR_RETURN(const std::string_view text, PeekSample(file));
-  TableSample sample;
-  char& separator = sample.dialect.separator;
-  separator = FindSeparator(text);
+  char separator = FindSeparator(text);
   // Without quotes, a comma cannot be both the decimal mark and the separator.
   if (separator == ',' && file.options.decimal == DecimalMark::kComma &&
       text.find('"') == std::string_view::npos) {
     separator = ';';
   }
-  separator = file.options.separator.value_or(separator);
+  return file.options.separator.value_or(separator);
+}
+
+absl::StatusOr<TableSample> SampleTable(FileContext& file) {
+  TableSample sample;
+  WK_ASSIGN_OR_RETURN(sample.dialect.separator, SeparatorOf(file));
+  WK_ASSIGN_OR_RETURN(const std::string_view text, PeekSample(file));
   // InfluxDB puts these above each of its tables.
   sample.dialect.comment_marks = {"#group", "#datatype", "#default"};
   WK_ASSIGN_OR_RETURN(sample.rows, SplitSample(file, text, sample.dialect));

@@ -53,6 +53,9 @@ struct TableSample {
   Kind kind(int column) const { return kinds[static_cast<size_t>(column)]; }
 };
 
+// The separator of the rows that come next, unless the options name one.
+absl::StatusOr<char> SeparatorOf(FileContext& file);
+
 // Finds the separator, passes over titles, and takes the header.
 absl::StatusOr<TableSample> SampleTable(FileContext& file);
 

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from warpkin import _arrays, _input, _options, filters
+from warpkin import _arrays, _input, _options, _relabelling, _streams, filters
 from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
 from warpkin._options import ComparisonOptions, Fields
-from warpkin._schema import Message
+from warpkin._schema import Message, message
+from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
 from warpkin.filters import Filter
-from warpkin.results import CollectionInfo, SeriesList
+from warpkin.results import CollectionInfo, Relabelled, SeriesList
 from warpkin.results.storage import read_collection, read_list
 
 if TYPE_CHECKING:
@@ -80,6 +81,42 @@ class Handle:
             return 0
         fields = {"ids": names, "filter": filters.encode(where), "ignore_missing": ignore_missing}
         return int(self._call("DeleteSeries", **fields).deleted)
+
+    def relabel(
+        self,
+        items: Iterable[Any] | None = None,
+        *,
+        where: Filter | str | None = None,
+        label: object = None,
+        tags: Tags | None = None,
+        remove_tags: Iterable[str] | str = (),
+        clear_tags: bool = False,
+        ignore_missing: bool = False,
+    ) -> Relabelled:
+        """Changes labels and tags without the values: all of them or none.
+
+        A list of ids, or `where`, gets one change: a `label`, which "" removes, and `tags` to set
+        and to remove. `clear_tags` removes every tag that is not being set.
+
+        Each id gets its own change from a dict or a pandas Series of labels by id, from a dict of
+        dicts with "label" and tags, or from a frame with such columns and the ids in its column
+        "id" or its index. A missing value there removes the label or the tag.
+        """
+        shared = _relabelling.change(label, tags, remove_tags)
+        if (items is None) == (where is None):
+            raise InvalidArgumentError("give ids or where, and not both")
+        changes = [shared] if items is None else _relabelling.by_id(items, shared, clear_tags)
+        parts = (
+            message("RelabelRequest", changes=[each | {"clear_tags": clear_tags}])
+            for each in changes
+        )
+        first = {"collection": self.name, "ignore_missing": ignore_missing}
+        requests = _streams.transaction(
+            "RelabelRequest",
+            first | {"filter": filters.encode(where)},
+            _streams.gathered(part.SerializeToString() for part in parts),
+        )
+        return Relabelled._read(self._connection.upload("Relabel", requests))
 
     def _call(self, method: str, **fields: Any) -> Message:
         return self._connection.call(method, collection=self.name, **fields)

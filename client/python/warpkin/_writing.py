@@ -1,6 +1,7 @@
 """Pairs the series of a write with their ids, labels and tags."""
 
 import functools
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
@@ -11,8 +12,11 @@ from warpkin._arrays import Batch, Names
 from warpkin._matching import Matcher
 from warpkin._packed import DOUBLE
 from warpkin._progress import Reporter
-from warpkin._schema import field_head, message
+from warpkin._schema import Message, field_head, message
 from warpkin.errors import InvalidArgumentError
+
+# A series this many times longer than its collection's length was probably meant to be split.
+_NOTED_SQUEEZE = 5
 
 
 class Write:
@@ -61,6 +65,18 @@ class Write:
                 yield b"".join(pieces)
                 reporter.report("sending", done, count)
                 pieces, size = [], 0
+
+    def warn_if_squeezed(self, reply: Message) -> None:
+        if not reply.resampled:
+            return
+        longest = max(series.shape[-1] for series in self.batch)
+        length = reply.collection.settings.length
+        if longest >= _NOTED_SQUEEZE * length:
+            warnings.warn(
+                f"series of up to {longest:,} points are squeezed into {length:,} to be compared; "
+                f'to cut them into windows instead, use split(data, {length}) or split(data, "1d")',
+                stacklevel=3,
+            )
 
 
 def _encoded(values: Any, argument: str) -> list[bytes]:

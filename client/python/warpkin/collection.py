@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, cast
 
 from warpkin import _arrays, _input, _matrix, _options, _streams, filters, results
 from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
-from warpkin._handle import Handle
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, DistanceOptions, Fields, ParameterOptions
 from warpkin._packed import Columns, count_doubles, integers, series_values
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, enum_number, message_class
+from warpkin._splitting import SplitTarget
 from warpkin._writing import Write
 from warpkin.errors import InvalidArgumentError
 from warpkin.filters import Filter
@@ -39,7 +39,7 @@ def _sample(size: int | None, seed: int) -> Fields:
     return {"size": size, "seed": seed}
 
 
-class Collection(Handle):
+class Collection(SplitTarget):
     """Series on a server; see `Client.collection`.
 
     One series is shaped (time,) or (channel, time), or is a frame with a column for each channel.
@@ -79,6 +79,7 @@ class Collection(Handle):
                 "WriteSeriesRequest", self._write_fields(replace), write.parts(reporter)
             )
             reply = self._connection.upload("WriteSeries", requests)
+        write.warn_if_squeezed(reply)
         return results.Written._read(
             reply, settings=common.read_settings(reply.collection.settings)
         )
@@ -273,6 +274,11 @@ class Collection(Handle):
             "BuildGraph", progress, s=s, comparison=_options.comparison(comparison)
         )
         return results.GraphBuild(storage.read_graph(reply.graph), common.read_report(reply.report))
+
+    @_options.keywords(ComparisonOptions)
+    def drop_graphs(self, **comparison: Unpack[ComparisonOptions]) -> int:
+        """Frees all graphs, or that of a comparison, and cancels their builds. Returns how many."""
+        return int(self._call("DropGraphs", comparison=_options.comparison(comparison)).dropped)
 
     @_options.keywords(DistanceOptions)
     def evaluate(

@@ -69,6 +69,7 @@ class _Points(NamedTuple):
     values: Array
     times: Floats | None
     clock: str | None
+    given_times: Any = None
 
 
 def _without_times(frame: Any, times: Any) -> tuple[Any, Any]:
@@ -123,10 +124,12 @@ def _read_points(piece: Piece, names: Names) -> _Points:
             f"{subject} is given {values.shape[1]} points and {len(numbers)} times; its "
             f"(channel, time) is {values.shape}"
         )
-    return _Points(values[:, rows], numbers, clock)
+    return _Points(values[:, rows], numbers, clock, given)
 
 
-def _requests_for(piece: Piece, points: _Points, start: int | None) -> Iterator[bytes]:
+def _requests_for(
+    piece: Piece, points: _Points, start: int | None, request: str = "AppendRecordingsRequest"
+) -> Iterator[bytes]:
     """The piece, as serialised requests."""
     channels, length = points.values.shape
     first: Fields = {"label": _arrays.text(piece.label), "tags": _tags.encode(piece.tags)}
@@ -141,7 +144,7 @@ def _requests_for(piece: Piece, points: _Points, start: int | None) -> Iterator[
             **_streams.item_fields(points.values[:, run]),
             **first,
         }
-        yield message("AppendRecordingsRequest", pieces=[fields]).SerializeToString()
+        yield message(request, pieces=[fields]).SerializeToString()
         first = {}
 
 

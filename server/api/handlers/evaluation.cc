@@ -1,5 +1,6 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
 #include <algorithm>
+#include <optional>
 #include <string>
 
 #include "common/stopwatch.h"
@@ -137,6 +138,17 @@ absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
   Encode(graph.info, *response.mutable_graph());
   Encode(graph.stats, stopwatch.Seconds(), *response.mutable_report());
   return write(response);
+}
+
+absl::Status DropGraphs(Call& call, const v1::DropGraphsRequest& request,
+                        v1::DropGraphsResponse& response) {
+  std::optional<core::ComparisonChoice> choice;
+  if (request.comparison().ByteSizeLong() > 0) {
+    WK_ASSIGN_OR_RETURN(choice, DecodeChoice(request.comparison()));
+  }
+  WK_ASSIGN_OR_RETURN(const size_t dropped, db::DropGraphs(call, request.collection(), choice));
+  response.set_dropped(static_cast<int>(dropped));
+  return absl::OkStatus();
 }
 
 absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,

@@ -40,6 +40,12 @@ absl::Status ListSeries(Call& call, const v1::ListSeriesRequest& request,
 absl::Status DeleteSeries(Call& call, const v1::DeleteSeriesRequest& request,
                           v1::DeleteSeriesResponse& response);
 
+// relabel.cc
+absl::Status Relabel(Call& call, Reader<v1::RelabelRequest> read, v1::RelabelResponse& response);
+
+// split.cc
+absl::Status Split(Call& call, Reader<v1::SplitRequest> read, v1::SplitResponse& response);
+
 // search.cc
 absl::Status Search(Call& call, const v1::SearchRequest& request, v1::SearchResponse& response);
 absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
@@ -55,6 +61,8 @@ absl::Status Prepare(Call& call, const v1::PrepareRequest& request, v1::PrepareR
 // evaluation.cc
 absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
                         Writer<v1::BuildGraphResponse> write);
+absl::Status DropGraphs(Call& call, const v1::DropGraphsRequest& request,
+                        v1::DropGraphsResponse& response);
 absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
                       Writer<v1::ClassifyResponse> write);
 absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,

@@ -16,17 +16,6 @@ size_t EncodedBytes(const core::Metadata& metadata) {
   return db::TextBytes(metadata) + metadata.tags.size() * kBytesPerTag;
 }
 
-// The result borrows from `request`.
-template <class Request>
-absl::StatusOr<db::Selection> SelectionOf(const Request& request) {
-  if (request.has_filter() && !request.ids().empty()) {
-    return absl::InvalidArgumentError("give ids or a filter, not both");
-  }
-  db::Selection selection{.ids = {request.ids().begin(), request.ids().end()}};
-  WK_ASSIGN_OR_RETURN(selection.filter, FilterOf(request));
-  return selection;
-}
-
 absl::StatusOr<size_t> DecodePageSize(int asked) {
   constexpr int kDefaultPage = 1'000;
   constexpr int kLargestPage = 10'000;

@@ -1,10 +1,10 @@
 // The streams of writes, each of which is one transaction.
+#include "server/api/handlers/write.h"
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
 #include "server/api/decode.h"
-#include "server/api/describe.h"
-#include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
 #include "server/db/recording_write.h"
 #include "server/db/series_write.h"
@@ -12,47 +12,15 @@
 namespace warpkin::server::handlers {
 namespace {
 
-// Reads a message that the stream must still have, because none has set `commit` yet.
-template <class Request>
-absl::Status ReadBeforeCommit(Reader<Request> read, Request& request) {
-  WK_ASSIGN_OR_RETURN(const bool open, read(request));
-  if (open) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      "nothing was written: the stream ended before a message with `commit` set");
-}
-
-template <class Request>
-db::WriteTarget TargetOf(const Request& first, CollectionKind kind) {
-  const v1::WriteOptions& options = first.options();
-  const auto ask = [asked = options.settings(), kind](const core::Settings& base) {
-    return DecodeSettings(asked, kind, base);
-  };
-  return {.collection = first.collection(),
-          .create = options.create(),
-          .replace = options.replace(),
-          .ask_settings = ask,
-          .describe_difference = DescribeDifference};
-}
-
 // Calls add() while `request` holds the stream's first message and again for each later one, and
 // then commits.
 template <class Request, class Add, class Response>
 absl::Status AddAllAndCommit(db::Write& write, Reader<Request> read, Request& request,
                              const Add& add, Response& response) {
   WK_RETURN_IF_ERROR(write.Begin());
-  WK_RETURN_IF_ERROR(add());
-  while (!request.commit()) {
-    WK_RETURN_IF_ERROR(ReadBeforeCommit(read, request));
-    WK_RETURN_IF_ERROR(add());
-  }
-  WK_ASSIGN_OR_RETURN(const bool goes_on, read(request));
-  if (goes_on) {
-    return absl::InvalidArgumentError(
-        "nothing was written: only the last message may set `commit`");
-  }
+  WK_RETURN_IF_ERROR(AddUntilCommit(read, request, add));
   WK_ASSIGN_OR_RETURN(const db::WriteResult result, write.Commit());
-  Encode(result.collection, *response.mutable_collection());
-  response.set_created(result.created);
+  EncodeResult(result, response);
   return absl::OkStatus();
 }
 
@@ -87,7 +55,8 @@ absl::Status ValidateShape(const v1::RecordingPiece& wire) {
                                                  wire.times_size(), " times"));
 }
 
-// The result borrows from `wire`.
+}  // namespace
+
 absl::StatusOr<db::Piece> DecodePiece(const v1::RecordingPiece& wire) {
   db::Piece piece{.values = ValuesOf(wire),
                   .times = {wire.times().data(), static_cast<size_t>(wire.times_size())},
@@ -100,7 +69,12 @@ absl::StatusOr<db::Piece> DecodePiece(const v1::RecordingPiece& wire) {
   return piece;
 }
 
-}  // namespace
+void EncodeCounts(const db::SeriesCounts& counts, v1::WriteSeriesResponse& wire) {
+  wire.set_added(counts.added);
+  wire.set_replaced(counts.replaced);
+  wire.set_unchanged(counts.unchanged);
+  wire.set_resampled(counts.resampled);
+}
 
 absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
                          v1::WriteSeriesResponse& response) {
@@ -109,11 +83,7 @@ absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
   db::SeriesWrite write(call, TargetOf(request, CollectionKind::kSeries));
   const auto add = [&] { return AddSeries(request, write); };
   WK_RETURN_IF_ERROR(AddAllAndCommit(write, read, request, add, response));
-  const db::SeriesCounts& counts = write.counts();
-  response.set_added(counts.added);
-  response.set_replaced(counts.replaced);
-  response.set_unchanged(counts.unchanged);
-  response.set_resampled(counts.resampled);
+  EncodeCounts(write.counts(), response);
   return absl::OkStatus();
 }
 

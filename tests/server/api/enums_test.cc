@@ -55,6 +55,10 @@ TEST(Enums, EveryValueOfEveryEnumInTheApiHasItsMeaning) {
       ExpectMeanings<v1::Lengths, core::Lengths>({{"LENGTHS_UNSPECIFIED", core::Lengths::kResample},
                                                   {"LENGTHS_RESAMPLE", core::Lengths::kResample},
                                                   {"LENGTHS_NATIVE", core::Lengths::kNative}}),
+      ExpectMeanings<v1::Missing, core::Missing>(
+          {{"MISSING_UNSPECIFIED", core::Missing::kLeaveOut},
+           {"MISSING_INTERPOLATE", core::Missing::kInterpolate},
+           {"MISSING_SKIP", core::Missing::kSkip}}),
       ExpectMeanings<v1::Normalize, core::Normalize>(
           {{"NORMALIZE_UNSPECIFIED", core::Normalize::kZ},
            {"NORMALIZE_Z", core::Normalize::kZ},

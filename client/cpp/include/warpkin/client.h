@@ -13,9 +13,11 @@
 #include "warpkin/collection.h"
 #include "warpkin/evaluation.h"
 #include "warpkin/recording.h"
+#include "warpkin/relabel.h"
 #include "warpkin/search.h"
 #include "warpkin/series.h"
 #include "warpkin/settings.h"
+#include "warpkin/split.h"
 #include "warpkin/watch.h"
 
 namespace warpkin {
@@ -98,6 +100,23 @@ class Client {
                                  bool ignore_missing = false) const;
   absl::StatusOr<int64_t> DeleteWhere(std::string_view collection, const Filter& filter) const;
 
+  // Both change the labels and tags of series or recordings: all of them or none. An unknown id is
+  // NOT_FOUND, unless `ignore_missing`.
+  absl::StatusOr<RelabelResult> Relabel(std::string_view collection,
+                                        const Source<LabelChange>& changes,
+                                        bool ignore_missing = false) const;
+  absl::StatusOr<RelabelResult> RelabelWhere(std::string_view collection, const Filter& filter,
+                                             const LabelChange& change) const;
+
+  // Both write the days or windows of recordings as series: all of them or none. A series that is
+  // there already with the same values stays as it is. `pieces` themselves are not stored.
+  absl::StatusOr<SplitResult> Split(std::string_view collection,
+                                    const Source<RecordingPiece>& pieces, const SplitRule& rule,
+                                    const WriteOptions& options = {}) const;
+  absl::StatusOr<SplitResult> SplitStored(std::string_view collection,
+                                          const StoredRecordings& source, const SplitRule& rule,
+                                          const WriteOptions& options = {}) const;
+
   // ---- Searching
 
   absl::StatusOr<Answer> Search(std::string_view collection, const Query& query,
@@ -126,6 +145,11 @@ class Client {
   absl::StatusOr<GraphBuild> BuildGraph(std::string_view collection, int s,
                                         const Comparison& comparison = {},
                                         const ProgressSink& progress = {}) const;
+
+  // Frees the graph of `comparison`, or by default all graphs, and cancels their builds. Returns
+  // how many there were.
+  absl::StatusOr<int> DropGraphs(std::string_view collection,
+                                 const Comparison& comparison = {}) const;
 
   // ---- Evaluation
 

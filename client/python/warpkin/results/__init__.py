@@ -13,10 +13,12 @@ from warpkin.results.search import (
     NeighborsBatch,
     Prepared,
 )
+from warpkin.results.split import Split, Windows
 from warpkin.results.storage import (
     CollectionInfo,
     CollectionList,
     Graph,
+    Relabelled,
     SeriesInfo,
     SeriesList,
     SeriesSet,
@@ -49,15 +51,18 @@ __all__ = [
     "Profile",
     "Recommendation",
     "Recording",
+    "Relabelled",
     "Report",
     "SeriesInfo",
     "SeriesList",
     "SeriesSet",
     "Settings",
     "Snn",
+    "Split",
     "Status",
     "Sweep",
     "Trial",
     "Tuning",
+    "Windows",
     "Written",
 ]

@@ -99,6 +99,15 @@ class Written(Record):
 
 
 @dataclass(frozen=True, repr=False)
+class Relabelled(Record):
+    """Each id, or each item that passes the filter, counts in one of the three."""
+
+    changed: int
+    unchanged: int
+    missing: int
+
+
+@dataclass(frozen=True, repr=False)
 class SeriesInfo(Record):
     """A series or a recording without its values."""
 
