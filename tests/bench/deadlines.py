@@ -108,7 +108,7 @@ def writing_cases(count: int) -> Iterator[Case]:
         "stored",
         [new | {"rule": {"size": "32"}, "source": {"collection": "long"}} | last],
     )
-    change = {"filter": {"all_of": {}}, "changes": [{"tags": {"seen": {"number": 1}}}]}
+    change = {"filter": {"all_of": {}}, "changes": [{"remove_tags": ["n"]}]}
     yield "Relabel", "all", [{"collection": "big"} | change | last]
     yield "UpdateCollection", "window", [{"collection": "big", "comparison": {"window": "9%"}}]
     yield (
@@ -201,12 +201,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=500_000)
     parser.add_argument("--deadlines", default="0.3", help="seconds, separated by commas")
+    parser.add_argument("--only", nargs="+", default=list(_schema.METHODS), metavar="METHOD")
     options = parser.parse_args()
     cases = [*filtered_cases(), *reading_cases(options.series), *writing_cases(options.series)]
-    cases = [case for case in cases if case[0] in _schema.METHODS]
     with server() as rig:
         fill(rig.client, options.series)
-        for method, what, requests in cases:
+        for method, what, requests in (case for case in cases if case[0] in options.only):
             kind = _schema.standard_class(_schema.METHODS[method].input_type.split(".")[-1])
             serialized = [kind(**fields).SerializeToString() for fields in requests]
             for deadline in map(float, options.deadlines.split(",")):
