@@ -94,6 +94,11 @@ absl::StatusOr<std::shared_ptr<const Segment>> Segment::Relabelled(
   return segment;
 }
 
+size_t Segment::RowBytes(int row) const {
+  const size_t index_bytes = tables_->codes.bytes() + tables_->paa.bytes() + metadata_.bytes();
+  return sizeof(SeriesPtr) + core::MemoryBytes(*series_[row]) + index_bytes / series_.size();
+}
+
 absl::Status Segment::IndexMetadata(std::vector<int> by_id, Job& job) {
   bytes_ = tables_->codes.bytes() + tables_->paa.bytes() + tables_->boxes.bytes();
   WK_RETURN_IF_ERROR(ForEachIndex(by_id.size(), job, [&](size_t i) {

@@ -46,6 +46,9 @@ class Segment {
   // Counts the series too.
   size_t MemoryBytes() const { return bytes_; }
 
+  // A row's part of that.
+  size_t RowBytes(int row) const;
+
  private:
   // What follows from the values alone.
   struct Tables {

@@ -21,8 +21,22 @@ constexpr size_t kSegmentValues = size_t{1} << 26U;
 // A write rebuilds no more than this to keep the segments few.
 constexpr size_t kMergedRows = size_t{1} << 15U;
 constexpr size_t kMergedValues = size_t{1} << 23U;
+// Nor more than this to be rid of deleted rows.
+constexpr size_t kDissolvedBytes = size_t{4} << 20U;
 // A segment's bounds use the widest band of its rows, so many uneven series are divided by length.
 constexpr size_t kLengthGroups = 8;
+
+// How many rows of `row_size` values fill `bytes`, at least one.
+size_t RowsIn(size_t bytes, size_t row_size) {
+  constexpr size_t kBytesPerValue = sizeof(double) + 3 * sizeof(Code);
+  constexpr size_t kBytesPerRow = 400;
+  return std::max<size_t>(1, bytes / (row_size * kBytesPerValue + kBytesPerRow));
+}
+
+void SortBySize(std::vector<LiveSegment>& segments) {
+  std::ranges::sort(segments, std::greater(),
+                    [](const LiveSegment& entry) { return entry.segment->size(); });
+}
 
 void AppendLive(const LiveSegment& entry, std::vector<SeriesPtr>& series) {
   for (const int row : entry.segment->metadata().After("")) {
@@ -60,12 +74,20 @@ class Eraser {
     }
     copies_[i]->Erase(place->row);
     --segments_[i].live_count;
+    segments_[i].dead_bytes += segments_[i].segment->RowBytes(place->row);
   }
 
-  // Removes the segments that are now mostly deleted, and appends their series to `survivors`.
+  // Removes the segments that are now mostly deleted, and appends their series to `survivors`, as
+  // far as those are few. Larger segments are left to compaction.
   void DissolveSparse(std::vector<SeriesPtr>& survivors) && {
+    size_t bytes_left = kDissolvedBytes;
     for (size_t i = 0; i < segments_.size(); ++i) {
-      if (!copies_[i] || 2 * segments_[i].live_count > segments_[i].segment->size()) continue;
+      const LiveSegment& entry = segments_[i];
+      if (!copies_[i] || 2 * entry.live_count > entry.segment->size()) continue;
+      const size_t whole = entry.segment->MemoryBytes();
+      const size_t bytes = entry.live_count == 0 ? 0 : whole - std::min(whole, entry.dead_bytes);
+      if (bytes > bytes_left) continue;
+      bytes_left -= bytes;
       AppendLive(segments_[i], survivors);
       segments_[i] = {};
     }
@@ -81,13 +103,14 @@ class Eraser {
 // removed before them, and returns their series. Sizes then grow geometrically, so that a series is
 // rebuilt a logarithmic number of times.
 std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleClass scale_class,
-                                     size_t rows) {
+                                     size_t rows, size_t segment_bytes) {
   std::vector<SeriesPtr> series;
   for (ptrdiff_t i = std::ssize(segments) - 1; i >= 0; --i) {
     const Segment& segment = *segments[i].segment;
     if (segment.scale_class() != scale_class) continue;
     const size_t merged = rows + segment.size();
     if (merged > 3 * rows || merged > kMergedRows ||
+        merged > RowsIn(segment_bytes, segment.rows().row_size()) ||
         merged * segment.rows().row_size() > kMergedValues) {
       break;
     }
@@ -99,9 +122,11 @@ std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleCl
 }
 
 // Returns into how many equal segments the series of one scale class go, and orders them for that.
-absl::StatusOr<size_t> Divide(std::vector<Features>& members, const Settings& settings, Job& job) {
+absl::StatusOr<size_t> Divide(std::vector<Features>& members, const Settings& settings,
+                              size_t segment_bytes, Job& job) {
   const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
-  const size_t most_rows = std::min(kSegmentRows, kSegmentValues / row_size);
+  const size_t most_rows =
+      std::min({kSegmentRows, kSegmentValues / row_size, RowsIn(segment_bytes, row_size)});
   const size_t count = (members.size() + most_rows - 1) / most_rows;
   const auto as_long = [&](const Features& member) { return member.length == members[0].length; };
   if (members.size() <= kMergedRows || std::ranges::all_of(members, as_long)) return count;
@@ -112,8 +137,8 @@ absl::StatusOr<size_t> Divide(std::vector<Features>& members, const Settings& se
 
 // Builds segments of series of one scale class, and appends them.
 absl::Status AppendSegments(std::vector<LiveSegment>& segments, std::vector<Features>& members,
-                            const Settings& settings, Job& job) {
-  WK_ASSIGN_OR_RETURN(const size_t count, Divide(members, settings, job));
+                            const Settings& settings, size_t segment_bytes, Job& job) {
+  WK_ASSIGN_OR_RETURN(const size_t count, Divide(members, settings, segment_bytes, job));
   const size_t first = segments.size();
   segments.resize(first + count);
   return job.ParallelFor(count, [&](size_t i, Job& worker) {
@@ -130,7 +155,7 @@ absl::Status AppendSegments(std::vector<LiveSegment>& segments, std::vector<Feat
 
 // Adds segments of `series`, and leaves all segments in descending order of size.
 absl::Status AddSegments(std::vector<LiveSegment>& segments, std::vector<SeriesPtr> series,
-                         const Settings& settings, Job& job) {
+                         const Settings& settings, size_t segment_bytes, Job& job) {
   WK_ASSIGN_OR_RETURN(std::vector<Features> features_list,
                       ExtractFeatures(std::move(series), settings, job));
   std::map<ScaleClass, std::vector<Features>> by_class;
@@ -140,14 +165,14 @@ absl::Status AddSegments(std::vector<LiveSegment>& segments, std::vector<SeriesP
   features_list = std::vector<Features>();  // Frees its memory.
 
   for (auto& [scale_class, members] : by_class) {
-    std::vector<SeriesPtr> merged = DissolveSmall(segments, scale_class, members.size());
+    std::vector<SeriesPtr> merged =
+        DissolveSmall(segments, scale_class, members.size(), segment_bytes);
     WK_ASSIGN_OR_RETURN(const std::vector<Features> older,
                         ExtractFeatures(std::move(merged), settings, job));
     members.insert(members.begin(), older.begin(), older.end());
-    WK_RETURN_IF_ERROR(AppendSegments(segments, members, settings, job));
+    WK_RETURN_IF_ERROR(AppendSegments(segments, members, settings, segment_bytes, job));
   }
-  std::ranges::sort(segments, std::greater(),
-                    [](const LiveSegment& entry) { return entry.segment->size(); });
+  SortBySize(segments);
   return absl::OkStatus();
 }
 
@@ -191,7 +216,8 @@ absl::StatusOr<Snapshot> Snapshot::With(std::vector<SeriesPtr> series, Job& job)
     eraser.Erase(one->id);
   }
   std::move(eraser).DissolveSparse(series);
-  WK_RETURN_IF_ERROR(AddSegments(next.segments_, std::move(series), next.settings_, job));
+  WK_RETURN_IF_ERROR(
+      AddSegments(next.segments_, std::move(series), next.settings_, segment_bytes_, job));
   return next;
 }
 
@@ -234,7 +260,8 @@ absl::StatusOr<Snapshot> Snapshot::Without(std::span<const std::string> ids, Job
   }
   std::vector<SeriesPtr> survivors;
   std::move(eraser).DissolveSparse(survivors);
-  WK_RETURN_IF_ERROR(AddSegments(next.segments_, std::move(survivors), settings_, job));
+  WK_RETURN_IF_ERROR(
+      AddSegments(next.segments_, std::move(survivors), settings_, segment_bytes_, job));
   return next;
 }
 
@@ -242,8 +269,38 @@ absl::StatusOr<Snapshot> Snapshot::WithComparison(const Comparison& comparison, 
   Snapshot next = *this;
   next.settings_.comparison = comparison;
   if (comparison.window == settings_.comparison.window) return next;
+  return next.Compacted(job);
+}
+
+Snapshot Snapshot::OnlySegment(size_t index) const {
+  Snapshot part = *this;
+  part.segments_ = {segments_[index]};
+  return part;
+}
+
+absl::StatusOr<Snapshot> Snapshot::Compacted(Job& job) const {
   WK_ASSIGN_OR_RETURN(std::vector<SeriesPtr> all, All(job));
-  return Snapshot(next.settings_).With(std::move(all), job);
+  Snapshot empty = *this;
+  empty.segments_.clear();
+  return empty.With(std::move(all), job);
+}
+
+Snapshot Snapshot::WithCompacted(const Snapshot& part, const Snapshot& compacted) const {
+  const LiveSegment& old = part.segments_.front();
+  Snapshot next = *this;
+  const auto kept = std::ranges::find(next.segments_, old.segment, &LiveSegment::segment);
+  if (kept == next.segments_.end()) return next;
+  RowSet deleted_since = *old.live;
+  deleted_since.Subtract(*kept->live);
+  std::vector<LiveSegment> fresh = compacted.segments_;
+  Eraser eraser(fresh);
+  deleted_since.ForEach([&](int row) { eraser.Erase(old.segment->series(row)->id); });
+  next.segments_.erase(kept);
+  for (const LiveSegment& entry : fresh) {
+    if (entry.live_count > 0) next.segments_.push_back(entry);
+  }
+  SortBySize(next.segments_);
+  return next;
 }
 
 Snapshot Snapshot::WithChannelNames(const ChannelNames& names) const {
@@ -255,6 +312,14 @@ Snapshot Snapshot::WithChannelNames(const ChannelNames& names) const {
 size_t Snapshot::MemoryBytes() const {
   size_t bytes = 0;
   for (const LiveSegment& entry : segments_) bytes += entry.segment->MemoryBytes();
+  return bytes;
+}
+
+size_t Snapshot::DeadBytes() const {
+  size_t bytes = 0;
+  for (const LiveSegment& entry : segments_) {
+    bytes += std::min(entry.dead_bytes, entry.segment->MemoryBytes());
+  }
   return bytes;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <span>
 #include <string>
@@ -28,6 +29,7 @@ class Snapshot {
     std::shared_ptr<const Segment> segment;
     std::shared_ptr<const RowSet> live;
     int live_count = 0;
+    size_t dead_bytes = 0;  // What the deleted rows take.
   };
 
   // What turns one snapshot into another. A replaced series is in both lists.
@@ -73,8 +75,20 @@ class Snapshot {
   // Compares series by address, at a cost that follows the segments that the two do not share.
   absl::StatusOr<Changes> ChangesSince(const Snapshot& earlier, Job& job) const;
 
-  // The memory that the series and their index take.
+  // Keeps the segments that later changes build to about this size. Rebuilding one then takes a
+  // known amount of memory.
+  void LimitSegments(size_t bytes) { segment_bytes_ = bytes; }
+
+  // Compaction, in three steps, of which only the second is slow. `part` is OnlySegment of this or
+  // an earlier snapshot, and `compacted` is its Compacted. If this snapshot still has that segment,
+  // WithCompacted exchanges it, and keeps the series that have been deleted since deleted.
+  Snapshot OnlySegment(size_t index) const;
+  absl::StatusOr<Snapshot> Compacted(Job& job) const;
+  Snapshot WithCompacted(const Snapshot& part, const Snapshot& compacted) const;
+
+  // The memory that the series and their index take, and the part of it that compaction would free.
   size_t MemoryBytes() const;
+  size_t DeadBytes() const;
 
   // About how much MemoryBytes grows with a series that is compared at `compared_length`.
   static size_t MemoryBytesToAdd(const Series& series, int compared_length);
@@ -84,6 +98,7 @@ class Snapshot {
 
  private:
   Settings settings_;
+  size_t segment_bytes_ = std::numeric_limits<size_t>::max();
   std::vector<LiveSegment> segments_;
 };
 

@@ -66,6 +66,7 @@ class Task {
   const Comparison comparison;
   const GraphPtr base;
   const size_t s;
+  bool unasked = false;  // Whether no caller started it. Set before it starts.
   std::atomic<bool> evicted = false;
   std::atomic<int> waiters = 0;
   std::atomic<size_t> done = 0;
@@ -190,6 +191,24 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
     }
   }
 
+  bool CatchUp(const Snapshot& snapshot) {
+    if (snapshot.size() == 0) return true;
+    bool all = true;
+    std::vector<std::shared_ptr<Task>> tasks;
+    {
+      const MutexLock lock(mutex_);
+      for (Entry& entry : entries_) {
+        if (entry.task != nullptr && !SameVersion(entry.task->snapshot, snapshot)) all = false;
+        if (entry.task != nullptr || SameVersion(entry.graph->snapshot(), snapshot)) continue;
+        entry.task = std::make_shared<Task>(snapshot, entry.comparison, 1, entry.graph);
+        entry.task->unasked = true;
+        tasks.push_back(entry.task);
+      }
+    }
+    for (const std::shared_ptr<Task>& task : tasks) Start(task);
+    return all;
+  }
+
   GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s) {
     const MutexLock lock(mutex_);
     const auto entry = Find(comparison);
@@ -213,7 +232,7 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
         info.s = entry.task->s;
         info.series_count = entry.task->snapshot.size();
         info.memory_bytes += entry.task->reserved_bytes;
-        info.building = true;
+        info.building = !entry.task->unasked || entry.task->waiters > 0;
         info.done = entry.task->done;
         info.total = entry.task->total;
       }
@@ -311,6 +330,8 @@ absl::StatusOr<ObtainedGraph> GraphCache::Obtain(const Snapshot& snapshot,
   WK_RETURN_IF_ERROR(ValidateNeighborhoodSize(s, snapshot.size()));
   return state_->Obtain(snapshot, comparison, s, progress, job);
 }
+
+bool GraphCache::CatchUp(const Snapshot& snapshot) { return state_->CatchUp(snapshot); }
 
 GraphPtr GraphCache::FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s) {
   return state_->FindReady(snapshot, comparison, s);

@@ -62,6 +62,11 @@ class GraphCache {
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
                                        size_t s, const Progress& progress, Job& job);
 
+  // Starts to catch the graphs up with `snapshot`, so that they let go of older segments. It does
+  // not count as a use, and such a graph is not `building` unless somebody waits for it. Returns
+  // false if it had to leave out a graph that was busy.
+  bool CatchUp(const Snapshot& snapshot);
+
   // What Obtain would return if that takes no work, or else null.
   GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s);
 

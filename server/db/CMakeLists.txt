@@ -5,6 +5,7 @@ add_library(warpkin_server_db STATIC
   catalog_commit.cc
   change_log.cc
   collection.cc
+  compaction.cc
   compare_measures.cc
   context.cc
   distances.cc
@@ -41,4 +42,4 @@ add_library(warpkin_server_db STATIC
   write.cc)
 target_link_libraries(warpkin_server_db
   PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::node_hash_map absl::base
-  PRIVATE absl::flat_hash_set absl::str_format spdlog::spdlog)
+  PRIVATE absl::cleanup absl::flat_hash_set absl::str_format spdlog::spdlog)

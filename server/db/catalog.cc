@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
+#include "server/db/compaction.h"
 #include "server/db/errors.h"
 #include "server/db/node.h"
 
@@ -30,13 +31,22 @@ Catalog::Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget
     watches_.Remind();
     return absl::OkStatus();
   });
+  using Stop = const core::Interruption&;
+  upkeep_.Add("free the memory of deleted series",
+              [this](Stop stop) { return Compact(*this, stop); });
+  upkeep_.Add("tidy the store", [this](Stop stop) { return store_->Tidy(stop); });
+  upkeep_.Add("trim the heap", [this](Stop) {
+    trimmer_.TrimIfSlack();
+    return absl::OkStatus();
+  });
 }
 
 absl::Status Catalog::Load(const core::Interruption& interruption) {
   const auto take = [&](StoredCollection stored) {
     return scheduler_.Run(interruption, [&](core::Job& job) {
       const std::string name = stored.name;
-      WK_ASSIGN_OR_RETURN(Version version, Version::Index(std::move(stored), job));
+      WK_ASSIGN_OR_RETURN(Version version,
+                          Version::Index(std::move(stored), job, budget_.segment_bytes()));
       Add(name, std::move(version));
       return absl::OkStatus();
     });

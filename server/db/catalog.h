@@ -125,6 +125,7 @@ class Catalog {
   MemoryBudget& budget() { return budget_; }
   CommitListeners& listeners() { return listeners_; }
   Watches& watches() { return watches_; }
+  core::GroupQueue& compactions() { return compactions_; }  // They take turns.
   Upkeep& upkeep() { return upkeep_; }
   double uptime_seconds() const { return uptime_.Seconds(); }
 
@@ -142,8 +143,10 @@ class Catalog {
   const std::unique_ptr<Store> store_;
   core::Scheduler scheduler_;
   MemoryBudget budget_;
+  HeapTrimmer trimmer_{budget_};
   CommitListeners listeners_;
   Watches watches_{listeners_};
+  core::GroupQueue compactions_;
   Node* node_ = nullptr;
 
   mutable core::Mutex mutex_;

@@ -116,7 +116,7 @@ Catalog::Edit::~Edit() {
 }
 
 absl::StatusOr<NextVersion> Catalog::Edit::Open(std::span<const Reach> reaches) {
-  if (catalog_.node_ == nullptr) return NextVersion(current_);
+  if (catalog_.node_ == nullptr) return NextVersion(current_, catalog_.budget_.segment_bytes());
   WK_ASSIGN_OR_RETURN(shared_,
                       SharedEdit::Begin(catalog_, catalog_.node_->store(), name_, interruption_));
   NextVersion next(shared_->current());
@@ -183,6 +183,10 @@ void Catalog::Edit::Publish(Version next, int64_t sequence) {
     collection_ = shared_->Summary();
     return;
   }
+  constexpr size_t kDeadBytesToHurryFor = size_t{4} << 20;
+  const bool left_much_dead =
+      next.kind() == CollectionKind::kSeries && current_ &&
+      next.series().DeadBytes() >= current_->series().DeadBytes() + kDeadBytesToHurryFor;
   const bool changed = sequence != kNoCommit;
   next.sequence = changed ? sequence : current_->sequence;
   if (collection_) {
@@ -190,6 +194,7 @@ void Catalog::Edit::Publish(Version next, int64_t sequence) {
   } else {
     collection_ = catalog_.Add(name_, std::move(next));
   }
+  if (left_much_dead) catalog_.upkeep_.Wake();
   if (changed) catalog_.listeners_.Tell({.collection = name_, .sequence = sequence});
 }
 

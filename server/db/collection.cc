@@ -9,9 +9,13 @@ Collection::Collection(std::string name, Version first, core::Scheduler& schedul
     : name_(std::move(name)),
       budget_(budget),
       share_(budget, MemoryBudget::Use::kData),
-      // The share may lapse at once: the budget sees a build under way through ListGraphs.
-      graphs_(scheduler, [&budget](size_t bytes) {
-        return MemoryBudget::Share(budget, MemoryBudget::Use::kData).Resize(bytes);
+      dead_share_(budget, MemoryBudget::Use::kDead),
+      // The share may lapse: from then on the budget sees the build among the graphs.
+      graphs_(scheduler, [this](size_t bytes) {
+        MemoryBudget::Share share(budget_, MemoryBudget::Use::kData);
+        absl::Status status = share.Resize(bytes);
+        if (status.ok()) budget_.RecountGraphs(graphs_, bytes);
+        return status;
       }) {
   Publish(std::move(first));
 }
@@ -44,17 +48,27 @@ CollectionInfo Collection::Describe() const {
 
 void Collection::Publish(Version next) {
   changes_.Record(Current().get(), next);
-  share_.Set(next.MemoryBytes());
-  // Declared before the lock, so that readers do not wait while the old version is freed.
+  const size_t dead_bytes = next.kind() == CollectionKind::kSeries ? next.series().DeadBytes() : 0;
+  share_.Set(next.MemoryBytes() - dead_bytes);
+  dead_share_.Set(dead_bytes);
+  // Outlives the lock, so that readers do not wait while the old version is freed.
   VersionPtr version = std::make_shared<const Version>(std::move(next));
-  const core::MutexLock lock(mutex_);
-  current_.swap(version);
+  {
+    const core::MutexLock lock(mutex_);
+    current_.swap(version);
+  }
+  budget_.RecountGraphs(graphs_);
 }
 
 core::GraphCache& Collection::Graphs() {
   const auto list = [this] { return ListGraphs(); };
   absl::call_once(graphs_counted_, [&] { budget_.AddGraphs(graphs_, list); });
   return graphs_;
+}
+
+void Collection::CatchUpGraphs() {
+  if (!graphs_behind_.exchange(false)) return;
+  if (!graphs_.CatchUp(Current()->series())) graphs_behind_ = true;
 }
 
 void Collection::AddToTotals(const Totals& more) {

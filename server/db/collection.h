@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,7 @@ class Collection {
   Collection(std::string name, Version first, core::Scheduler& scheduler, MemoryBudget& budget);
   ~Collection();
 
+  const std::string& name() const { return name_; }
   VersionPtr Current() const;
   CollectionInfo Describe() const;
 
@@ -39,6 +41,11 @@ class Collection {
   // For a collection of recordings.
   ChangeLog& changes() { return changes_; }
 
+  // After a compaction, CatchUpGraphs starts to bring the graphs to the latest version, so that
+  // they keep no older segment alive. Otherwise it does nothing.
+  void NoteCompaction() { graphs_behind_ = true; }
+  void CatchUpGraphs();
+
   void AddToTotals(const Totals& more);
 
  private:
@@ -47,11 +54,13 @@ class Collection {
   const std::string name_;
   MemoryBudget& budget_;
   MemoryBudget::Share share_;
+  MemoryBudget::Share dead_share_;
   std::optional<CollectionHead> stands_for_;
   mutable core::Mutex mutex_;
   VersionPtr current_ ABSL_GUARDED_BY(mutex_);
   Totals totals_ ABSL_GUARDED_BY(mutex_);
   ChangeLog changes_;
+  std::atomic<bool> graphs_behind_ = false;
   absl::once_flag graphs_counted_;
   core::GraphCache graphs_;
 };

@@ -188,7 +188,10 @@ absl::StatusOr<std::pair<CollectionHead, Version>> Follower::Build(
   }
   WK_ASSIGN_OR_RETURN(Changes changes, store_.ReadChanges(request, stop));
   const CollectionHead head = changes.head;
-  const Version start = base ? *base->part.version : Version::Hollow(head);
+  Version start = base ? *base->part.version : Version::Hollow(head);
+  if (auto* series = std::get_if<core::Snapshot>(&start.content)) {
+    series->LimitSegments(catalog_.budget().segment_bytes());
+  }
   Context context(catalog_, stop);
   context.set_traffic(core::Traffic::kWrites);
   WK_ASSIGN_OR_RETURN(Version next, context.Compute([&](core::Job& job) {

@@ -63,7 +63,12 @@ class Deletion final : public Mutation {
 
   WriteSize size() const override {
     const bool few = !selection_.ids.empty() && selection_.ids.size() <= kFewItems;
-    return few ? WriteSize::kSmall : WriteSize::kMedium;
+    // One recording of a large collection may be long.
+    const CollectionPtr collection = context_.catalog().Find(name_);
+    const VersionPtr version = collection ? collection->Current() : nullptr;
+    const bool long_items = version && version->kind() == CollectionKind::kRecordings &&
+                            SizeOfWrite(version->points * sizeof(double)) == WriteSize::kLarge;
+    return few && !long_items ? WriteSize::kSmall : WriteSize::kMedium;
   }
 
   Reach reach() const override { return {.selection = selection_}; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,8 +21,9 @@ namespace warpkin::server::db {
 class MemoryBudget {
  public:
   // Data may fill the budget. The scratch memory of calls may pass it by a quarter, so that a full
-  // server still answers.
-  enum class Use : uint8_t { kData, kScratch };
+  // server still answers. Data is also granted the room of dead series, which compaction then
+  // frees.
+  enum class Use : uint8_t { kData, kScratch, kDead };
 
   // Bytes that count until it is destroyed. The budget must outlive it.
   class Share {
@@ -62,11 +64,21 @@ class MemoryBudget {
   explicit MemoryBudget(size_t limit) : limit_(limit) {}
 
   size_t limit() const { return limit_; }
-  size_t Used() const;
+  // The size for segments of the index. Rebuilding one takes about half as much again for a while.
+  size_t segment_bytes() const { return std::max(limit_ / 4, size_t{32} << 20); }
+  size_t Used();
+
+  // Whether dead series take room that will soon be needed, or that has been granted already. A few
+  // do not count, so that a segment is not rebuilt for each.
+  bool Crowded() const;
+  bool Overdrawn() const;
 
   // Counts the graphs of `cache`, and evicts them at need, until RemoveGraphs.
   void AddGraphs(core::GraphCache& cache, ListGraphs list);
   void RemoveGraphs(core::GraphCache& cache);
+
+  // Call it when the graphs of `cache` may have grown, or are about to by `more_bytes`.
+  void RecountGraphs(core::GraphCache& cache, size_t more_bytes = 0);
 
   // Waits until the previous one is out of use.
   void SetReclaimer(Reclaimer reclaimer);
@@ -77,7 +89,14 @@ class MemoryBudget {
     core::GraphInfo info;
   };
 
-  std::vector<HeldGraph> Graphs() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  struct CountedCache {
+    ListGraphs list;
+    size_t bytes = 0;
+  };
+
+  bool DeadExceeds(size_t least_dead, size_t least_total) const;
+  // Lists all graphs, and brings their count up to date.
+  std::vector<HeldGraph> Graphs() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status MakeRoom(size_t bytes, Use use, Shortage& shortage)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Recount(Use use, size_t old_bytes, size_t new_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -86,7 +105,11 @@ class MemoryBudget {
   mutable core::Mutex mutex_;
   size_t data_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t scratch_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::map<core::GraphCache*, ListGraphs> caches_ ABSL_GUARDED_BY(mutex_);
+  size_t dead_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The sum over `caches_`. It may be too high, so the graphs are listed before it refuses
+  // anything.
+  size_t graphs_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<core::GraphCache*, CountedCache> caches_ ABSL_GUARDED_BY(mutex_);
 
   std::shared_mutex reclaimer_mutex_;
   Reclaimer reclaimer_;
@@ -94,5 +117,20 @@ class MemoryBudget {
 
 // Hands the allocator's free pages back to the system. It takes a while on a large heap.
 void TrimHeap();
+
+// Keeps the process's resident memory near what the budget counts. For one thread at a time.
+class HeapTrimmer {
+ public:
+  explicit HeapTrimmer(MemoryBudget& budget) : budget_(budget) {}
+
+  // Trims the heap if the gap between the two has grown much since the last time.
+  void TrimIfSlack();
+
+ private:
+  int64_t Slack();
+
+  MemoryBudget& budget_;
+  int64_t slack_after_trim_ = 0;
+};
 
 }  // namespace warpkin::server::db

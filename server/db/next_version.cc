@@ -24,6 +24,7 @@ absl::Status NextVersion::Index(core::Job& job) {
   std::vector<core::SeriesPtr> waiting = last_put_;
   for (const auto& [id, series] : earlier_puts_) waiting.push_back(series);
   if (!version_ || waiting.empty()) return absl::OkStatus();
+  std::get<core::Snapshot>(version_->content).LimitSegments(segment_bytes_);
   WK_ASSIGN_OR_RETURN(version_->content, version_->series().With(std::move(waiting), job));
   last_put_.clear();
   earlier_puts_.clear();

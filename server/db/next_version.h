@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,8 +19,9 @@ namespace warpkin::server::db {
 // outside the index, so that one build serves them all.
 class NextVersion {
  public:
-  // `current` is null if there is no such collection.
-  explicit NextVersion(const VersionPtr& current) {
+  // `current` is null if there is no such collection. Segments get about `segment_bytes` at most.
+  explicit NextVersion(const VersionPtr& current, size_t segment_bytes = SIZE_MAX)
+      : segment_bytes_(segment_bytes) {
     if (current) version_ = *current;
   }
 
@@ -41,6 +44,7 @@ class NextVersion {
  private:
   void MergePuts();
 
+  size_t segment_bytes_;
   std::optional<Version> version_;
   // The last put stays a list until something follows it, so a lone large write hashes no ids.
   std::vector<core::SeriesPtr> last_put_;

@@ -81,6 +81,7 @@ RecordingWrite::RecordingWrite(Context& context, WriteTarget target, bool at_end
 absl::Status RecordingWrite::Add(size_t count, Make make) {
   if (at_end_ && target().replace) return absl::InvalidArgumentError("`at_end` excludes `replace`");
   WK_RETURN_IF_ERROR(token_.Validate());
+  WK_RETURN_IF_ERROR(ReclaimRoom());
   WK_RETURN_IF_ERROR(context().Compute([&](core::Job& job) {
     for (size_t i = 0; i < count; ++i) {
       WK_RETURN_IF_ERROR(job.Poll());

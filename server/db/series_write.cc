@@ -23,6 +23,7 @@ absl::Status Conflict(const core::Series& series) {
 absl::Status SeriesWrite::Add(size_t count, Make make) {
   // Most of the time goes to touching new memory, which threads can do side by side.
   constexpr size_t kSeriesInTask = 64;
+  WK_RETURN_IF_ERROR(ReclaimRoom());
   return context().Compute([&](core::Job& job) {
     std::vector<absl::StatusOr<IncomingSeries>> batch(count);
     const auto make_some = [&](size_t task, core::Job& worker) {

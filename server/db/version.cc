@@ -61,13 +61,15 @@ absl::StatusOr<Version> Version::With(Changes changes, core::Job& job) const {
   return Version{std::move(next), next_points, head.version.sequence};
 }
 
-absl::StatusOr<Version> Version::Index(StoredCollection stored, core::Job& job) {
+absl::StatusOr<Version> Version::Index(StoredCollection stored, core::Job& job,
+                                       size_t segment_bytes) {
   int64_t points = 0;
   for (const core::SeriesPtr& series : stored.series) points += series->values.length();
   for (const core::RecordingPtr& recording : stored.recordings) points += recording->held();
   if (stored.kind == CollectionKind::kSeries) {
-    WK_ASSIGN_OR_RETURN(core::Snapshot snapshot,
-                        core::Snapshot(stored.settings).With(std::move(stored.series), job));
+    core::Snapshot empty(stored.settings);
+    empty.LimitSegments(segment_bytes);
+    WK_ASSIGN_OR_RETURN(core::Snapshot snapshot, empty.With(std::move(stored.series), job));
     return Version{std::move(snapshot), points, stored.sequence};
   }
   WK_ASSIGN_OR_RETURN(core::RecordingSet set,

@@ -26,8 +26,9 @@ struct Version {
   // The head's kind, settings and number, without content.
   static Version Hollow(const CollectionHead& head);
 
-  // Indexes what the store holds.
-  static absl::StatusOr<Version> Index(StoredCollection stored, core::Job& job);
+  // Indexes what the store holds, in segments of about `segment_bytes` at most.
+  static absl::StatusOr<Version> Index(StoredCollection stored, core::Job& job,
+                                       size_t segment_bytes = SIZE_MAX);
 
   CollectionKind kind() const;
   const core::Settings& settings() const;

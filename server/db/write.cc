@@ -6,6 +6,7 @@
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/db/catalog.h"
+#include "server/db/compaction.h"
 #include "server/db/errors.h"
 
 namespace warpkin::server::db {
@@ -32,8 +33,13 @@ absl::Status Write::Begin() {
   return absl::OkStatus();
 }
 
+absl::Status Write::ReclaimRoom() const {
+  return ReclaimGrantedRoom(context_.catalog(), context_.interruption());
+}
+
 absl::StatusOr<WriteResult> Write::Commit() {
   begun_at_.reset();
+  WK_RETURN_IF_ERROR(ReclaimRoom());
   WK_ASSIGN_OR_RETURN(
       const CollectionPtr collection,
       context_.catalog().Commit(target_.collection, *this, context_.interruption()));

@@ -66,6 +66,9 @@ class Write : public Mutation {
                                   std::string_view subject);
   void SetChannelOrder(const core::ChannelNames& order) { channel_order_ = order; }
 
+  // Call it before staging each batch, outside a compute slot.
+  absl::Status ReclaimRoom() const;
+
   Context& context() const { return context_; }
   const WriteTarget& target() const { return target_; }
   const Version& base() const { return base_; }

@@ -23,7 +23,7 @@ set_tests_properties(server_test PROPERTIES TIMEOUT 300)
 
 warpkin_test(concurrency_test
   SOURCES api/concurrency_test.cc api/open_calls_test.cc api/subscription_test.cc
-          db/commit_test.cc
+          db/commit_test.cc db/compaction_test.cc db/group_commit_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite)
 
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/cpp/examples/nearest.cc)

@@ -17,7 +17,8 @@ CommitCounter::CommitCounter(std::filesystem::path file) : file_(std::move(file)
 }
 
 void CommitCounter::Note(int64_t commits) {
-  if (!stream_.is_open()) stream_.open(file_, std::ios::binary | std::ios::out);
+  if (!stream_.is_open()) stream_.open(file_, std::ios::binary | std::ios::in | std::ios::out);
+  if (!stream_.is_open()) stream_.open(file_, std::ios::binary | std::ios::out);  // Creates it.
   const Content content{commits, ~commits};
   stream_.clear();
   stream_.seekp(0).write(reinterpret_cast<const char*>(&content), sizeof content).flush();

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "server/store/sqlite/page_scrubber.h"
 
 namespace warpkin::server {
 namespace {
@@ -19,7 +20,7 @@ absl::Status Explain(sqlite3* handle, int code) {
   const int cause = sqlite3_system_errno(handle);
   const bool was_growing = code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_SHMSIZE;
   if (primary == SQLITE_FULL || (was_growing && (cause == ENOSPC || cause == EDQUOT))) {
-    return absl::ResourceExhaustedError("the disk of the data folder is full");
+    return DiskIsFull();
   }
   const char* const message = sqlite3_errmsg(handle);
   switch (primary) {
@@ -47,6 +48,10 @@ absl::Status Explain(sqlite3* handle, int code) {
 }
 
 }  // namespace
+
+absl::Status DiskIsFull() {
+  return absl::ResourceExhaustedError("the disk of the data folder is full");
+}
 
 Statement::Statement(Connection& connection, sqlite3_stmt* handle)
     : connection_(&connection), handle_(handle, sqlite3_finalize) {}
@@ -125,6 +130,7 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::filesyst
   const int code = sqlite3_open_v2(file.c_str(), &handle, flags, nullptr);
   connection->handle_ = {handle, sqlite3_close};
   WK_RETURN_IF_ERROR(connection->Check(code));
+  if (mode == Mode::kWrite) connection->scrubber_ = ScrubPagesOf(*connection->MainFile());
   // This replaces SQLite's automatic checkpoints, which would hide their errors.
   const auto note_log_size = [](void* self, sqlite3*, const char*, int pages) {
     static_cast<Connection*>(self)->log_pages_ = pages;
@@ -179,10 +185,14 @@ void Connection::StopWhen(std::function<bool()> stop) {
 absl::Status Connection::Begin() {
   in_transaction_ = true;
   WK_RETURN_IF_ERROR(RunScript("BEGIN IMMEDIATE"));
+  WK_ASSIGN_OR_RETURN(logged_, UsesLog());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Connection::UsesLog() {
   WK_ASSIGN_OR_RETURN(Statement mode, Prepare("PRAGMA journal_mode"));
   WK_RETURN_IF_ERROR(mode.Next().status());
-  logged_ = mode.Bytes(0) == "wal";
-  return absl::OkStatus();
+  return mode.Bytes(0) == "wal";
 }
 
 int64_t Connection::ChangedRows() const { return sqlite3_total_changes64(handle_.get()); }
@@ -198,8 +208,7 @@ absl::Status Connection::Commit() {
 absl::Status Connection::CommitToLog() {
   WK_ASSIGN_OR_RETURN(const int64_t pages, Integer("PRAGMA page_count"));
   WK_ASSIGN_OR_RETURN(const int64_t page_bytes, Integer("PRAGMA page_size"));
-  sqlite3_file* file = nullptr;
-  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  sqlite3_file* const file = MainFile();
   sqlite3_int64 before = 0;
   sqlite3_int64 after = pages * page_bytes;
   WK_RETURN_IF_ERROR(Check(file->pMethods->xFileSize(file, &before)));
@@ -212,11 +221,19 @@ absl::Status Connection::CommitToLog() {
   return status;
 }
 
+sqlite3_file* Connection::MainFile() {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  return file;
+}
+
 void Connection::Rollback() {
   in_transaction_ = false;
   transaction_failure_ = absl::OkStatus();
   // After some errors SQLite has rolled back already.
   if (sqlite3_get_autocommit(handle_.get()) == 0) RunScript("ROLLBACK").IgnoreError();
+  // A freed page that is used again from the cache would keep what the new row does not cover.
+  if (std::exchange(cached_freed_pages_, false)) sqlite3_db_release_memory(handle_.get());
 }
 
 absl::Status Connection::UseLog(bool use) {
@@ -238,6 +255,13 @@ absl::Status Connection::Compact(int64_t pages) {
   absl::Status status = RunScript(absl::StrCat("PRAGMA user_version = ", version));  // Any commit.
   pages_to_compact_ = 0;
   return status;
+}
+
+absl::Status Connection::ZeroFreedPages(bool zero) {
+  if (!zero) cached_freed_pages_ = true;
+  // It must take effect also after a statement has failed.
+  const char* const sql = zero ? "PRAGMA secure_delete = ON" : "PRAGMA secure_delete = FAST";
+  return Check(sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
 }
 
 void Connection::KeepLogOnClose(bool keep) {

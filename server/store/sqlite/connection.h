@@ -12,11 +12,14 @@
 #include "server/store/checksum.h"
 
 struct sqlite3;
+struct sqlite3_file;
 struct sqlite3_stmt;
 
 namespace warpkin::server {
 
 class Connection;
+
+absl::Status DiskIsFull();
 
 // A prepared SQL statement. It borrows its connection, and what is bound until the next Bind.
 class Statement {
@@ -74,7 +77,7 @@ class Connection {
   absl::Status Begin();
   int64_t ChangedRows() const;  // Since the connection was opened.
   absl::Status Commit();
-  void Rollback();
+  void Rollback();  // Call it after Commit too.
 
   // The first UNAVAILABLE that this connection has met, if any.
   const absl::Status& disk_fault() const { return disk_fault_; }
@@ -82,6 +85,7 @@ class Connection {
   // Chooses between the write-ahead log and a rollback journal, which writes new pages once instead
   // of twice but shuts readers out. Another open connection keeps the log in use.
   absl::Status UseLog(bool use);
+  absl::StatusOr<bool> UsesLog();
 
   // Whether the latest transaction went through the log.
   bool logged() const { return logged_; }
@@ -96,6 +100,10 @@ class Connection {
   // Other commits move no pages.
   absl::Status Compact(int64_t pages);
 
+  // Whether the pages that statements free are overwritten with zeros, as they are at first. If
+  // not, their content stays in the file until Compact has filled them or cut them off.
+  absl::Status ZeroFreedPages(bool zero);
+
   // Makes closing leave the log as it is, for the next opening to replay.
   void KeepLogOnClose(bool keep);
 
@@ -106,6 +114,7 @@ class Connection {
 
   absl::Status Check(int code);
   absl::Status CommitToLog();
+  sqlite3_file* MainFile();
 
   std::function<bool()> stop_;
   absl::Status disk_fault_;
@@ -114,6 +123,8 @@ class Connection {
   bool logged_ = true;
   int log_pages_ = 0;
   unsigned pages_to_compact_ = 0;
+  bool cached_freed_pages_ = false;
+  std::shared_ptr<void> scrubber_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, nullptr};
 };
 

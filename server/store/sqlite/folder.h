@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <utility>
@@ -21,24 +22,38 @@ class Folder {
   ~Folder();
 
   // The one connection that writes. Makes an empty store if the folder has none. Closing it leaves
-  // the log as it was found.
+  // the log as it was found. It makes the files private to the user, and frees the reserve.
   absl::StatusOr<std::unique_ptr<Connection>> OpenStore() const;
+
+  // Makes `connection` use the log. Only a sealed store on a full disk is opened without.
+  absl::Status StartLog(Connection& connection) const;
+
+  // Marks the closed store's file as complete without any log, in the way that SQLite marks a
+  // backup. A log that is found beside such a file, or a copy of it, therefore belongs to another.
+  // Does nothing if a log is left. Starting the log removes the mark.
+  void Seal() const;
+
+  int64_t FreeBytes() const;
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path store_file() const;
   std::filesystem::path log_file() const { return store_file().native() + "-wal"; }
   std::filesystem::path journal_file() const { return store_file().native() + "-journal"; }
   std::filesystem::path counter_file() const { return store_file().native() + "-commits"; }
+  std::filesystem::path reserve_file() const { return store_file().native() + "-reserve"; }
   // Where a new store or a backup is put together.
   std::filesystem::path staging_file() const { return store_file().native() + ".partial"; }
 
   void RemoveStagingFile() const;
+  void CreateStagingFile() const;  // Empty, and private to the user.
 
  private:
   Folder(std::filesystem::path path, int descriptor)
       : path_(std::move(path)), descriptor_(descriptor) {}
 
   absl::Status CreateStore() const;
+  absl::Status RequireNoOtherLog() const;
+  void MakeFilesPrivate() const;
 
   std::filesystem::path path_;
   int descriptor_;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <fstream>
 #include <future>
 #include <mutex>
 #include <optional>
-#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -15,14 +15,18 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
+#include "common/stopwatch.h"
 #include "core/base/group_queue.h"
 #include "core/base/mutex.h"
+#include "server/store/sqlite/backup.h"
 #include "server/store/sqlite/commit_counter.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/folder.h"
 #include "server/store/sqlite/format.h"
+#include "server/store/sqlite/housekeeper.h"
 #include "server/store/sqlite/load.h"
 #include "server/store/sqlite/receipts.h"
+#include "server/store/sqlite/reserve.h"
 #include "server/store/sqlite/transaction.h"
 #include "server/store/sqlite/upgrade.h"
 #include "server/store/sqlite/upkeep.h"
@@ -31,7 +35,6 @@
 namespace warpkin::server {
 namespace {
 
-constexpr size_t kBackupChunkBytes = 1 << 20;
 constexpr size_t kDamagedToName = 20;
 
 absl::Status InFolder(const std::filesystem::path& folder, const absl::Status& status) {
@@ -63,26 +66,6 @@ absl::Status LoadAll(Connection& connection, int64_t sequence,
   return damaged.empty() ? absl::OkStatus() : DamageError(std::move(damaged));
 }
 
-absl::StatusOr<std::unique_ptr<Connection>> OpenReader(const Folder& folder,
-                                                       const std::function<bool()>& stop) {
-  WK_ASSIGN_OR_RETURN(auto reader, Connection::Open(folder.store_file(), Connection::Mode::kRead));
-  WK_RETURN_IF_ERROR(reader->RunScript(
-      "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cell_size_check = ON"));
-  reader->StopWhen(stop);
-  return reader;
-}
-
-absl::Status StageBackup(const Folder& folder, const std::function<bool()>& stop) {
-  std::error_code unknown;  // Then the space counts as unlimited.
-  const auto needed = static_cast<uintmax_t>(FileBytes(folder.store_file()));
-  if (std::filesystem::space(folder.path(), unknown).available < needed) {
-    return absl::ResourceExhaustedError(absl::StrCat("a backup needs ", (needed >> 20) + 1,
-                                                     " MiB free on the disk of the data folder"));
-  }
-  WK_ASSIGN_OR_RETURN(const auto reader, OpenReader(folder, stop));
-  return reader->Run("VACUUM INTO ?", {folder.staging_file().native()});
-}
-
 // A write in the queue for the store.
 struct Request : core::GroupQueue::Member {
   Request(const Store::Change& change, WriteSize size, const core::Interruption& interruption)
@@ -90,14 +73,16 @@ struct Request : core::GroupQueue::Member {
 
   const Store::Change& change;
   int64_t sequence = kNoCommit;
+  bool deleted = false;
+  bool should_tidy = false;  // Whether the caller should see to what the write has freed.
 };
 
 using Group = core::GroupQueue::Group;
+using Deletes = SqliteTransaction::Deletes;
 
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(Folder locked)
-      : folder_(std::move(locked)), counter_(folder_.counter_file()) {}
+  explicit SqliteStore(Folder locked) : folder_(std::move(locked)) {}
   ~SqliteStore() override;
 
   absl::Status Open();
@@ -112,6 +97,7 @@ class SqliteStore final : public Store {
       const core::Interruption& interruption) override;
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& send,
                       const std::function<bool()>& stop) override;
+  absl::Status Tidy(const core::Interruption& interruption) override;
   int64_t DiskBytes() const override;
 
  private:
@@ -119,36 +105,41 @@ class SqliteStore final : public Store {
   std::string LostWrites() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status CommitAlone(const Change& change) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status CommitAndTidy(Group group, WriteSize size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status CommitLarge(Group group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  absl::Status Commit(Group group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Attempt(Group group, WriteSize size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status Commit(Group group, Deletes deletes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Folder folder_;
   core::GroupQueue turns_;  // Calls wait here, where they can give up, and not for the mutex.
   core::Mutex mutex_;
-  CommitCounter counter_ ABSL_GUARDED_BY(mutex_);
+  std::optional<CommitCounter> counter_ ABSL_GUARDED_BY(mutex_);
   std::optional<WriteBehind> write_behind_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Connection> connection_ ABSL_GUARDED_BY(mutex_);
+  std::optional<Housekeeper> housekeeper_ ABSL_GUARDED_BY(mutex_);
+  bool log_started_ ABSL_GUARDED_BY(mutex_) = false;
   int64_t sequence_ ABSL_GUARDED_BY(mutex_) = 0;  // The last commit's, and so the count of commits.
   int64_t lost_commits_ ABSL_GUARDED_BY(mutex_) = 0;
 
   // These two guard files, not members.
   std::mutex backup_mutex_;
-  std::mutex
-      reader_mutex_;  // Held by a backup while it reads, or by a write that bypasses the log.
+  std::mutex reader_mutex_;  // Held while a backup reads, or a write bypasses the log.
 };
 
-// Without a log the counter has nothing to guard, and would only refuse a restored backup.
 SqliteStore::~SqliteStore() {
   if (!connection_ || lost_commits_ > 0) return;
+  const Stopwatch stopping;
+  Tidy([&] {
+    return stopping.Seconds() < 1 ? absl::OkStatus() : absl::CancelledError();
+  }).IgnoreError();
   connection_.reset();
-  if (FileBytes(folder_.log_file()) == 0) std::remove(folder_.counter_file().c_str());
+  Reserve::PutAway(folder_);
+  folder_.Seal();
 }
 
 absl::Status SqliteStore::Open() {
   const core::MutexLock lock(mutex_);
   WK_ASSIGN_OR_RETURN(std::unique_ptr<Connection> opened, folder_.OpenStore());
   WK_ASSIGN_OR_RETURN(const int64_t stored, ReadCommitCount(*opened));
-  sequence_ = std::max(stored, counter_.found());
+  sequence_ = std::max(stored, counter_.emplace(folder_.counter_file()).found());
   lost_commits_ = sequence_ - stored;
   if (lost_commits_ == 0) {
     // A killed server may have left a commit unsynced. It must not be served and then lost.
@@ -159,13 +150,16 @@ absl::Status SqliteStore::Open() {
   }
   connection_ = std::move(opened);
   write_behind_.emplace(folder_.store_file());
+  housekeeper_.emplace(*connection_, folder_);
   // A write would cover up the loss, so then the upgrade is left to DropDamaged.
   if (lost_commits_ > 0) return absl::OkStatus();
   Connection& connection = *connection_;
   WK_ASSIGN_OR_RETURN(const bool outdated, NeedsUpgrade(connection));
-  if (!outdated) return absl::OkStatus();
-  const auto upgrade = [&](Transaction&) { return Upgrade(connection); };
-  return CommitAlone(upgrade);
+  if (outdated) WK_RETURN_IF_ERROR(CommitAlone([&](Transaction&) { return Upgrade(connection); }));
+  WK_ASSIGN_OR_RETURN(log_started_, connection.UsesLog());
+  counter_->Note(sequence_);  // Takes its room before the reserve does.
+  housekeeper_->FillReserve();
+  return absl::OkStatus();
 }
 
 absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection)>& take,
@@ -173,6 +167,11 @@ absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection
   const core::MutexLock lock(mutex_);
   Connection& connection = *connection_;
   if (lost_commits_ > 0) return InFolder(folder_.path(), DamageError({LostWrites()}));
+  const core::Interruption interruption = [&] {
+    return stop && stop() ? absl::CancelledError("stopped while finishing a delete")
+                          : absl::OkStatus();
+  };
+  WK_RETURN_IF_ERROR(InFolder(folder_.path(), housekeeper_->FinishRemovals(interruption)));
   std::future<absl::Status> structure = std::async(std::launch::async, [&] {
     WK_ASSIGN_OR_RETURN(const auto reader, OpenReader(folder_, stop));
     return CheckStructure(*reader, Indexes::kCheck);
@@ -181,6 +180,7 @@ absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection
   const absl::Cleanup forget_stop = [&] { connection.StopWhen(nullptr); };
   absl::Status status = LoadAll(connection, sequence_, take);
   status.Update(structure.get());
+  if (status.ok()) housekeeper_->MakeDue();  // A crash may have left deleted rows unerased.
   return InFolder(folder_.path(), status);
 }
 
@@ -205,7 +205,23 @@ absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size,
     const core::MutexLock lock(mutex_);
     return CommitAndTidy(group, size);
   }));
+  // The write stands whatever happens here, and a later Tidy does what is left.
+  if (request.should_tidy) Tidy(interruption).IgnoreError();
   return request.sequence;
+}
+
+absl::Status SqliteStore::Tidy(const core::Interruption& interruption) {
+  while (true) {
+    if (interruption) WK_RETURN_IF_ERROR(interruption());
+    WK_RETURN_IF_ERROR(turns_.Acquire(interruption));
+    const absl::Cleanup end_turn = [this] { turns_.Release(); };
+    const core::MutexLock lock(mutex_);
+    WK_RETURN_IF_ERROR(RequireSoundDisk());
+    if (!log_started_ || lost_commits_ > 0) return absl::OkStatus();
+    const absl::StatusOr<bool> more = housekeeper_->Step();
+    if (!connection_->disk_fault().ok()) connection_->KeepLogOnClose(true);
+    if (!more.ok() || !*more) return more.status();
+  }
 }
 
 absl::Status SqliteStore::CommitAlone(const Change& change) {
@@ -217,29 +233,46 @@ absl::Status SqliteStore::CommitAlone(const Change& change) {
 absl::Status SqliteStore::CommitAndTidy(Group group, WriteSize size) {
   Connection& connection = *connection_;
   WK_RETURN_IF_ERROR(RequireSoundDisk());
-  absl::Status result = size == WriteSize::kLarge ? CommitLarge(group) : Commit(group);
-  if (result.ok()) {
+  const int64_t sequence_before = sequence_;
+  auto& first = static_cast<Request&>(*group.front());
+  absl::Status result = Attempt(group, size);
+  if (absl::IsResourceExhausted(result) && group.size() == 1 && first.deleted) {
+    result = housekeeper_->UseReserve(
+        [&]() ABSL_NO_THREAD_SAFETY_ANALYSIS { return Commit(group, Deletes::kNoted); });
+    housekeeper_->ExpectRemovals();
+    first.should_tidy = true;
+  }
+  if (result.ok() && sequence_ != sequence_before && connection.disk_fault().ok()) {
+    const auto deleted = [](auto* member) { return static_cast<Request*>(member)->deleted; };
     // The write stands whatever happens here, and the next one learns of a fault.
-    if (connection.disk_fault().ok()) server::Tidy(connection).IgnoreError();
-  } else if (absl::IsResourceExhausted(result) || !connection.disk_fault().ok()) {
+    const bool many_free =
+        housekeeper_->NoteCommit(std::ranges::any_of(group, deleted)).value_or(false);
+    first.should_tidy |= many_free || (first.deleted && size != WriteSize::kSmall);
+  } else if (!result.ok() && (absl::IsResourceExhausted(result) || !connection.disk_fault().ok())) {
     // Frees the space that the write took, and keeps a restart from finding it in the log.
     connection.Checkpoint(/*truncate=*/true).IgnoreError();
+    housekeeper_->FillReserve();
   }
   // After a failed sync the main file may lack pages that were copied to it.
   if (!connection.disk_fault().ok()) connection.KeepLogOnClose(true);
   return result;
 }
 
-absl::Status SqliteStore::CommitLarge(Group group) {
-  const std::unique_lock no_reader(reader_mutex_, std::try_to_lock);
-  if (!no_reader) return Commit(group);
+absl::Status SqliteStore::Attempt(Group group, WriteSize size) {
+  if (!log_started_) WK_RETURN_IF_ERROR(folder_.StartLog(*connection_));
+  log_started_ = true;
+  WK_RETURN_IF_ERROR(housekeeper_->FinishRemovals(
+      [group] { return core::GroupQueue::CheckInterruptions(group); }));
+  if (size == WriteSize::kSmall) return Commit(group, Deletes::kZeroed);
+  std::unique_lock no_reader(reader_mutex_, std::defer_lock);
+  if (size == WriteSize::kMedium || !no_reader.try_lock()) return Commit(group, Deletes::kInBulk);
   // Either way is durable, so a switch may fail. The next commit learns of a fault of the disk.
   connection_->UseLog(false).IgnoreError();
   const std::jthread writing = write_behind_->Start();
-  return Commit(group);
+  return Commit(group, Deletes::kInBulk);
 }
 
-absl::Status SqliteStore::Commit(Group group) {
+absl::Status SqliteStore::Commit(Group group, Deletes deletes) {
   Connection& connection = *connection_;
   WK_RETURN_IF_ERROR(connection.disk_fault());
   const absl::Cleanup finish = [&] {
@@ -251,20 +284,26 @@ absl::Status SqliteStore::Commit(Group group) {
   for (core::GroupQueue::Member* member : group) {
     auto& request = static_cast<Request&>(*member);
     const int64_t rows_before = connection.ChangedRows();
-    SqliteTransaction transaction(connection, last + 1);
+    SqliteTransaction transaction(connection, last + 1, deletes);
     connection.StopWhen([&] { return !request.CheckInterruption().ok(); });
     const absl::Status status = request.change(transaction);
     connection.StopWhen(nullptr);
+    request.deleted = transaction.deleted();
     if (absl::IsCancelled(status)) WK_RETURN_IF_ERROR(request.CheckInterruption());
     WK_RETURN_IF_ERROR(status);
-    const bool changed = connection.ChangedRows() != rows_before || lost_commits_ > 0;
+    const int64_t rows = connection.ChangedRows() - rows_before;
+    // The reserve is for deleting alone.
+    if (deletes == Deletes::kNoted && rows != transaction.rows_changed_by_deletes()) {
+      return DiskIsFull();
+    }
+    const bool changed = rows > 0 || lost_commits_ > 0;
     request.sequence = changed ? ++last : kNoCommit;
   }
   if (last == sequence_) return connection.Commit();  // With nothing to write, it takes no sync.
   WK_RETURN_IF_ERROR(WriteCommitCount(connection, last));
   WK_RETURN_IF_ERROR(connection.Commit());
   sequence_ = last;
-  counter_.Note(sequence_);
+  counter_->Note(sequence_);
   return absl::OkStatus();
 }
 
@@ -310,13 +349,7 @@ absl::Status SqliteStore::Backup(const std::function<absl::Status(std::string_vi
     copy.open(folder_.staging_file(), std::ios::binary);
   }
 
-  std::string chunk(kBackupChunkBytes, '\0');
-  while (copy.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
-    if (stop && stop()) return absl::CancelledError("the backup was stopped");
-    WK_RETURN_IF_ERROR(send({chunk.data(), static_cast<size_t>(copy.gcount())}));
-  }
-  if (copy.bad() || !copy.eof()) return absl::UnavailableError("cannot read the staged backup");
-  return absl::OkStatus();
+  return SendStagedBackup(copy, send, stop);
 }
 
 int64_t SqliteStore::DiskBytes() const {

@@ -8,6 +8,7 @@
 #include "server/store/sqlite/receipts.h"
 #include "server/store/sqlite/recording_tables.h"
 #include "server/store/sqlite/relabels.h"
+#include "server/store/sqlite/removals.h"
 
 namespace warpkin::server {
 namespace {
@@ -46,8 +47,10 @@ absl::Status SqliteTransaction::CreateCollection(std::string_view name, Collecti
 
 absl::Status SqliteTransaction::DropCollection(std::string_view name) {
   WK_ASSIGN_OR_RETURN(const CollectionRow collection, FindCollectionRow(connection_, name));
-  WK_RETURN_IF_ERROR(connection_.Run("DELETE FROM collections WHERE key = ?", {collection.key}));
-  return connection_.RunScript(collection.DropTablesSql());
+  return RunDelete(/*zeroed=*/false, [&] {
+    WK_RETURN_IF_ERROR(connection_.Run("DELETE FROM collections WHERE key = ?", {collection.key}));
+    return connection_.RunScript(collection.DropTablesSql());
+  });
 }
 
 absl::Status SqliteTransaction::ChangeSettings(std::string_view name,
@@ -76,9 +79,11 @@ absl::Status SqliteTransaction::DeleteSeries(std::string_view collection,
                                              std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kSeries));
-  WK_RETURN_IF_ERROR(DeleteRows(connection_, row.series_table(), ids));
-  return ForgetRelabels(connection_, row, ids.size(),
-                        [&](size_t i) -> std::string_view { return ids[i]; });
+  return DeleteItems(row, ids, [&] {
+    WK_RETURN_IF_ERROR(DeleteRows(connection_, row.series_table(), ids));
+    return ForgetRelabels(connection_, row, ids.size(),
+                          [&](size_t i) -> std::string_view { return ids[i]; });
+  });
 }
 
 absl::Status SqliteTransaction::Relabel(std::string_view collection,
@@ -99,8 +104,10 @@ absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
                                                  std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
-  WK_RETURN_IF_ERROR(DeleteRows(connection_, row.pieces_table(), ids));
-  return DeleteRows(connection_, row.recordings_table(), ids);
+  return DeleteItems(row, ids, [&] {
+    WK_RETURN_IF_ERROR(DeleteRows(connection_, row.pieces_table(), ids));
+    return DeleteRows(connection_, row.recordings_table(), ids);
+  });
 }
 
 absl::Status SqliteTransaction::ChangeRecordings(std::string_view collection,
@@ -128,6 +135,25 @@ absl::Status SqliteTransaction::PutReceipt(std::string_view collection,
   WK_RETURN_IF_ERROR(
       ForgetReceiptsNear(connection_, row, receipt.token, sequence_ - kWritesToKeepReceipt));
   return WriteReceipt(connection_, row, receipt, sequence_);
+}
+
+absl::Status SqliteTransaction::RunDelete(bool zeroed,
+                                          absl::FunctionRef<absl::Status()> statements) {
+  deleted_ = true;
+  const int64_t rows_before = connection_.ChangedRows();
+  if (!zeroed) WK_RETURN_IF_ERROR(connection_.ZeroFreedPages(false));
+  absl::Status status = statements();
+  if (!zeroed) status.Update(connection_.ZeroFreedPages(true));
+  rows_changed_by_deletes_ += connection_.ChangedRows() - rows_before;
+  return status;
+}
+
+absl::Status SqliteTransaction::DeleteItems(const CollectionRow& row,
+                                            std::span<const std::string> ids,
+                                            absl::FunctionRef<absl::Status()> statements) {
+  return RunDelete(deletes_ == Deletes::kZeroed, [&] {
+    return deletes_ == Deletes::kNoted ? NoteRemovals(connection_, row, ids) : statements();
+  });
 }
 
 }  // namespace warpkin::server

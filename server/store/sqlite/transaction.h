@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
+#include "absl/functional/function_ref.h"
 #include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/format.h"
 #include "server/store/store.h"
 
 namespace warpkin::server {
@@ -10,9 +12,19 @@ namespace warpkin::server {
 // The changes of one commit, as statements on a connection whose transaction has begun.
 class SqliteTransaction final : public Transaction {
  public:
+  enum class Deletes : uint8_t {
+    kZeroed,  // The pages that they free are overwritten.
+    kInBulk,  // Those pages are left for the housekeeper.
+    kNoted,   // They become removals, which take next to no room.
+  };
+
   // `sequence` is the number that the commit will have.
-  SqliteTransaction(Connection& connection, int64_t sequence)
-      : connection_(connection), sequence_(sequence) {}
+  SqliteTransaction(Connection& connection, int64_t sequence, Deletes deletes)
+      : connection_(connection), sequence_(sequence), deletes_(deletes) {}
+
+  // Whether it was asked to delete or drop, and how many rows that changed.
+  bool deleted() const { return deleted_; }
+  int64_t rows_changed_by_deletes() const { return rows_changed_by_deletes_; }
 
   absl::Status CreateCollection(std::string_view name, CollectionKind kind,
                                 const core::Settings& settings) override;
@@ -31,8 +43,15 @@ class SqliteTransaction final : public Transaction {
   absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt) override;
 
  private:
+  absl::Status RunDelete(bool zeroed, absl::FunctionRef<absl::Status()> statements);
+  absl::Status DeleteItems(const CollectionRow& row, std::span<const std::string> ids,
+                           absl::FunctionRef<absl::Status()> statements);
+
   Connection& connection_;
   const int64_t sequence_;
+  const Deletes deletes_;
+  bool deleted_ = false;
+  int64_t rows_changed_by_deletes_ = 0;
 };
 
 }  // namespace warpkin::server

@@ -8,11 +8,6 @@
 namespace warpkin::server {
 namespace {
 
-constexpr int kPagesInMebibyte = (1 << 20) / kPageBytes;
-constexpr int kLogPagesToCopy = 16 * kPagesInMebibyte;
-constexpr int kLogPagesToTruncate = 64 * kPagesInMebibyte;
-constexpr int kFreePagesToKeep = kPagesInMebibyte;
-
 // Deleting only the bad rows would fail where the damage is in an id, which the index repeats.
 absl::Status Rewrite(Transaction& transaction, const Contents& contents) {
   const StoredCollection& collection = contents.intact;
@@ -30,30 +25,7 @@ absl::Status Rewrite(Transaction& transaction, const Contents& contents) {
   return absl::OkStatus();
 }
 
-// Pages move to the front of the file through the log, so the steps shrink to fit a full disk.
-absl::Status ReturnFreePages(Connection& connection, int64_t free_pages) {
-  WK_RETURN_IF_ERROR(connection.Checkpoint(/*truncate=*/true));
-  for (int64_t step = free_pages; free_pages > 0 && step > 0;) {
-    const absl::Status moved = connection.Compact(step);
-    if (absl::IsResourceExhausted(moved)) {
-      step /= 4;
-    } else {
-      WK_RETURN_IF_ERROR(moved);
-      free_pages -= step;
-    }
-    WK_RETURN_IF_ERROR(connection.Checkpoint(/*truncate=*/true));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
-
-absl::Status Tidy(Connection& connection) {
-  WK_ASSIGN_OR_RETURN(const int64_t free_pages, connection.Integer("PRAGMA freelist_count"));
-  if (free_pages > kFreePagesToKeep) return ReturnFreePages(connection, free_pages);
-  if (connection.log_pages() < kLogPagesToCopy) return absl::OkStatus();
-  return connection.Checkpoint(/*truncate=*/connection.log_pages() >= kLogPagesToTruncate);
-}
 
 absl::Status DropDamagedRows(Connection& connection, Transaction& transaction,
                              std::vector<std::string>& dropped) {

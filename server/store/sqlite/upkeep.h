@@ -7,11 +7,8 @@
 #include "server/store/sqlite/connection.h"
 #include "server/store/store.h"
 
-// What keeps a store's file small and sound.
+// What keeps a store's file sound.
 namespace warpkin::server {
-
-// Keeps the log short and gives free pages back to the file system. Call it between transactions.
-absl::Status Tidy(Connection& connection);
 
 // Upgrades the store and rewrites each damaged collection without its damaged rows, which it
 // describes in `dropped`. `transaction` is the one under way on `connection`.

@@ -28,20 +28,27 @@ class CatalogTest : public testing::Test {
   }
 
   // Writes a series of raw values to `collection`, which it creates if need be.
-  absl::Status Put(const std::string& collection, const std::string& id,
-                   std::vector<double> values) const {
+  absl::Status Put(const std::string& collection, const std::string& id, std::vector<double> values,
+                   const core::Interruption& interruption = absl::OkStatus) const {
+    return PutAll(collection,
+                  {std::make_shared<core::Series>(core::Series{{id}, {std::move(values)}})},
+                  interruption);
+  }
+
+  absl::Status PutAll(const std::string& collection, const std::vector<core::SeriesPtr>& series,
+                      const core::Interruption& interruption = absl::OkStatus) const {
     const auto raw = [](core::Settings settings) {
       settings.normalize = core::Normalize::kNone;
       return settings;
     };
-    db::Context own(*catalog, absl::OkStatus);
+    db::Context own(*catalog, interruption);
     db::SeriesWrite write(own, {.collection = collection,
                                 .create = true,
                                 .ask_settings = raw,
                                 .describe_difference = [](auto&, auto&) { return ""; }});
-    const auto series = std::make_shared<core::Series>(core::Series{{id}, {std::move(values)}});
     WK_RETURN_IF_ERROR(write.Begin());
-    WK_RETURN_IF_ERROR(write.Add(1, [&](size_t) { return db::IncomingSeries{series}; }));
+    WK_RETURN_IF_ERROR(
+        write.Add(series.size(), [&](size_t i) { return db::IncomingSeries{series[i]}; }));
     return write.Commit().status();
   }
 

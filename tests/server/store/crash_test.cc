@@ -221,6 +221,31 @@ class Twins {
   int64_t seen_ = 0;     // The reader's.
 };
 
+// Deletes a third of a collection and writes it again, which keeps compaction at work.
+class Thinner {
+ public:
+  absl::Status Step(const Client& client) const {
+    std::vector<Series> all;
+    std::vector<std::string> third;
+    for (int i = 0; i < kCount; ++i) {
+      all.push_back(SeriesAt(std::to_string(i), i));
+      if (i % 3 == 0) third.push_back(all.back().id);
+    }
+    WK_RETURN_IF_ERROR(client.Write("thinned", std::move(all), {.create = true}).status());
+    return client.Delete("thinned", third).status();
+  }
+
+  void Verify(const Client& client) {
+    const size_t count = Read(client, "thinned", CollectionKind::kSeries).value().size();
+    EXPECT_TRUE(count == kCount || count == kCount * 2 / 3 || (count == 0 && !seen_)) << count;
+    seen_ = count > 0;
+  }
+
+ private:
+  static constexpr int kCount = 4'200;
+  bool seen_ = false;
+};
+
 void Pause(std::mt19937& random, unsigned most_milliseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(random() % (most_milliseconds * 1'000UL)));
 }
@@ -233,8 +258,14 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
   writers.emplace_back("shared", CollectionKind::kSeries, 'b', false, random());
   writers.emplace_back("dropped", CollectionKind::kSeries, 'c', true, random());
   writers.emplace_back("recordings", CollectionKind::kRecordings, 'd', false, random());
+  // Enough writers of each collection for their commits to be shared.
+  for (const char prefix : {'e', 'f', 'g', 'h'}) {
+    writers.emplace_back("shared", CollectionKind::kSeries, prefix, false, random());
+  }
+  writers.emplace_back("recordings", CollectionKind::kRecordings, 'i', false, random());
   Twins twins;
   Ticker ticker("t");
+  Thinner thinner;
 
   const int kills = Setting("WARPKIN_KILLS", 20);
   for (int kill = 0;; ++kill) {
@@ -253,6 +284,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
     ASSERT_EQ(twins.Search(*client), absl::OkStatus());
     for (Writer& writer : writers) writer.Verify(*client);
     ticker.Verify(*client);
+    thinner.Verify(*client);
     if (kill == kills || HasFailure()) break;
 
     std::atomic<bool> killed = false;
@@ -266,6 +298,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
     };
     for (Writer& writer : writers) repeat([&] { return writer.Step(*client); });
     repeat([&] { return ticker.Step(*client); });
+    repeat([&] { return thinner.Step(*client); });
     repeat([&] { return twins.Write(*client); });
     repeat([&] { return twins.Search(*client); });
     repeat([&] { return Read(*client, "shared", CollectionKind::kSeries).status(); });

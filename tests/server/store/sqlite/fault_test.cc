@@ -3,7 +3,10 @@
 
 #include <cmath>
 #include <iostream>
+#include <map>
 #include <optional>
+#include <thread>
+#include <vector>
 
 #include "common/status_macros.h"
 #include "server/store/sqlite/sqlite_store.h"
@@ -65,6 +68,7 @@ struct Rig {
     if (restarts) Open().IgnoreError();
     while (store && Write(large_one_in, AnySize(past_log_one_in)).ok()) {
       if (restarts && random() % 10 == 0) Open().IgnoreError();
+      if (store && random() % 8 == 0) store->Tidy({}).IgnoreError();
       ++writes;
     }
     store.reset();
@@ -102,6 +106,52 @@ TEST(PowerLoss, KeepsEveryAcknowledgedWriteAndNoPartOfAnother) {
     ASSERT_TRUE(rig.Recovers()) << "after loss " << loss;
   }
   std::cout << losses << " power losses among " << rig.writes << " acknowledged writes\n";
+}
+
+TEST(PowerLoss, KeepsEachAcknowledgedWriteOfAGroupAndNoPartOfAnother) {
+  constexpr int kWriters = 6;
+  Rig rig;
+  ASSERT_TRUE(rig.Recovers());
+  const auto create = [](Transaction& t) {
+    return t.CreateCollection("c", CollectionKind::kSeries, {});
+  };
+  ASSERT_TRUE(rig.store->Write(create).ok());
+  // Each write of a writer replaces its two series with the next version.
+  const auto version_of = [](int writer, int version) {
+    return std::vector{MakeSeries(std::to_string(writer) + "a", 300, version),
+                       MakeSeries(std::to_string(writer) + "b", 300, version)};
+  };
+  std::vector<int> acknowledged(kWriters);
+  for (int loss = 0; loss < Setting("WARPKIN_POWER_LOSSES", 100) / 4; ++loss) {
+    rig.disk.StopAfter(static_cast<int64_t>(rig.random() % 1'000));
+    std::vector<std::jthread> writers;
+    for (int writer = 0; writer < kWriters; ++writer) {
+      writers.emplace_back([&, writer] {
+        const auto put = [&](Transaction& t) {
+          return t.PutSeries("c", version_of(writer, acknowledged[writer] + 1));
+        };
+        while (rig.store->Write(put).ok()) ++acknowledged[writer];
+      });
+    }
+    writers.clear();
+    rig.store.reset();
+    rig.disk.CutPower(rig.random);
+    rig.disk.Repair();
+    ASSERT_TRUE(rig.Open().ok());
+    std::map<std::string, int> found;
+    const auto take = [&](const StoredCollection& collection) {
+      for (const auto& one : collection.series)
+        found[one->id] = static_cast<int>(one->values.data[0]);
+      return absl::OkStatus();
+    };
+    ASSERT_EQ(rig.store->Load(take, nullptr), absl::OkStatus());
+    for (int writer = 0; writer < kWriters; ++writer) {
+      const int version = found[std::to_string(writer) + "a"];
+      ASSERT_EQ(found[std::to_string(writer) + "b"], version);
+      ASSERT_THAT(version - acknowledged[writer], AnyOf(0, 1));
+      acknowledged[writer] = version;
+    }
+  }
 }
 
 TEST(PowerLoss, TheTestNoticesADiskThatIgnoresSyncs) {

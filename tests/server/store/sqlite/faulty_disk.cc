@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "server/store/sqlite/folder.h"
+#include "server/store/sqlite/reserve.h"
 #include "tests/server/store/files.h"
 
 namespace warpkin::server {
@@ -19,9 +20,12 @@ struct FaultyDisk::Hooks {
     bool syncs_folder = false;  // SQLite syncs the folder along with a new log or journal.
   };
 
-  static Extra& Of(sqlite3_file* file) {
-    return *reinterpret_cast<Extra*>(const_cast<sqlite3_io_methods*>(file->pMethods));
+  // The pointer lies after the real file object, where it outlasts any change of the methods.
+  static Extra*& SlotOf(sqlite3_file* file) {
+    static const int real_bytes = sqlite3_vfs_find("unix")->szOsFile;
+    return *reinterpret_cast<Extra**>(reinterpret_cast<char*>(file) + real_bytes);
   }
+  static Extra& Of(sqlite3_file* file) { return *SlotOf(file); }
   static FaultyDisk& Of(sqlite3_vfs* vfs) { return *static_cast<FaultyDisk*>(vfs->pAppData); }
 
   template <auto kMethod, int kError, typename... Arguments>
@@ -36,7 +40,11 @@ struct FaultyDisk::Hooks {
     sqlite3_int64 own = 0;
     extra.real->xFileSize(file, &own);
     int64_t used = 0;
-    for (const auto& [path, image] : extra.disk->images_) used += FileBytes(path);
+    for (const auto& [path, image] : extra.disk->images_) {
+      used += FileBytes(path);
+      const std::string reserve = path + "-reserve";
+      if (std::filesystem::exists(reserve) && FileBytes(reserve) == 0) used -= Reserve::kLeastBytes;
+    }
     return size <= own || used + size - own <= extra.disk->capacity_;
   }
 
@@ -119,6 +127,7 @@ struct FaultyDisk::Hooks {
     extra->methods.xTruncate = Truncate;
     extra->methods.xSync = Sync;
     extra->methods.xClose = Close;
+    SlotOf(file) = extra;
     file->pMethods = &extra->methods;
     return SQLITE_OK;
   }
@@ -135,6 +144,7 @@ struct FaultyDisk::Hooks {
 
 FaultyDisk::FaultyDisk() : real_(sqlite3_vfs_find(nullptr)), vfs_(*real_) {
   vfs_.zName = "faulty";
+  vfs_.szOsFile += sizeof(void*);
   vfs_.pAppData = this;
   vfs_.xOpen = Hooks::Open;
   vfs_.xDelete = Hooks::Delete;

@@ -32,7 +32,7 @@ class FaultyDisk {
   void Repair() { Plan(kNever, false); }
   bool has_failed() const { return has_failed_; }
 
-  // The most bytes that the store's files may take together.
+  // The most bytes that the store's files may take together, besides the reserve.
   void set_capacity(int64_t bytes) { capacity_ = bytes; }
   void set_ignores_syncs(bool ignores) { ignores_syncs_ = ignores; }
   int64_t syncs() const { return syncs_; }

@@ -1,0 +1,122 @@
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include "server/db/items.h"
+#include "tests/server/db/test_catalog.h"
+
+namespace warpkin::server::db {
+namespace {
+
+using ::absl::StatusCode;
+using ::testing::ElementsAre;
+
+// A small mutation that changes nothing, and that the store has no room for.
+class Failing final : public Mutation {
+ public:
+  absl::Status Apply(NextVersion& /*next*/) override { return absl::OkStatus(); }
+  absl::Status Record(Transaction& /*transaction*/) const override {
+    return absl::ResourceExhaustedError("no room");
+  }
+  WriteSize size() const override { return WriteSize::kSmall; }
+};
+
+class GroupCommitTest : public CatalogTest {
+ protected:
+  using Call = std::function<absl::Status(const core::Interruption&)>;
+
+  // Queues the calls in order behind an edit of "c", so that they make one group.
+  std::vector<StatusCode> RunTogether(const std::vector<Call>& calls) {
+    std::unique_ptr<Catalog::Edit> edit = catalog->BeginEdit("c", {}).value();
+    std::vector<std::future<absl::Status>> results;
+    for (const Call& call : calls) {
+      // A call is in the queue once it has been polled after a pause.
+      auto queued = std::make_shared<std::atomic<bool>>(false);
+      results.push_back(std::async(std::launch::async, [&call, queued] {
+        const Stopwatch stopwatch;
+        auto polls = std::make_shared<std::atomic<int>>(0);
+        return call([=] {
+          if (stopwatch.Seconds() > 0.015 && ++*polls > 1) *queued = true;
+          return absl::OkStatus();
+        });
+      }));
+      while (!*queued) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    edit.reset();
+    std::vector<StatusCode> codes;
+    for (auto& result : results) codes.push_back(result.get().code());
+    return codes;
+  }
+
+  Call Putting(const std::string& id, std::vector<double> values) {
+    return [=, this](const core::Interruption& stop) { return Put("c", id, values, stop); };
+  }
+
+  Call Deleting(const std::string& id) {
+    return [=, this](const core::Interruption& stop) {
+      Context own(*catalog, stop);
+      return DeleteItems(own, "c", {.ids = {id}}).status();
+    };
+  }
+
+  double ValueOf(const std::string& id) {
+    const core::SeriesPtr series = catalog->Find("c")->Current()->series().Find(id);
+    return series ? series->values.data[0] : -1;
+  }
+};
+
+TEST_F(GroupCommitTest, WritesThatWaitTogetherShareACommitAndAreJudgedInOrder) {
+  int commits = 0;
+  {
+    const CommitListeners::Subscription counting(catalog->listeners(),
+                                                 [&](const Commit&) { ++commits; });
+    EXPECT_THAT(RunTogether({Deleting("a"), Putting("a", {1}), Putting("a", {2}), Putting("b", {3}),
+                             Deleting("b"), Deleting("b"), Putting("b", {4}), Putting("b", {4})}),
+                ElementsAre(StatusCode::kNotFound, StatusCode::kOk, StatusCode::kAlreadyExists,
+                            StatusCode::kOk, StatusCode::kOk, StatusCode::kNotFound,
+                            StatusCode::kOk, StatusCode::kOk));
+  }
+  EXPECT_EQ(commits, 1);
+  for (int start = 0; start < 2; ++start) {
+    EXPECT_EQ(ValueOf("a"), 1);
+    EXPECT_EQ(ValueOf("b"), 4);
+    EXPECT_EQ(catalog->Find("c")->Current()->points, 2);
+    Reopen();
+  }
+}
+
+TEST_F(GroupCommitTest, AWriteThatCannotBeStoredFailsAlone) {
+  ASSERT_OK(Put("c", "first", {0}));
+  Failing failing;
+  const Call fail = [&](const core::Interruption& stop) {
+    return catalog->Commit("c", failing, stop).status();
+  };
+  EXPECT_THAT(RunTogether({Putting("a", {1}), fail, Putting("a", {2}), Deleting("first")}),
+              ElementsAre(StatusCode::kOk, StatusCode::kResourceExhausted,
+                          StatusCode::kAlreadyExists, StatusCode::kOk));
+  Reopen();
+  EXPECT_EQ(ValueOf("a"), 1);
+  EXPECT_EQ(ValueOf("first"), -1);
+}
+
+TEST_F(GroupCommitTest, AWriteThatWaitsForTheStoreGivesUpAtItsDeadlineAndLeavesNothing) {
+  ASSERT_OK(Put("c", "first", {0}));
+  const auto while_holding_the_store = [&](Transaction&) {
+    const Stopwatch stopwatch;
+    const core::Interruption deadline = [&] {
+      return stopwatch.Seconds() < 0.05 ? absl::OkStatus() : absl::DeadlineExceededError("late");
+    };
+    EXPECT_REFUSED(Put("c", "late", {1}, deadline), kDeadlineExceeded, "late");
+    return absl::OkStatus();
+  };
+  ASSERT_OK(catalog->store().Write(while_holding_the_store, WriteSize::kMedium));
+  EXPECT_EQ(ValueOf("late"), -1);
+  Reopen();
+  EXPECT_EQ(ValueOf("late"), -1);
+}
+
+}  // namespace
+}  // namespace warpkin::server::db

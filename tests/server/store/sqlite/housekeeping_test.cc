@@ -1,0 +1,202 @@
+// What is left in a store's folder, and what a full disk or a restore does to it.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+#include <random>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "common/status_macros.h"
+#include "server/store/sqlite/sqlite_store.h"
+#include "tests/server/store/files.h"
+#include "tests/server/store/sqlite/faulty_disk.h"
+#include "tests/server/store/sqlite/summary.h"
+
+namespace warpkin::server {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+
+std::string IdOf(int number) { return absl::StrFormat("secret%06d", number); }
+
+class Housekeeping : public testing::Test {
+ protected:
+  Housekeeping() { Open(); }
+
+  void Open() {
+    store.reset();
+    store = OpenSqliteStore(folder.path()).value();
+  }
+
+  // Makes a collection of series or recordings, and returns their ids in a random order.
+  std::vector<std::string> Fill(const char* name, int count, size_t points,
+                                CollectionKind kind = CollectionKind::kSeries) {
+    std::vector<std::string> ids;
+    for (int i = 0; i < count; ++i) ids.push_back(IdOf(next_id++));
+    std::ranges::shuffle(ids, random);
+    const auto fill = [&](Transaction& transaction) {
+      WK_RETURN_IF_ERROR(transaction.CreateCollection(name, kind, {}));
+      for (const std::string& id : ids) {
+        const core::SeriesPtr series = MakeSeries(id, points);
+        if (kind == CollectionKind::kSeries) {
+          WK_RETURN_IF_ERROR(transaction.PutSeries(name, {&series, 1}));
+          continue;
+        }
+        core::Recording recording({id}, 1, core::Clock::kNone);
+        WK_RETURN_IF_ERROR(recording.Append(series->values.view(), {}));
+        WK_RETURN_IF_ERROR(transaction.PutRecording(name, recording));
+      }
+      return absl::OkStatus();
+    };
+    EXPECT_EQ(store->Write(fill, WriteSize::kLarge).status(), absl::OkStatus());
+    std::ranges::shuffle(ids, random);
+    return ids;
+  }
+
+  absl::Status Delete(const char* name, std::span<const std::string> ids, WriteSize size) {
+    return store->Write([&](Transaction& t) { return t.DeleteSeries(name, ids); }, size).status();
+  }
+
+  std::set<std::string> IdsInFiles() const {
+    std::set<std::string> ids;
+    for (const fs::path& path : fs::directory_iterator(folder.path())) {
+      const std::string bytes = ReadFile(path);
+      for (size_t at = bytes.find("secret"); at != bytes.npos; at = bytes.find("secret", at + 1)) {
+        ids.insert(bytes.substr(at, IdOf(0).size()));
+      }
+    }
+    return ids;
+  }
+
+  std::string Backup() {
+    std::string copy;
+    const auto send = [&](std::string_view bytes) {
+      copy += bytes;
+      return absl::OkStatus();
+    };
+    EXPECT_EQ(store->Backup(send, nullptr), absl::OkStatus());
+    return copy;
+  }
+
+  std::mt19937 random{1};
+  int next_id = 0;
+  TemporaryFolder folder;
+  fs::path file = folder.path() / kStoreFileName;
+  FaultyDisk disk;
+  std::unique_ptr<Store> store;
+};
+
+TEST_F(Housekeeping, WhatIsDeletedLeavesTheFiles) {
+  Fill("dropped", 50, 3'000);
+  const std::vector<std::string> ids = Fill("c", 20'000, 4);
+  ASSERT_TRUE(store->Write([](Transaction& t) { return t.DropCollection("dropped"); }).ok());
+  ASSERT_TRUE(Delete("c", std::span(ids).first(9'000), WriteSize::kMedium).ok());
+  ASSERT_TRUE(Delete("c", std::span(ids).subspan(9'000, 5'000), WriteSize::kSmall).ok());
+  ASSERT_TRUE(store->Tidy({}).ok());
+  EXPECT_TRUE(IdsInFiles() == std::set(ids.begin() + 14'000, ids.end()));
+  EXPECT_EQ(LoadSummary(*store).value().size(), 6'001);
+}
+
+TEST_F(Housekeeping, FilesArePrivateEvenIfTheyWereNot) {
+  store.reset();
+  fs::permissions(file, fs::perms::group_read | fs::perms::others_read, fs::perm_options::add);
+  Open();
+  Fill("c", 1, 1);
+  const auto check = [&](std::string_view) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path())) {
+      EXPECT_EQ(entry.status().permissions(), fs::perms::owner_read | fs::perms::owner_write)
+          << entry;
+    }
+    return absl::OkStatus();
+  };
+  EXPECT_EQ(store->Backup(check, nullptr), absl::OkStatus());
+}
+
+TEST_F(Housekeeping, HalfOfEverythingCanBeDeletedWithNoByteFree) {
+  const std::vector<std::string> series = Fill("s", 4'000, 256);
+  const std::vector<std::string> recordings = Fill("r", 4'000, 256, CollectionKind::kRecordings);
+  const int64_t full = store->DiskBytes();
+  disk.set_capacity(full);
+  EXPECT_EQ(Delete("s", std::span(series).first(2'000), WriteSize::kMedium), absl::OkStatus());
+  disk.set_capacity(store->DiskBytes());
+  const auto remove = [&](Transaction& transaction) {
+    return transaction.DeleteRecordings("r", std::span(recordings).first(2'000));
+  };
+  EXPECT_EQ(store->Write(remove).status(), absl::OkStatus());
+  EXPECT_LT(store->DiskBytes(), full * 85 / 100);
+  EXPECT_EQ(LoadSummary(*store).value().size(), 4'002);
+  disk.set_capacity(store->DiskBytes());
+  EXPECT_TRUE(store->Write([](Transaction& t) { return t.DropCollection("s"); }).ok());
+}
+
+TEST_F(Housekeeping, ADeleteOnAFullDiskIsWholeOrAbsentAfterAPowerCut) {
+  const std::vector<std::string> ids = Fill("c", 1'500, 256);
+  size_t deleted = 0;
+  int cuts_after_the_commit = 0;
+  for (int64_t calls = 1; deleted < 1'200; calls += 1 + calls / 2) {
+    disk.set_capacity(store->DiskBytes());
+    disk.StopAfter(calls);
+    const bool acknowledged =
+        Delete("c", std::span(ids).subspan(deleted, 400), WriteSize::kMedium).ok();
+    store.reset();
+    const bool cut_short = disk.has_failed();
+    disk.CutPower(random);
+    disk.Repair();
+    disk.set_capacity(FaultyDisk::kNever);
+    Open();
+    const size_t gone = ids.size() + 1 - LoadSummary(*store).value().size() - deleted;
+    ASSERT_TRUE(gone == 400 || (gone == 0 && !acknowledged)) << gone << " after " << calls;
+    if (gone > 0 && cut_short) ++cuts_after_the_commit;
+    deleted += gone;
+  }
+  EXPECT_GT(cuts_after_the_commit, 0);
+}
+
+TEST_F(Housekeeping, ACopyOverACrashedStoreIsRefusedWithTheCureOrRestored) {
+  Fill("kept", 10, 10);
+  const Summary expected = LoadSummary(*store).value();
+  const std::string backup = Backup();
+  store.reset();
+  const std::string cold_copy = ReadFile(file);
+  Open();
+  const std::vector<std::string> later = Fill("later", 10, 10);
+
+  const TemporaryFolder with_empty_log;
+  fs::copy(folder.path(), with_empty_log.path());
+  const TemporaryFolder with_log;
+  ASSERT_TRUE(Delete("later", later, WriteSize::kSmall).ok());
+  fs::copy(folder.path(), with_log.path());
+  const TemporaryFolder with_journal;
+  const auto crash = [&](Transaction& transaction) {
+    WK_RETURN_IF_ERROR(transaction.PutSeries("later", std::vector{MakeSeries("a", 1'500'000)}));
+    fs::copy(folder.path(), with_journal.path());
+    return absl::OkStatus();
+  };
+  ASSERT_TRUE(store->Write(crash, WriteSize::kLarge).ok());
+
+  for (const std::string& copy : {backup, cold_copy}) {
+    for (const auto& [crashed, log] :
+         {std::pair(&with_log, "warpkin.db-wal"), std::pair(&with_journal, "warpkin.db-journal"),
+          std::pair(&with_empty_log, "")}) {
+      const TemporaryFolder restored;
+      fs::copy(crashed->path(), restored.path());
+      WriteFile(restored.path() / kStoreFileName, copy);
+      if (*log != 0) {
+        EXPECT_THAT(LoadSummary(restored.path()).status().ToString(),
+                    HasSubstr(std::string("To restore the backup, remove ") + log));
+        EXPECT_TRUE(ReadFile(restored.path() / kStoreFileName) == copy);
+        fs::remove(restored.path() / log);
+      }
+      EXPECT_EQ(LoadSummary(restored.path()).value(), expected) << log;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpkin::server
