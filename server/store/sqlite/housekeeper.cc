@@ -58,6 +58,10 @@ absl::StatusOr<bool> Housekeeper::NoteCommit(bool deleted) {
 absl::StatusOr<bool> Housekeeper::Step() {
   WK_ASSIGN_OR_RETURN(const bool stepped, RemovalStep());
   if (stepped) return true;
+  if (repack_) {
+    WK_RETURN_IF_ERROR(RepackStep());
+    return true;
+  }
   reserve_.Fill();
   if (Clock::now() < due_) return false;
   WK_RETURN_IF_ERROR(connection_.Checkpoint(/*truncate=*/true));
@@ -83,6 +87,10 @@ absl::StatusOr<bool> Housekeeper::RemovalStep() {
     WK_ASSIGN_OR_RETURN(removals_, ReadRemovals(connection_));
     removals_done_ = 0;
     removals_unread_ = false;
+    if (!removals_.empty()) {
+      WK_ASSIGN_OR_RETURN(repack_, PlanRepack(connection_, removals_.front().collection_key,
+                                              std::ssize(removals_)));
+    }
   }
   if (removals_.empty()) return false;
   MakeDue();
@@ -97,6 +105,19 @@ absl::StatusOr<bool> Housekeeper::RemovalStep() {
   }));
   if (removals_done_ == removals_.size()) removals_ = std::vector<Removal>();
   return true;
+}
+
+absl::Status Housekeeper::RepackStep() {
+  bool moved = false;
+  const absl::Status status = FitStep(rows_in_step_, [&](int64_t rows) {
+    const absl::Cleanup finish = [&] { connection_.Rollback(); };
+    WK_RETURN_IF_ERROR(connection_.Begin());
+    WK_ASSIGN_OR_RETURN(moved, MoveRows(connection_, *repack_, rows));
+    return connection_.Commit();
+  });
+  // The store is as sound unpacked, so a row that is too long to move or a drop just ends it.
+  if (!status.ok() || !moved) repack_.reset();
+  return connection_.disk_fault();
 }
 
 absl::Status Housekeeper::FitStep(int64_t& size,

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -11,6 +12,7 @@
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/folder.h"
 #include "server/store/sqlite/removals.h"
+#include "server/store/sqlite/repack.h"
 #include "server/store/sqlite/reserve.h"
 
 namespace warpkin::server {
@@ -49,6 +51,7 @@ class Housekeeper {
 
   // Returns whether there was one to take.
   absl::StatusOr<bool> RemovalStep();
+  absl::Status RepackStep();
 
   // Runs `step` and empties the log. It lowers `size` until that fits the disk, and then raises it
   // for the next time.
@@ -62,6 +65,7 @@ class Housekeeper {
   bool removals_unread_ = true;
   std::vector<Removal> removals_;
   size_t removals_done_ = 0;
+  std::optional<Repack> repack_;  // Follows removals, since those mean that the disk is full.
   int64_t rows_in_step_ = 256;
   int64_t pages_in_step_ = 256;
 };

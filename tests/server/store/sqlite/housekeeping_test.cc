@@ -124,12 +124,13 @@ TEST_F(Housekeeping, HalfOfEverythingCanBeDeletedWithNoByteFree) {
   const int64_t full = store->DiskBytes();
   disk.set_capacity(full);
   EXPECT_EQ(Delete("s", std::span(series).first(2'000), WriteSize::kMedium), absl::OkStatus());
+  EXPECT_LT(store->DiskBytes(), full * 85 / 100);
   disk.set_capacity(store->DiskBytes());
   const auto remove = [&](Transaction& transaction) {
     return transaction.DeleteRecordings("r", std::span(recordings).first(2'000));
   };
   EXPECT_EQ(store->Write(remove).status(), absl::OkStatus());
-  EXPECT_LT(store->DiskBytes(), full * 85 / 100);
+  EXPECT_LT(store->DiskBytes(), full * 75 / 100);
   EXPECT_EQ(LoadSummary(*store).value().size(), 4'002);
   disk.set_capacity(store->DiskBytes());
   EXPECT_TRUE(store->Write([](Transaction& t) { return t.DropCollection("s"); }).ok());
