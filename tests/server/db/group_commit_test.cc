@@ -21,6 +21,7 @@ class Failing final : public Mutation {
   absl::Status Record(Transaction& /*transaction*/) const override {
     return absl::ResourceExhaustedError("no room");
   }
+  Reach reach() const override { return {}; }
   WriteSize size() const override { return WriteSize::kSmall; }
 };
 
