@@ -119,7 +119,7 @@ struct GrpcListener::State {
   Connections connections;
   std::vector<Method> health;
   Routes routes;
-  std::unique_ptr<grpc::Service> service;
+  std::vector<std::unique_ptr<grpc::Service>> services;
   std::optional<SubscriptionService> subscriptions;
   std::optional<ListeningSockets> sockets;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
@@ -165,8 +165,8 @@ absl::StatusOr<int> GrpcListener::Start(Guard& guard) {
   grpc::ServerBuilder builder;
   Configure(state.config, builder);
   LimitReflection(state.connections, builder);
-  state.service = MakeService(state.routes, guard, state.connections);
-  builder.RegisterService(state.service.get());
+  state.services = MakeServices(state.routes, guard, state.connections);
+  for (const auto& service : state.services) builder.RegisterService(service.get());
   state.subscriptions.emplace(state.routes, guard, state.connections, builder);
   state.acceptor = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <utility>
 
 #include "common/status_macros.h"
 #include "server/grpc/grpc_transport.h"
@@ -66,12 +67,14 @@ class BlockingTransport final : public GrpcTransport<Transport> {
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(const Routes& routes, Guard& guard,
-                                           Connections& connections) {
-  auto service = std::make_unique<RawService>();
+std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Routes& routes, Guard& guard,
+                                                         Connections& connections) {
+  std::map<std::string, std::unique_ptr<RawService>> by_name;
   for (const auto& route : routes) {
     const Method& method = *route.second;
     if (method.subscribe) continue;
+    std::unique_ptr<RawService>& service = by_name[route.first.substr(0, route.first.rfind('/'))];
+    if (!service) service = std::make_unique<RawService>();
     service->Add(route.first, [&](grpc::ServerContextBase& context, auto run) {
       BlockingTransport transport(connections, context);
       OpenCall open(guard.open_calls(), transport);
@@ -83,7 +86,10 @@ std::unique_ptr<grpc::Service> MakeService(const Routes& routes, Guard& guard,
       });
     });
   }
-  return service;
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  services.reserve(by_name.size());
+  for (auto& [name, service] : by_name) services.push_back(std::move(service));
+  return services;
 }
 
 }  // namespace warpkin::server

@@ -197,7 +197,8 @@ TEST_F(GrpcTest, ReflectionListsTheService) {
   const std::string list_services = "\x3a\x01*";
   EXPECT_THAT(
       Send("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", list_services).bytes,
-      testing::HasSubstr("warpkin.v1.Warpkin"));
+      testing::AllOf(testing::HasSubstr("warpkin.v1.Warpkin"),
+                     testing::HasSubstr("grpc.health.v1.Health")));
 }
 
 TEST_F(GrpcTest, MalformedAndOversizedMessagesAreRefused) {
