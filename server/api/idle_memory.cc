@@ -65,6 +65,7 @@ void OpenCalls::CountPinned() {
 }
 
 void OpenCalls::Reclaim(db::MemoryBudget::Attempt attempt) {
+  constexpr int kMostWaiting = 16;
   constexpr std::chrono::seconds kLongest{2};
   constexpr std::chrono::milliseconds kPoll{10};
   const Clock::time_point start = Clock::now();
@@ -74,8 +75,12 @@ void OpenCalls::Reclaim(db::MemoryBudget::Attempt attempt) {
     if (shortage.bytes == 0) return;
     const core::MutexLock lock(mutex_);
     EndOverdue();
-    if (!EvictFor(shortage, /*may_wait=*/Clock::now() - start <= kStall + kPoll)) return;
+    // Each of those that wait may hold a message that is not counted yet.
+    const bool may_wait = Clock::now() - start <= kStall + kPoll && reclaiming_ < kMostWaiting;
+    if (!EvictFor(shortage, may_wait)) return;
+    ++reclaiming_;
     aborted_call_ended_.WaitFor(mutex_, kPoll);
+    --reclaiming_;
   }
 }
 

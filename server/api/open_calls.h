@@ -127,6 +127,7 @@ class OpenCalls {
   int slots_ ABSL_GUARDED_BY(mutex_) = 0;
   int threads_ ABSL_GUARDED_BY(mutex_) = 0;  // Like the next, it leaves out aborted calls.
   int subscriptions_ ABSL_GUARDED_BY(mutex_) = 0;
+  int reclaiming_ ABSL_GUARDED_BY(mutex_) = 0;  // Calls that wait for memory to come free.
   int64_t evicted_ ABSL_GUARDED_BY(mutex_) = 0;
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   core::CondVar stop_;
