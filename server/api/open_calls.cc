@@ -212,7 +212,7 @@ std::vector<Entry*> OpenCalls::Waiting() const {
   for (Entry* entry : entries_) {
     if (entry->state != State::kAtWork && entry->aborted.ok()) waiting.push_back(entry);
   }
-  std::ranges::stable_sort(waiting, {}, &Entry::since);
+  std::ranges::sort(waiting, {}, &Entry::since);
   return waiting;
 }
 
