@@ -43,6 +43,7 @@ add_executable(warpkin
   commands/status.cc
   commands/study.cc
   commands/sweep.cc
+  commands/trim.cc
   commands/tune.cc
   commands/update.cc
   commands/watch.cc
@@ -54,6 +55,7 @@ add_executable(warpkin
   patterns.cc
   profile_summary.cc
   queries.cc
+  retention_flags.cc
   time_flags.cc
   watch_keeper.cc)
 set_source_files_properties(arguments.cc PROPERTIES

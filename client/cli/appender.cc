@@ -34,6 +34,7 @@ absl::StatusOr<AppendResult> ContinueRecordings(const Client& client, const std:
       WK_RETURN_IF_ERROR(RequireMeantId(client, collection, piece->id));
     }
     piece->start.reset();
+    piece->after_expiry = false;
     // Later pieces with times go by those, since files may overlap.
     if (how.start && (sent == 0 || piece->times.empty())) piece->start = *how.start + sent;
     sent += piece->values.length();

@@ -30,6 +30,7 @@ std::unique_ptr<Command> MakeSplit();
 std::unique_ptr<Command> MakeStatus();
 std::unique_ptr<Command> MakeStudy();
 std::unique_ptr<Command> MakeSweep();
+std::unique_ptr<Command> MakeTrim();
 std::unique_ptr<Command> MakeTune();
 std::unique_ptr<Command> MakeUpdate();
 std::unique_ptr<Command> MakeWatch();
@@ -39,7 +40,8 @@ std::span<const CommandEntry> AllCommands() {
       {"Collections", "create", "Make an empty collection; 'import' makes one too", MakeCreate},
       {"Collections", "list", "List the collections, or the series of one", MakeList},
       {"Collections", "info", "Describe a collection", MakeInfo},
-      {"Collections", "update", "Change a collection's default measure or window", MakeUpdate},
+      {"Collections", "update", "Change a collection's default measure, window or retention",
+       MakeUpdate},
       {"Collections", "drop", "Remove a collection", MakeDrop},
       {"Data", "import", "Read series or recordings from files", MakeImport},
       {"Data", "split", "Cut stored recordings into a series for each day or window", MakeSplit},
@@ -48,6 +50,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Data", "get", "Show series, or a range of a recording", MakeGet},
       {"Data", "relabel", "Change labels and tags", MakeRelabel},
       {"Data", "delete", "Delete series or recordings", MakeDelete},
+      {"Data", "trim", "Let the oldest points of recordings expire", MakeTrim},
       {"Search", "search", "Find the nearest series", MakeSearch},
       {"Search", "find", "Find a pattern anywhere in long recordings", MakeFind},
       {"Search", "profile", "Measure a pattern at every start, to choose a limit", MakeProfile},

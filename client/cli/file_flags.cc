@@ -31,20 +31,6 @@ absl::Status ReadSeparator(const std::string& text, std::optional<char>& separat
   return absl::OkStatus();
 }
 
-absl::Status ReadStep(const std::string& text, std::optional<formats::TimeStep>& step) {
-  const std::map<std::string, double> seconds = {{"", 1},     {"ms", 1e-3}, {"s", 1},
-                                                 {"min", 60}, {"h", 3'600}, {"d", 86'400}};
-  const size_t digits = text.find_last_of("0123456789.") + 1;
-  const auto unit = seconds.find(text.substr(digits));
-  const double number = ParseReal(text.substr(0, digits)).value_or(0);
-  if (unit == seconds.end() || number <= 0 || !std::isfinite(number * unit->second)) {
-    return Invalid("expected a step above 0 such as 0.5, 20ms, 30s, 5min, 1h or 1d, found {}",
-                   Quoted(text));
-  }
-  step = formats::TimeStep{number * unit->second, /*in_seconds=*/!unit->first.empty()};
-  return absl::OkStatus();
-}
-
 void AddTableFlags(Flags& flags, formats::FileOptions& options) {
   flags.AddChoice(
       "--layout",
@@ -112,6 +98,20 @@ void AddTimeReadingFlags(Flags& flags, formats::FileOptions& options) {
 }
 
 }  // namespace
+
+absl::Status ReadStep(const std::string& text, std::optional<formats::TimeStep>& step) {
+  const std::map<std::string, double> seconds = {{"", 1},     {"ms", 1e-3}, {"s", 1},
+                                                 {"min", 60}, {"h", 3'600}, {"d", 86'400}};
+  const size_t digits = text.find_last_of("0123456789.") + 1;
+  const auto unit = seconds.find(text.substr(digits));
+  const double number = ParseReal(text.substr(0, digits)).value_or(0);
+  if (unit == seconds.end() || number <= 0 || !std::isfinite(number * unit->second)) {
+    return Invalid("expected a time above 0 such as 0.5, 20ms, 30s, 5min, 1h or 1d, found {}",
+                   Quoted(text));
+  }
+  step = formats::TimeStep{number * unit->second, /*in_seconds=*/!unit->first.empty()};
+  return absl::OkStatus();
+}
 
 void AddTimeZoneFlag(Flags& flags, formats::FileOptions& options, std::string help) {
   const auto read = [&options](const std::string& text) {

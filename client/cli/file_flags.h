@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "client/cli/console.h"
@@ -8,6 +9,9 @@
 #include "client/formats/summary.h"
 
 namespace warpkin::cli {
+
+// Reads a length of time: a duration such as 5min, or a plain number.
+absl::Status ReadStep(const std::string& text, std::optional<formats::TimeStep>& step);
 
 // Adds the flags that say how to read a file. `options` must outlive the parse.
 void AddFileFlags(Flags& flags, formats::FileOptions& options);

@@ -27,6 +27,7 @@ inline constexpr int64_t kMaxChannels = 4'096;
 inline constexpr size_t kMaxTags = 64;
 inline constexpr size_t kMaxTagBytes = 1'024;
 inline constexpr int64_t kMaxRecordingLength = 1'000'000'000;
+inline constexpr int64_t kMaxPosition = int64_t{1} << 53;
 
 // About how many values a piece of a recording holds.
 inline constexpr size_t kPieceValues = size_t{1} << 17;
@@ -48,6 +49,7 @@ struct ParsedSeries : Series {
   bool any_order = false;  // Whether the layout leaves the order of the points open.
   // Set if the file says where the piece lies. Missing values at its end are then gaps.
   std::optional<int64_t> start;
+  bool after_expiry = false;  // Whether the recording begins at `start`.
   bool may_continue = false;  // Whether it may follow an earlier piece with the same id.
 };
 

@@ -200,8 +200,8 @@ class RecordingFile final : public FileReader<RecordingPiece> {
 
     const auto padding = static_cast<int64_t>(exact ? 0 : PaddingOf(parsed.values));
     const int64_t length = parsed.values.length() - padding;
-    WK_RETURN_IF_ERROR(
-        context().CheckShape(parsed.origin.line, parsed.values.channels, *parsed.start + length));
+    WK_RETURN_IF_ERROR(context().CheckShape(parsed.origin.line, parsed.values.channels,
+                                            *parsed.start + length - state.first));
     if (length > 0) state.gap_due = std::exchange(state.held, 0);
     state.held += padding;
     if (!parsed.times.empty()) {
@@ -211,9 +211,10 @@ class RecordingFile final : public FileReader<RecordingPiece> {
     if (length == 0) return absl::OkStatus();
     Truncate(parsed, static_cast<size_t>(length));
     WK_RETURN_IF_ERROR(ResolveGaps(context(), parsed));
-    waiting_ = RecordingPiece{
-        std::move(parsed.id),     std::move(parsed.label), std::move(parsed.tags),   std::nullopt,
-        std::move(parsed.values), std::move(parsed.times), ClockOf(parsed.time_kind)};
+    waiting_ = RecordingPiece{std::move(parsed.id),      std::move(parsed.label),
+                              std::move(parsed.tags),    std::nullopt,
+                              std::move(parsed.values),  std::move(parsed.times),
+                              ClockOf(parsed.time_kind), parsed.after_expiry};
     return absl::OkStatus();
   }
 

@@ -247,13 +247,18 @@ void Recording::Trim(int64_t position) {
   if (unused > std::max(held() / 4, kValuesToWaste / channels_)) Repack();
 }
 
+// The new chunks are small enough that none of them needs this again.
 void Recording::Repack() {
-  const Values values = Read(first_, static_cast<int>(held()));
-  const std::vector<double> times = ReadTimes(first_, values.length());
+  const Recording old = *this;
   chunks_ = std::make_shared<const Chunks>();
   tail_ = nullptr;
   length_ = first_;
-  AppendValid(values.view(), times);
+  CountMemory();
+  const int64_t step = ChunkCapacity(old.held(), 1, channels_);
+  while (length_ < old.length_) {
+    const auto count = static_cast<int>(std::min(step, old.length_ - length_));
+    AppendValid(old.Read(length_, count).view(), old.ReadTimes(length_, count));
+  }
 }
 
 Recording Recording::WithMetadata(Metadata metadata) const {

@@ -14,6 +14,8 @@ namespace warpkin::core {
 
 // The most points that a recording holds at once. Its positions go on rising past 32 bits.
 inline constexpr int64_t kMaxRecordingLength = 1'000'000'000;
+// The latest position that a recording may be made to start at. A double holds it exactly.
+inline constexpr int64_t kMaxPosition = int64_t{1} << 53;
 
 // What a recording's times mean.
 enum class Clock : uint8_t {

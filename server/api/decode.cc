@@ -38,6 +38,16 @@ absl::StatusOr<core::Comparison> DecodeComparison(const v1::Comparison& wire,
   return core::Resolve(settings, choice);
 }
 
+absl::StatusOr<core::Retention> DecodeRetention(const v1::Retention& wire) {
+  const bool seconds = wire.seconds() != 0;
+  if (seconds && wire.time() != 0) {
+    return absl::InvalidArgumentError("a retention has both `time` and `seconds`; give one");
+  }
+  const core::Retention retention{wire.points(), seconds ? wire.seconds() : wire.time(), seconds};
+  WK_RETURN_IF_ERROR(core::ValidateRetention(retention));
+  return retention;
+}
+
 absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,
                                               core::Settings base) {
   if (wire.normalize() != v1::NORMALIZE_UNSPECIFIED) {
@@ -53,6 +63,12 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, Collecti
   }
   if (base.lengths == core::Lengths::kNative && wire.length() != 0) {
     return absl::InvalidArgumentError("native lengths are never resampled: leave out length");
+  }
+  if (wire.has_retention()) {
+    WK_ASSIGN_OR_RETURN(base.retention, DecodeRetention(wire.retention()));
+  }
+  if (kind == CollectionKind::kSeries && base.retention != core::Retention()) {
+    return absl::InvalidArgumentError("only recordings expire: leave out the retention");
   }
   if (wire.length() != 0) base.length = wire.length();
   if (wire.channels() != 0 && wire.channels() != base.channels) {

@@ -24,6 +24,8 @@ absl::StatusOr<core::ComparisonChoice> DecodeChoice(const v1::Comparison& wire);
 absl::StatusOr<core::Comparison> DecodeComparison(const v1::Comparison& wire,
                                                   const core::Settings& settings);
 
+absl::StatusOr<core::Retention> DecodeRetention(const v1::Retention& wire);
+
 // `base` with every field that `wire` sets.
 absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,
                                               core::Settings base = {});

@@ -1,8 +1,13 @@
 #include "server/api/describe.h"
 
+#include <cmath>
+#include <string_view>
+#include <utility>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "fmt/core.h"
+#include "server/api/decode.h"
 #include "server/api/encode.h"
 
 namespace warpkin::server {
@@ -20,6 +25,25 @@ std::string WordFor(Wire value) {
 std::string WithComma(int count) {
   return count < 1'000 ? absl::StrCat(count)
                        : fmt::format("{},{:03}", count / 1'000, count % 1'000);
+}
+
+// In the largest unit that divides it, such as "36h".
+std::string DescribeDuration(double seconds) {
+  for (const auto& [unit, size] :
+       {std::pair<std::string_view, int>("d", 86'400), {"h", 3'600}, {"min", 60}}) {
+    if (std::fmod(seconds, size) == 0) return fmt::format("{}{}", seconds / size, unit);
+  }
+  return fmt::format("{}s", seconds);
+}
+
+std::string DescribeRetention(const core::Retention& retention) {
+  if (retention == core::Retention()) return "no retention";
+  const std::string points =
+      fmt::format("{} point{}", retention.points, retention.points == 1 ? "" : "s");
+  if (retention.time == 0) return "retention " + points;
+  const std::string time = retention.seconds ? DescribeDuration(retention.time)
+                                             : fmt::format("{} in time", retention.time);
+  return "retention " + time + (retention.points == 0 ? "" : " and at most " + points);
 }
 
 }  // namespace
@@ -42,6 +66,10 @@ std::string Describe(const v1::Settings& settings) {
   if (settings.length() > 0) absl::StrAppend(&text, ", length ", settings.length());
   if (settings.channels() > 1)
     absl::StrAppend(&text, ", ", WithComma(settings.channels()), " channels");
+  if (settings.has_retention()) {
+    text +=
+        ", " + DescribeRetention(DecodeRetention(settings.retention()).value_or(core::Retention()));
+  }
   return text;
 }
 
@@ -61,6 +89,7 @@ std::string DescribeDifference(const core::Settings& settings, const core::Setti
   if (!core::SameChannels(settings.channel_names, other.channel_names)) {
     return absl::StrCat("the channels (", core::ListNames(settings.channel_names), ")");
   }
+  if (settings.retention != other.retention) return DescribeRetention(settings.retention);
   if (core::Equivalent(settings.comparison, other.comparison)) return "";
   return "measure " + Describe(settings.comparison);
 }

@@ -60,6 +60,12 @@ static void Encode(const core::Settings& settings, CollectionKind kind,
     wire.set_lengths(EncodeEnum<v1::Lengths>(settings.lengths));
     if (settings.lengths == core::Lengths::kResample) wire.set_length(settings.length);
   }
+  if (const core::Retention& retention = settings.retention; retention != core::Retention()) {
+    v1::Retention& kept = *wire.mutable_retention();
+    kept.set_points(retention.points);
+    kept.set_time(retention.seconds ? 0 : retention.time);
+    kept.set_seconds(retention.seconds ? retention.time : 0);
+  }
   wire.set_description(Describe(wire));
 }
 
@@ -84,6 +90,7 @@ void Encode(const db::CollectionInfo& collection, v1::Collection& wire) {
   Encode(settings, collection.kind, settings.comparison, *wire.mutable_settings());
   wire.set_series_count(static_cast<int64_t>(collection.size));
   wire.set_point_count(collection.points);
+  wire.set_expired_point_count(collection.expired_points);
   wire.set_memory_bytes(collection.memory_bytes);
   for (const core::GraphInfo& graph : collection.graphs) Encode(graph, *wire.add_graphs());
   wire.set_query_count(collection.totals.queries);
@@ -98,10 +105,11 @@ void Encode(const core::Series& series, v1::Series& wire) {
 
 void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire) {
   EncodeMetadata(*item.metadata, wire);
+  wire.set_first_position(item.first);
   wire.set_length(item.length);
   wire.set_channels(item.channels);
   wire.set_clock(EncodeEnum<v1::Clock>(item.clock));
-  if (item.clock == core::Clock::kNone || item.length == 0) return;
+  if (item.clock == core::Clock::kNone || item.length == item.first) return;
   wire.set_first_time(item.first_time);
   wire.set_last_time(item.last_time);
 }

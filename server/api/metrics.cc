@@ -48,6 +48,9 @@ class CatalogMetrics : public prometheus::Collectable {
       const Labels named = {{"collection", collection.name}};
       const core::SearchStats& stats = collection.totals.stats;
       gauge("warpkin_series", "Series or recordings", named, collection.size);
+      gauge("warpkin_points", "Points held", named, collection.points);
+      gauge("warpkin_expired_points", "Points expired from the recordings that it has", named,
+            collection.expired_points);
       gauge("warpkin_collection_bytes", "Memory without graphs", named, collection.memory_bytes);
       counter("warpkin_queries_total", "Queries answered", named, collection.totals.queries);
       counter("warpkin_candidates_total", "Candidates of all queries", named, stats.candidates);

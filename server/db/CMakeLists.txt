@@ -9,7 +9,7 @@ add_library(warpkin_server_db STATIC
   compare_measures.cc
   context.cc
   distances.cc
-  errors.cc
+  errors.cc expiry.cc
   filter_size.cc
   filter_text.cc
   follower.cc

@@ -18,10 +18,15 @@ absl::Status AppendToken::Validate() const {
 void AppendToken::Add(const Piece& piece) {
   if (empty()) return;
   const core::Metadata& metadata = piece.metadata;
-  digest_ = Checksum({digest_, metadata.id, metadata.label, Blob{EncodeTags(metadata.tags)},
-                      piece.start.value_or(-1), EncodeNumbers(piece.values.data),
-                      piece.values.channels, EncodeNumbers(piece.times),
-                      kClockNames.Encode(piece.clock), Blob{EncodeNames(piece.channel_names)}});
+  const int64_t form =
+      Checksum({metadata.label, Blob{EncodeTags(metadata.tags)}, piece.start.value_or(-1),
+                piece.values.channels, kClockNames.Encode(piece.clock),
+                Blob{EncodeNames(piece.channel_names)}});
+  // The same pieces give the same digest, whether they are sent one by one or as one.
+  for (size_t i = 0; i < piece.size(); ++i) {
+    digest_ = Checksum({digest_ ^ form, piece.id(i), EncodeNumbers(piece.values_of(i).data),
+                        EncodeNumbers(piece.times_of(i))});
+  }
 }
 
 absl::StatusOr<bool> AppendToken::IsRemembered(const Context& context) const {

@@ -34,6 +34,7 @@ Catalog::Catalog(std::unique_ptr<Store> store, int threads, size_t memory_budget
   using Stop = const core::Interruption&;
   upkeep_.Add("free the memory of deleted series",
               [this](Stop stop) { return Compact(*this, stop); });
+  upkeep_.Add("merge appends", [this](Stop stop) { return store_->MergeAppends(stop); });
   upkeep_.Add("tidy the store", [this](Stop stop) { return store_->Tidy(stop); });
   upkeep_.Add("trim the heap", [this](Stop) {
     trimmer_.TrimIfSlack();

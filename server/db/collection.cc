@@ -36,6 +36,9 @@ CollectionInfo Collection::Describe() const {
                       .points = version->points,
                       .memory_bytes = version->MemoryBytes(),
                       .graphs = ListGraphs()};
+  if (info.kind == CollectionKind::kRecordings) {
+    info.expired_points = version->recordings().recordings().totals().expired_points;
+  }
   if (stands_for_) {
     info.size = stands_for_->size;
     info.points = stands_for_->points;

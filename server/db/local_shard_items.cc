@@ -1,6 +1,5 @@
 // The local shard's look-ups by id and by filter.
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "common/status_macros.h"
@@ -24,11 +23,10 @@ absl::StatusOr<std::vector<core::RecordingPtr>> Matching(const core::RecordingSe
                                                          std::string_view after, size_t limit,
                                                          core::Job& job) {
   std::vector<core::RecordingPtr> matching;
-  for (const core::RecordingPtr& recording : set.recordings()) {
-    if (matching.size() == limit) break;
+  const core::RecordingTree& all = set.recordings();
+  for (auto next = all.After(after); next != all.end() && matching.size() < limit; ++next) {
     WK_RETURN_IF_ERROR(job.Poll());
-    const core::Metadata& metadata = recording->metadata();
-    if (core::IdLess(after, metadata.id) && filter.Matches(metadata)) matching.push_back(recording);
+    if (filter.Matches((*next)->metadata())) matching.push_back(*next);
   }
   return matching;
 }
@@ -119,18 +117,17 @@ absl::StatusOr<LocatedRange> LocalShard::Locate(const RecordingRange& range) {
   if (!recording) return NoSuchId(range.id, CollectionKind::kRecordings);
   const int64_t length = recording->length();
   if (range.start > length) return PastTheEnd(range.id, length, range.start);
-  int64_t start = range.start;
-  int64_t end = start + std::min(range.length, length - start);
-  if (range.times) {
-    if (recording->clock() == core::Clock::kNone) {
-      return absl::FailedPreconditionError("recording " + core::Quoted(range.id) +
-                                           " has no times to read by");
-    }
-    WK_RETURN_IF_ERROR(core::ValidateClock(*recording, *range.times));
-    start = std::max(start, recording->FirstAtOrAfter(range.times->from));
-    end = std::min(end, recording->FirstAtOrAfter(std::nextafter(range.times->to, HUGE_VAL)));
+  if (range.times && recording->clock() == core::Clock::kNone) {
+    return absl::FailedPreconditionError("recording " + core::Quoted(range.id) +
+                                         " has no times to read by");
   }
-  return LocatedRange{InfoOf(recording), start, std::max(start, end)};
+  core::SearchRange asked{.times = range.times.value_or(core::TimeRange())};
+  const bool counted = range.length > 0 && range.length != RecordingRange().length;
+  if (range.start > 0 || counted) asked.from_position = range.start;
+  WK_ASSIGN_OR_RETURN(const core::PositionRange held, core::PointsWithin(*recording, asked));
+  const int64_t end =
+      std::min(held.end, range.start + std::min(range.length, length - range.start));
+  return LocatedRange{InfoOf(recording), held.start, std::max(held.start, end)};
 }
 
 absl::StatusOr<Points> LocalShard::Read(std::string_view id, int64_t start, int count) {

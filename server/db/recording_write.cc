@@ -1,6 +1,7 @@
 #include "server/db/recording_write.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <set>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/series/placement.h"
+#include "core/series/retention.h"
 #include "core/series/validate.h"
 #include "server/db/catalog.h"
 
@@ -16,17 +18,32 @@ namespace {
 
 using core::Recording;
 
+// A draft, and the copies of its recording's object and entry in the set.
+constexpr size_t kBytesPerDraft = 320;
+
 template <class... Parts>
 std::string About(const std::string& id, const Parts&... parts) {
   return absl::StrCat("recording ", core::Quoted(id), parts...);
 }
 
-absl::StatusOr<core::ArrangedValues> ValuesToPlace(const Piece& piece,
+size_t MemoryBytes(const Piece& piece) {
+  size_t bytes = sizeof(Piece) + piece.values.data.size_bytes() + piece.times.size_bytes();
+  bytes += TextBytes(piece.metadata);
+  bytes += piece.metadata.tags.size() * sizeof(core::Tags::value_type);
+  for (const std::string& name : piece.channel_names) bytes += sizeof(std::string) + name.size();
+  for (const std::string& id : piece.ids) bytes += sizeof(std::string) + id.size();
+  return bytes;
+}
+
+absl::StatusOr<core::ArrangedValues> ValuesToPlace(const Piece& piece, size_t index,
                                                    const core::Settings& settings,
                                                    const core::ChannelNames& order) {
-  const std::string subject = About(piece.metadata.id);
+  const core::ValuesView sent = piece.values_of(index);
+  const bool in_order = piece.channel_names.empty() || piece.channel_names == order;
+  if (in_order && sent.channels == settings.channels) return core::ArrangedValues{sent};
+  const std::string subject = About(piece.id(index));
   WK_ASSIGN_OR_RETURN(auto values,
-                      core::ArrangeChannels(piece.values, piece.channel_names, order, subject));
+                      core::ArrangeChannels(sent, piece.channel_names, order, subject));
   WK_RETURN_IF_ERROR(core::ValidateShape(settings, values.view, subject));
   return values;
 }
@@ -55,28 +72,42 @@ absl::Status ValidateFit(const Piece& piece, const Recording& recording) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-RecordingWrite::WaitingPiece::WaitingPiece(Piece borrowing)
-    : values(borrowing.values.data.begin(), borrowing.values.data.end()),
-      times(borrowing.times.begin(), borrowing.times.end()),
-      piece(std::move(borrowing)) {
-  piece.values.data = values;
-  piece.times = times;
+std::shared_ptr<Recording> EmptyRecording(const Piece& piece, size_t index) {
+  core::Clock clock = piece.clock;
+  if (clock == core::Clock::kNone && !piece.times.empty()) clock = core::Clock::kNumbers;
+  core::RecordingOrigin origin;
+  if (piece.after_expiry) origin.first = piece.start.value_or(0);
+  if (origin.first > 0 && !piece.times.empty()) {
+    origin.expired_time = std::nextafter(piece.times_of(index).front(), -HUGE_VAL);
+  }
+  const core::Metadata metadata{piece.id(index), piece.metadata.label, piece.metadata.tags};
+  return std::make_shared<Recording>(metadata, piece.values.channels, clock, origin);
 }
 
-size_t RecordingWrite::WaitingPiece::MemoryBytes() const {
-  size_t bytes = sizeof(*this) + (values.size() + times.size()) * sizeof(double);
-  bytes += TextBytes(piece.metadata);
-  bytes += piece.metadata.tags.size() * sizeof(core::Tags::value_type);
-  for (const std::string& name : piece.channel_names) bytes += sizeof(std::string) + name.size();
-  return bytes;
+// Cuts `ranges` down to what lies within `bounds`.
+void Clip(std::vector<core::PositionRange>& ranges, core::PositionRange bounds) {
+  for (core::PositionRange& range : ranges) {
+    range = {std::max(range.start, bounds.start), std::min(range.end, bounds.end)};
+  }
+  std::erase_if(ranges, [](core::PositionRange range) { return range.start >= range.end; });
+}
+
+}  // namespace
+
+RecordingWrite::WaitingPiece::WaitingPiece(Piece borrowing) : piece(std::move(borrowing)) {
+  const size_t values = piece.values.data.size();
+  numbers.reserve(values + piece.times.size());
+  numbers.insert(numbers.end(), piece.values.data.begin(), piece.values.data.end());
+  numbers.insert(numbers.end(), piece.times.begin(), piece.times.end());
+  piece.values.data = std::span(numbers).first(values);
+  piece.times = std::span(numbers).subspan(values);
 }
 
 RecordingWrite::RecordingWrite(Context& context, WriteTarget target, bool at_end, std::string token)
     : Write(context, CollectionKind::kRecordings, std::move(target)),
       at_end_(at_end),
-      token_(this->target().collection, std::move(token)) {}
+      token_(this->target().collection, std::move(token)),
+      must_wait_(at_end || context.catalog().node() != nullptr) {}
 
 absl::Status RecordingWrite::Add(size_t count, Make make) {
   if (at_end_ && target().replace) return absl::InvalidArgumentError("`at_end` excludes `replace`");
@@ -87,7 +118,7 @@ absl::Status RecordingWrite::Add(size_t count, Make make) {
       WK_RETURN_IF_ERROR(job.Poll());
       WK_ASSIGN_OR_RETURN(Piece piece, make(i));
       token_.Add(piece);
-      if (refusal_.ok()) refusal_ = PlaceOrKeep(std::move(piece));
+      if (refusal_.ok()) refusal_ = PlaceOrKeep(std::move(piece), job);
       if (token_.empty()) WK_RETURN_IF_ERROR(refusal_);
     }
     return absl::OkStatus();
@@ -98,82 +129,123 @@ absl::Status RecordingWrite::Add(size_t count, Make make) {
   return remembered ? absl::OkStatus() : refusal_;
 }
 
-absl::Status RecordingWrite::PlaceOrKeep(Piece piece) {
+absl::Status RecordingWrite::PlaceOrKeep(Piece piece, core::Job& job) {
   const core::Settings& settings = base().settings();
+  const size_t bytes = MemoryBytes(piece);
+  sent_bytes_ += bytes;
+  if (piece.NamesChannels() && settings.channel_names.empty()) must_wait_ = true;
+  if (!must_wait_ && size() != WriteSize::kSmall) {
+    WK_RETURN_IF_ERROR(PlaceWaiting(job));
+    return Place(piece, job);
+  }
   if (waiting_.empty()) {
-    const bool order_is_open = piece.NamesChannels() && settings.channel_names.empty();
-    const bool has_recordings = context().catalog().node() == nullptr;
-    if (!at_end_ && !order_is_open && has_recordings) return Place(piece);
     // So that a long stream with the wrong channels is refused at its start.
-    WK_RETURN_IF_ERROR(ValuesToPlace(piece, settings, settings.channel_names).status());
+    WK_RETURN_IF_ERROR(ValuesToPlace(piece, 0, settings, settings.channel_names).status());
   }
   waiting_.emplace_back(std::move(piece));
-  waiting_bytes_ += waiting_.back().MemoryBytes();
-  return share().Resize(staged_bytes() + waiting_bytes_);
+  waiting_bytes_ += bytes;
+  return CountMemory();
 }
 
-absl::Status RecordingWrite::Place(const Piece& piece) {
+// A small write keeps its pieces, since it may have to settle again.
+absl::Status RecordingWrite::PlaceWaiting(core::Job& job) {
+  const bool keep = size() == WriteSize::kSmall;
+  for (auto waiting = waiting_.begin(); waiting != waiting_.end();) {
+    if (!keep) waiting_bytes_ -= MemoryBytes(waiting->piece);
+    WK_RETURN_IF_ERROR(Place(waiting->piece, job));
+    waiting = keep ? std::next(waiting) : waiting_.erase(waiting);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RecordingWrite::Place(const Piece& piece, core::Job& job) {
+  constexpr size_t kRecordingsBetweenPolls = 256;
   if (channel_order().empty() && piece.NamesChannels()) {
     WK_RETURN_IF_ERROR(
-        ChooseChannelOrder(piece.channel_names, piece.values.channels, About(piece.metadata.id)));
+        ChooseChannelOrder(piece.channel_names, piece.values.channels, About(piece.id(0))));
   }
-  WK_ASSIGN_OR_RETURN(const auto values, ValuesToPlace(piece, base().settings(), channel_order()));
-  Draft& draft = DraftFor(piece);
-  WK_RETURN_IF_ERROR(ValidateFit(piece, draft.recording));
+  const core::Settings& settings = base().settings();
+  retention_of_drafts_ = settings.retention;
+  if (drafts_.empty()) {
+    drafts_.reserve(piece.size());
+    draft_indexes_.reserve(piece.size());
+  }
+  for (size_t i = 0; i < piece.size(); ++i) {
+    if (i % kRecordingsBetweenPolls == 0) WK_RETURN_IF_ERROR(job.Poll());
+    WK_ASSIGN_OR_RETURN(const auto values, ValuesToPlace(piece, i, settings, channel_order()));
+    WK_RETURN_IF_ERROR(PlaceOne(piece, i, values.view));
+    WK_RETURN_IF_ERROR(CountMemory());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RecordingWrite::PlaceOne(const Piece& piece, size_t index, core::ValuesView values) {
+  Draft& draft = DraftFor(piece, index);
+  Recording& recording = *draft.recording;
+  WK_RETURN_IF_ERROR(ValidateFit(piece, recording));
+  const std::span<const double> times = piece.times_of(index);
+  auto* const filled = draft.whole ? nullptr : &draft.filled;
   if (at_end_ && !piece.start) {
-    WK_RETURN_IF_ERROR(core::PlaceAtEnd(draft.recording, values.view, piece.times, nullptr));
+    WK_RETURN_IF_ERROR(core::PlaceAtEnd(recording, values, times, filled));
   } else {
     const int64_t start = piece.start.value_or(draft.next_start);
-    WK_RETURN_IF_ERROR(core::PlaceAt(draft.recording, start, values.view, piece.times, nullptr));
-    draft.next_start = start + values.view.length();
+    WK_RETURN_IF_ERROR(core::PlaceAt(recording, start, values, times, filled));
+    draft.next_start = start + values.length();
   }
-  const size_t bytes = std::max(draft.counted_bytes, draft.recording.MemoryBytes());
+  WK_RETURN_IF_ERROR(core::Retain(retention_of_drafts_, recording));
+  const size_t bytes = std::max(draft.counted_bytes, recording.MemoryBytes());
   AddStagedBytes(bytes - draft.counted_bytes);
   draft.counted_bytes = bytes;
-  return share().Resize(staged_bytes() + waiting_bytes_);
+  return absl::OkStatus();
 }
 
-RecordingWrite::Draft& RecordingWrite::DraftFor(const Piece& piece) {
-  const std::string& id = piece.metadata.id;
-  if (const auto found = drafts_.find(id); found != drafts_.end()) return found->second;
-  return drafts_.emplace(id, NewDraft(piece)).first->second;
+RecordingWrite::Draft& RecordingWrite::DraftFor(const Piece& piece, size_t index) {
+  const auto found = draft_indexes_.find(piece.id(index));
+  if (found != draft_indexes_.end()) return drafts_[found->second];
+  Draft& draft = drafts_.emplace_back(NewDraft(piece, index));
+  draft.length_before = draft.recording->length();
+  draft_indexes_.emplace(draft.recording->metadata().id, drafts_.size() - 1);
+  AddStagedBytes(kBytesPerDraft);
+  return draft;
 }
 
-RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece) const {
-  const core::RecordingPtr stored = base().recordings().Find(piece.metadata.id);
-  const bool replaces = target().replace && piece.start.value_or(0) == 0;
-  if (stored && !replaces) {
-    return {.stored = stored,
-            .recording = *stored,
-            .whole = !piece.start && !at_end_,
-            .counted_bytes = stored->MemoryBytes()};
+RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece, size_t index) const {
+  Draft draft{.stored = base().recordings().Find(piece.id(index))};
+  const bool from_beginning = piece.start.value_or(0) == 0 || piece.after_expiry;
+  draft.anew = !draft.stored || (target().replace && from_beginning);
+  if (draft.anew) {
+    draft.recording = EmptyRecording(piece, index);
+  } else {
+    draft.recording = std::make_shared<Recording>(*draft.stored);
+    draft.whole = !piece.start && !at_end_;
+    draft.counted_bytes = draft.stored->MemoryBytes();
   }
-  core::Clock clock = piece.clock;
-  if (clock == core::Clock::kNone && !piece.times.empty()) clock = core::Clock::kNumbers;
-  return {.stored = stored,
-          .anew = true,
-          .recording = Recording(piece.metadata, piece.values.channels, clock)};
+  return draft;
 }
 
-void RecordingWrite::Rewind() {
-  if (!staged_) {
-    if (size() == WriteSize::kSmall) staged_.emplace(drafts_, channel_order());
-    return;
-  }
-  drafts_ = staged_->first;
-  SetChannelOrder(staged_->second);
+// The share grows in steps, so that a piece does not take the budget's lock for each recording.
+absl::Status RecordingWrite::CountMemory() {
+  constexpr size_t kStepBytes = size_t{16} << 10;
+  const size_t bytes = staged_bytes() + waiting_bytes_;
+  return bytes <= share().bytes() ? absl::OkStatus() : share().Resize(bytes + kStepBytes);
+}
+
+void RecordingWrite::ForgetDrafts() {
+  draft_indexes_.clear();
+  drafts_.clear();
+  puts_.clear();
+  changes_.clear();
+  more_points_held_ = 0;
   counts_ = {};
-  repeated_ = false;
+  SetChannelOrder({});
 }
 
 absl::Status RecordingWrite::Settle(NextVersion& /*next*/) {
-  Rewind();
   WK_ASSIGN_OR_RETURN(const auto first_counts, token_.FirstCounts(context()));
+  repeated_ = first_counts.has_value();
+  if (repeated_ || size() == WriteSize::kSmall) ForgetDrafts();
   if (first_counts) {
-    repeated_ = true;
     counts_ = *first_counts;
-    drafts_.clear();
-    SetChannelOrder({});
     return absl::OkStatus();
   }
   WK_RETURN_IF_ERROR(refusal_);
@@ -181,76 +253,77 @@ absl::Status RecordingWrite::Settle(NextVersion& /*next*/) {
 }
 
 absl::Status RecordingWrite::SettleDrafts(core::Job& job) {
-  const bool renamed =
-      !channel_order().empty() && channel_order() != base().settings().channel_names;
-  for (const auto& [id, draft] : drafts_) {
-    if (renamed || base().recordings().Find(id) != draft.stored) {
+  const core::Settings& settings = base().settings();
+  const bool renamed = !channel_order().empty() && channel_order() != settings.channel_names;
+  const bool other_settings = renamed || retention_of_drafts_ != settings.retention;
+  for (const Draft& draft : drafts_) {
+    const std::string& id = draft.recording->metadata().id;
+    if (other_settings || base().recordings().Find(id) != draft.stored) {
       return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
     }
   }
-  for (auto waiting = waiting_.begin(); waiting != waiting_.end();) {
-    WK_RETURN_IF_ERROR(job.Poll());
-    if (!staged_) waiting_bytes_ -= waiting->MemoryBytes();
-    WK_RETURN_IF_ERROR(Place(waiting->piece));
-    waiting = staged_ ? std::next(waiting) : waiting_.erase(waiting);
-  }
-  for (auto& [id, draft] : drafts_) WK_RETURN_IF_ERROR(SettleDraft(draft, job));
+  WK_RETURN_IF_ERROR(PlaceWaiting(job));
+  changes_.reserve(drafts_.size());
+  for (Draft& draft : drafts_) WK_RETURN_IF_ERROR(SettleDraft(draft, job));
   return absl::OkStatus();
 }
 
 // Decides whether a draft changes anything, and counts it.
 absl::Status RecordingWrite::SettleDraft(Draft& draft, core::Job& job) {
-  const int64_t written = draft.recording.length() - (draft.anew ? 0 : draft.stored->length());
-  bool same = written == 0;
-  if (draft.whole && (!same || draft.next_start != draft.stored->length())) {
-    return absl::AlreadyExistsError(About(draft.stored->metadata().id, " is stored already with ",
-                                          draft.stored->length(), " points, not ", draft.next_start,
+  const Recording& recording = *draft.recording;
+  const int64_t written = recording.length() - draft.length_before;
+  if (draft.whole && (written > 0 || draft.next_start != draft.length_before)) {
+    return absl::AlreadyExistsError(About(recording.metadata().id, " is stored already with ",
+                                          draft.length_before, " points, not ", draft.next_start,
                                           "; append to it or replace it"));
   }
+  Clip(draft.filled, {recording.first(), draft.length_before});
+  bool same = written == 0 && draft.filled.empty();
   if (draft.anew && draft.stored) {
-    WK_ASSIGN_OR_RETURN(same, core::SameContent(*draft.stored, draft.recording, job));
+    WK_ASSIGN_OR_RETURN(same, core::SameContent(*draft.stored, recording, job));
   }
-  draft.changed = !same;
   if (same) {
     ++counts_.unchanged;
-  } else if (!draft.stored) {
-    ++counts_.added;
-  } else if (draft.anew) {
-    ++counts_.replaced;
+    return absl::OkStatus();
+  }
+  counts_.points += written;
+  more_points_held_ += recording.held() - (draft.stored ? draft.stored->held() : 0);
+  if (draft.anew) {
+    ++(draft.stored ? counts_.replaced : counts_.added);
+    puts_.push_back(draft.recording);
   } else {
     ++counts_.extended;
+    changes_.push_back(
+        {draft.recording, draft.stored->first(), draft.length_before, std::move(draft.filled)});
   }
-  if (!same) counts_.points += written;
   return absl::OkStatus();
 }
 
 absl::Status RecordingWrite::Build(NextVersion& next, core::Job& /*job*/) const {
-  std::vector<core::RecordingPtr> changed;
-  int64_t points = base().points;
-  for (const auto& [id, draft] : drafts_) {
-    if (!draft.changed) continue;
-    points += draft.recording.length() - (draft.stored ? draft.stored->length() : 0);
-    changed.push_back(std::make_shared<const Recording>(draft.recording));
-  }
+  std::vector<core::RecordingPtr> changed = puts_;
+  changed.reserve(puts_.size() + changes_.size());
+  for (const RecordingChange& change : changes_) changed.push_back(change.recording);
   WK_ASSIGN_OR_RETURN(core::RecordingSet set, base().recordings().With(std::move(changed)));
-  next.Set({std::move(set), points});
+  next.Set({std::move(set), base().points + more_points_held_});
   return absl::OkStatus();
 }
 
-// In a cluster every piece waits.
 Reach RecordingWrite::reach() const {
   Reach reach;
+  if (context().catalog().node() == nullptr) return reach;
   std::set<std::string_view> begun;
   for (const WaitingPiece& waiting : waiting_) {
     const Piece& piece = waiting.piece;
-    Touch touch{.id = piece.metadata.id};
-    const bool begins = at_end_ || begun.insert(touch.id).second;
-    if (piece.start || (begins && !at_end_)) {
-      touch.position = piece.start.value_or(0);
-    } else if (at_end_) {
-      for (const double time : piece.times) touch.time = std::min(touch.time, time);
+    for (size_t i = 0; i < piece.size(); ++i) {
+      Touch touch{.id = piece.id(i)};
+      const bool begins = !at_end_ && begun.insert(touch.id).second;
+      if (piece.start || begins) {
+        touch.position = piece.start.value_or(0);
+      } else if (at_end_) {
+        for (const double time : piece.times_of(i)) touch.time = std::min(touch.time, time);
+      }
+      reach.recordings.push_back(touch);
     }
-    reach.recordings.push_back(touch);
   }
   return reach;
 }
@@ -258,18 +331,11 @@ Reach RecordingWrite::reach() const {
 absl::Status RecordingWrite::Record(Transaction& transaction) const {
   if (repeated_) return absl::OkStatus();
   const std::string& name = target().collection;
-  std::vector<RecordingChange> changes;
-  for (const auto& [id, draft] : drafts_) {
-    if (!draft.changed) continue;
+  for (const core::RecordingPtr& recording : puts_) {
     WK_RETURN_IF_ERROR(context().interruption()());
-    if (draft.anew) {
-      WK_RETURN_IF_ERROR(transaction.PutRecording(name, draft.recording));
-    } else {
-      changes.push_back({std::make_shared<const Recording>(draft.recording), draft.stored->first(),
-                         draft.stored->length()});
-    }
+    WK_RETURN_IF_ERROR(transaction.PutRecording(name, *recording));
   }
-  WK_RETURN_IF_ERROR(transaction.ChangeRecordings(name, changes));
+  if (!changes_.empty()) WK_RETURN_IF_ERROR(transaction.ChangeRecordings(name, changes_));
   return token_.Record(counts_, transaction);
 }
 

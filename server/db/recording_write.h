@@ -3,13 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <list>
-#include <map>
-#include <optional>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "server/db/append_token.h"
 #include "server/db/piece.h"
@@ -17,9 +16,10 @@
 
 namespace warpkin::server::db {
 
-// Adds points to recordings. Each piece is placed in a draft of its recording as it arrives. Pieces
-// whose place or channel order another write could still change wait instead, until this one has
-// the collection to itself.
+// Adds points to recordings, and applies the retention. A long stream's pieces are placed in drafts
+// of their recordings as they arrive. The pieces of a small write, and those whose place or channel
+// order another write could still change, wait until this one has the collection to itself. In a
+// cluster all do.
 class RecordingWrite final : public Write {
  public:
   // Makes the piece with this index.
@@ -39,22 +39,21 @@ class RecordingWrite final : public Write {
  private:
   struct Draft {
     core::RecordingPtr stored;  // Null for a new id.
-    bool anew = false;          // Whether `recording` began empty rather than as `stored`.
-    core::Recording recording;
+    std::shared_ptr<core::Recording> recording;
+    bool anew = false;   // Whether `recording` began empty rather than as `stored`.
     bool whole = false;  // Whether the write sends all of it, rather than points to add.
+    int64_t length_before = 0;
     int64_t next_start = 0;
     size_t counted_bytes = 0;
-    bool changed = true;
+    std::vector<core::PositionRange> filled;
   };
 
   // A piece with its own copy of the values and times.
   struct WaitingPiece {
     explicit WaitingPiece(Piece borrowing);
     WaitingPiece(const WaitingPiece&) = delete;
-    size_t MemoryBytes() const;
 
-    std::vector<double> values;
-    std::vector<double> times;
+    std::vector<double> numbers;
     Piece piece;
   };
 
@@ -62,24 +61,36 @@ class RecordingWrite final : public Write {
   absl::Status Build(NextVersion& next, core::Job& job) const override;
   Reach reach() const override;
   absl::Status Record(Transaction& transaction) const override;
+  WriteSize size() const override { return SizeOfWrite(sent_bytes_); }
   std::string_view token() const override { return token_.text(); }
 
-  absl::Status PlaceOrKeep(Piece piece);
-  absl::Status Place(const Piece& piece);
-  Draft& DraftFor(const Piece& piece);
-  Draft NewDraft(const Piece& piece) const;
-  void Rewind();
+  absl::Status PlaceOrKeep(Piece piece, core::Job& job);
+  absl::Status PlaceWaiting(core::Job& job);
+  absl::Status Place(const Piece& piece, core::Job& job);
+  absl::Status PlaceOne(const Piece& piece, size_t index, core::ValuesView values);
+  Draft& DraftFor(const Piece& piece, size_t index);
+  Draft NewDraft(const Piece& piece, size_t index) const;
+  absl::Status CountMemory();
+  void ForgetDrafts();
   absl::Status SettleDrafts(core::Job& job);
   absl::Status SettleDraft(Draft& draft, core::Job& job);
 
   const bool at_end_;
   AppendToken token_;
   absl::Status refusal_;  // Held back while the write may turn out to be a repeat.
-  std::map<std::string, Draft> drafts_;
-  // What a small write had staged when it first settled.
-  std::optional<std::pair<std::map<std::string, Draft>, core::ChannelNames>> staged_;
+  size_t sent_bytes_ = 0;
+  bool must_wait_;
   std::list<WaitingPiece> waiting_;
   size_t waiting_bytes_ = 0;
+
+  std::vector<Draft> drafts_;
+  absl::flat_hash_map<std::string_view, size_t> draft_indexes_;  // The ids are the drafts' own.
+  core::Retention retention_of_drafts_;
+
+  // What Settle has decided.
+  std::vector<core::RecordingPtr> puts_;
+  std::vector<RecordingChange> changes_;
+  int64_t more_points_held_ = 0;
   AppendCounts counts_;
   bool repeated_ = false;
 };

@@ -94,6 +94,8 @@ absl::Status Split::AddPieces(size_t count, Make make) {
 }
 
 absl::Status Split::AddPiece(const Piece& piece) {
+  if (!piece.ids.empty())
+    return absl::InvalidArgumentError("a piece to split needs `id`, not `ids`");
   const std::string subject = "recording " + core::Quoted(piece.metadata.id);
   auto found = sent_.find(piece.metadata.id);
   if (found == sent_.end()) {

@@ -146,6 +146,12 @@ class Store {
   // back. Writes go on between its steps. Call it every second or so.
   virtual absl::Status Tidy(const core::Interruption& /*interruption*/) { return absl::OkStatus(); }
 
+  // Merges small appends into large pieces, if enough have gathered. Writes go on between its
+  // steps. Call it every second or so; if nobody does, the writes do it themselves.
+  virtual absl::Status MergeAppends(const core::Interruption& /*interruption*/) {
+    return absl::OkStatus();
+  }
+
   // Nothing if the collection has no receipt with this token, or is not there. It may wait for a
   // write that is under way.
   virtual absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(

@@ -35,3 +35,4 @@ warpkin_benchmark(survey
   SOURCES survey/learning.cc survey/main.cc survey/rig.cc survey/searching.cc survey/serving.cc
           survey/workload.cc
   LIBRARIES warpkin_client warpkin_formats)
+warpkin_benchmark(live_bench SOURCES live_bench.cc LIBRARIES warpkin_client warpkin_client_base)

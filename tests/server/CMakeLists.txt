@@ -10,7 +10,7 @@ warpkin_test(server_test
           api/enums_test.cc api/filter_test.cc
           api/fuzz_requests.cc api/guard_test.cc api/keys_test.cc api/limits_test.cc
           api/measures_test.cc api/methods_test.cc api/random_requests_test.cc
-          api/recording_test.cc api/search_test.cc api/series_test.cc api/tag_test.cc
+          api/recording_test.cc api/retention_test.cc api/search_test.cc api/series_test.cc api/tag_test.cc
           api/watch_test.cc
           db/filter_text_test.cc db/shard_test.cc
           grpc/service_test.cc program_test.cc soak_test.cc

@@ -6,6 +6,7 @@
 #include "client/base/text.h"
 #include "client/cli/command.h"
 #include "client/cli/render/replies.h"
+#include "client/cli/retention_flags.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"
 
@@ -28,6 +29,7 @@ class CreateCommand : public Command {
         .AddParsed("--channel-names", read_names,
                    "Default: those of the first import that names its channels")
         .Value("A,B");
+    AddRetentionFlags(flags, settings_.retention);
     flags.Example("An empty collection of raw values under DTW with a wide window",
                   "create sensors --normalize none --window 20%");
   }

@@ -27,6 +27,7 @@ class ExportCommand : public Command {
     std::vector<SeriesInfo> recordings;
     if (outline.recordings || format != formats::WriteFormat::kJsonLines) {
       WK_RETURN_IF_ERROR(client.List(collection_, filter_, [&](const SeriesInfo& info) {
+        if (info.first_position == info.length) return absl::OkStatus();  // All of it has expired.
         outline.Add(info);
         if (outline.recordings) recordings.push_back(info);
         return absl::OkStatus();
@@ -43,8 +44,10 @@ class ExportCommand : public Command {
       return writer.Add(item);
     };
     for (const SeriesInfo& recording : recordings) {
-      WK_RETURN_IF_ERROR(
-          client.ReadRecording(collection_, recording.id, {.length = recording.length}, save));
+      // A live recording may have lost its listed start by now, so it is saved as it then stands.
+      const bool expires = collection.settings.retention || recording.first_position > 0;
+      const ReadOptions range = expires ? ReadOptions() : ReadOptions{.length = recording.length};
+      WK_RETURN_IF_ERROR(client.ReadRecording(collection_, recording.id, range, save));
     }
     if (!outline.recordings) {
       WK_RETURN_IF_ERROR(client.Scan(collection_, filter_, [&](const Series& series) {

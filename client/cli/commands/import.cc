@@ -11,6 +11,7 @@
 #include "client/cli/file_flags.h"
 #include "client/cli/render/replies.h"
 #include "client/cli/render/written.h"
+#include "client/cli/retention_flags.h"
 #include "client/cli/shared_flags.h"
 #include "client/formats/files.h"
 
@@ -94,6 +95,7 @@ class ImportCommand : public Command {
              "A name for this append alone, so that a second try with it adds no point twice")
         .Value("TEXT")
         .Needs("--append");
+    AddRetentionFlags(flags, write_.settings.retention);
     AddFileFlags(flags, file_);
     flags.Example("Import a set of the UCR archive", "import guns GunPoint_TRAIN.tsv --window 3%");
     flags.Example("See how a table would be read", "import prices stocks.csv --dry-run");

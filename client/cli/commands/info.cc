@@ -16,6 +16,9 @@ std::string Render(const Collection& collection) {
   table.Add({"collection", collection.name});
   table.Add({"holds", fmt::format("{}, {}", Contents(collection),
                                   Counted(collection.point_count, "point"))});
+  if (collection.expired_point_count > 0) {
+    table.Add({"expired", Counted(collection.expired_point_count, "point")});
+  }
   table.Add({"settings", Describe(collection.settings)});
   AddChannelNames(table, collection.settings.channel_names);
   table.Add({"memory", FormatBytes(collection.memory_bytes)});

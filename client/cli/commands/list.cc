@@ -37,6 +37,7 @@ void Write(Json& json, const SeriesInfo& series) {
   json.Field("id", series.id).Field("label", series.label);
   WriteTags(json, series.tags);
   json.Field("length", series.length).Field("channels", series.channels);
+  json.Field("first_position", series.first_position);
   WriteTime(json, "first_time", series.first_time, series.clock);
   WriteTime(json, "last_time", series.last_time, series.clock);
 }
@@ -55,13 +56,20 @@ class ListCommand : public Command {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     if (!name_) return ListCollections(context, client);
     Json json;
-    Table table({{"id"}, {"label"}, {"length", Table::kRight}, {"from"}, {"to"}, {"tags"}});
+    Table table({{"id"},
+                 {"label"},
+                 {"length", Table::kRight},
+                 {"expired", Table::kRight},
+                 {"from"},
+                 {"to"},
+                 {"tags"}});
     const auto take = [&](const SeriesInfo& series) {
       if (context.json()) {
         Write(json.Reset(), series);
         context.Print(json.Finish());
       } else {
         table.Add({series.id, series.label, FormatCount(series.length),
+                   series.first_position > 0 ? FormatCount(series.first_position) : "",
                    SpellTime(series.first_time, series.clock),
                    SpellTime(series.last_time, series.clock), Describe(series.tags)});
       }

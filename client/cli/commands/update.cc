@@ -1,3 +1,4 @@
+#include <optional>
 #include <string>
 
 #include "client/base/errors.h"
@@ -5,6 +6,7 @@
 #include "client/base/text.h"
 #include "client/cli/command.h"
 #include "client/cli/render/replies.h"
+#include "client/cli/retention_flags.h"
 #include "client/cli/shared_flags.h"
 #include "fmt/core.h"
 
@@ -16,15 +18,26 @@ class UpdateCommand : public Command {
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
     AddComparisonFlags(flags, comparison_);
+    flags.Group("Recordings");
+    AddRetentionFlags(flags, retention_);
+    flags.Add("--keep-all", &keep_all_, "Let no more points expire")
+        .Excludes("--keep-points")
+        .Excludes("--keep-time");
     flags.Example("Make a window of 10% the default", "update faces --window 10%");
+    flags.Example("Keep a week of each recording; older points go at once",
+                  "update plant --keep-time 7d");
   }
 
   absl::Status Run(Context& context) override {
-    if (comparison_ == Comparison()) {
-      return Invalid("nothing to change: give --measure, --window or a parameter of the measure");
+    if (keep_all_) retention_.emplace();
+    if (comparison_ == Comparison() && !retention_) {
+      return Invalid(
+          "nothing to change: give --measure, --window, a parameter of the measure, or what to "
+          "keep");
     }
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    WK_ASSIGN_OR_RETURN(const Collection collection, client.UpdateCollection(name_, comparison_));
+    WK_ASSIGN_OR_RETURN(const Collection collection,
+                        client.UpdateCollection(name_, comparison_, retention_));
     Json json;
     WriteCollection(json, collection);
     context.PrintEither(
@@ -35,6 +48,8 @@ class UpdateCommand : public Command {
  private:
   std::string name_;
   Comparison comparison_;
+  std::optional<Retention> retention_;
+  bool keep_all_ = false;
 };
 
 }  // namespace

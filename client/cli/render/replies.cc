@@ -39,6 +39,10 @@ void WriteSettings(Json& json, const Settings& settings, const std::optional<Snn
   if (settings.length > 0) json.Field("length", settings.length);
   if (settings.channels > 0) json.Field("channels", settings.channels);
   if (!settings.channel_names.empty()) json.Field("channel_names", settings.channel_names);
+  const Retention retention = settings.retention.value_or(Retention());
+  if (retention.points > 0) json.Field("keep_points", retention.points);
+  if (retention.time > 0) json.Field("keep_time", retention.time);
+  if (retention.seconds > 0) json.Field("keep_seconds", retention.seconds);
   if (snn) json.Field("snn", snn->s).Field("snn_kind", WordFor(kSnnKindChoices, snn->kind));
   json.EndObject();
 }
@@ -75,6 +79,9 @@ void WriteCollection(Json& json, const Collection& collection) {
       .Field("series_count", collection.series_count)
       .Field("point_count", collection.point_count)
       .Field("memory_bytes", collection.memory_bytes);
+  if (collection.kind == CollectionKind::kRecordings) {
+    json.Field("expired_point_count", collection.expired_point_count);
+  }
   WriteSettings(json, collection.settings);
   json.Array("graphs");
   for (const Graph& graph : collection.graphs) {

@@ -99,7 +99,14 @@ absl::StatusOr<Collection> Client::GetCollection(std::string_view name) const {
 
 absl::StatusOr<Collection> Client::UpdateCollection(std::string_view name,
                                                     const Comparison& comparison) const {
+  return UpdateCollection(name, comparison, std::nullopt);
+}
+
+absl::StatusOr<Collection> Client::UpdateCollection(
+    std::string_view name, const Comparison& comparison,
+    const std::optional<Retention>& retention) const {
   auto request = RequestFor<v1::UpdateCollectionRequest>(name);
+  if (retention) Encode(*retention, *request.mutable_retention());
   Encode(comparison, *request.mutable_comparison());
   return CollectionOf(connection_->Call(&Stub::UpdateCollection, request, Pace::kWork));
 }
@@ -116,7 +123,8 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view collection, const Sou
   Encode(options, *first.mutable_options());
   const auto response = connection_->Upload(
       &Stub::WriteSeries, std::move(first),
-      [&](auto& request) { return Fill(source, {}, *request.mutable_series(), EncodeSeries); });
+      [&](auto& request) { return Fill(source, {}, *request.mutable_series(), EncodeSeries); },
+      &Stub::WriteSeriesUnary);
   if (!response.ok()) return response.status();
   return Decode(*response);
 }

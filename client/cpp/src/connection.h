@@ -42,12 +42,7 @@ class Connection {
                                                              Response*),
                                 const Request& request, Pace pace) const {
     if (absl::Status text = ValidateText(request); !text.ok()) return text;
-    grpc::ClientContext context;
-    Configure(context, pace);
-    Response response;
-    const grpc::Status status = (*stub_.*method)(&context, request, &response);
-    if (!status.ok()) return Translate(status);
-    return response;
+    return CallUnchecked(method, request, pace);
   }
 
   template <class Request, class Response, class Take>
@@ -80,17 +75,23 @@ class Connection {
     return result;
   }
 
-  // `request` holds the fields of the first message. The last message commits.
+  // `request` holds the fields of the first message. The last message commits. If the first is
+  // the only one, it goes to `unary`, if there is one.
   template <class Request, class Response, class Fill>
   absl::StatusOr<Response> Upload(
       std::unique_ptr<grpc::ClientWriter<Request>> (Stub::*method)(grpc::ClientContext*, Response*),
-      Request request, const Fill& fill) const {
+      Request request, const Fill& fill,
+      grpc::Status (Stub::*unary)(grpc::ClientContext*, const Request&,
+                                  Response*) = nullptr) const {
     Outgoing outgoing(std::move(request), [&fill](Request& next) {
       absl::StatusOr<bool> more = fill(next);
       next.set_commit(more.ok() && !*more);
       return more;
     });
     if (!outgoing.status().ok()) return outgoing.status();
+    if (unary != nullptr && outgoing.waiting().commit()) {
+      return CallUnchecked(unary, outgoing.waiting(), Pace::kWork);
+    }
     grpc::ClientContext context;
     Configure(context, Pace::kWork);
     context.set_initial_metadata_corked(true);
@@ -136,6 +137,19 @@ class Connection {
 
   void Configure(grpc::ClientContext& context, Pace pace) const;
   absl::Status Translate(const grpc::Status& status) const;
+
+  // For a request whose text is known to be valid.
+  template <class Request, class Response>
+  absl::StatusOr<Response> CallUnchecked(grpc::Status (Stub::*method)(grpc::ClientContext*,
+                                                                      const Request&, Response*),
+                                         const Request& request, Pace pace) const {
+    grpc::ClientContext context;
+    Configure(context, pace);
+    Response response;
+    const grpc::Status status = (*stub_.*method)(&context, request, &response);
+    if (!status.ok()) return Translate(status);
+    return response;
+  }
 
   template <class Response, class Stream, class Take>
   static absl::Status Receive(grpc::ClientContext& context, Stream& stream, const Take& take) {

@@ -95,7 +95,14 @@ void Encode(const Comparison& comparison, v1::Comparison& wire) {
   }
 }
 
+void Encode(const Retention& retention, v1::Retention& wire) {
+  wire.set_points(retention.points);
+  wire.set_time(retention.time);
+  wire.set_seconds(retention.seconds);
+}
+
 void Encode(const Settings& settings, v1::Settings& wire) {
+  if (settings.retention) Encode(*settings.retention, *wire.mutable_retention());
   Encode(settings.comparison, *wire.mutable_comparison());
   if (settings.normalize) wire.set_normalize(EncodeEnum(*settings.normalize));
   if (settings.lengths) wire.set_lengths(EncodeEnum(*settings.lengths));
@@ -144,13 +151,18 @@ Comparison Decode(const v1::Comparison& wire) {
 }
 
 Settings Decode(const v1::Settings& wire) {
-  return {.comparison = Decode(wire.comparison()),
-          .normalize = DecodeEnum<Normalize>(wire.normalize()),
-          .lengths = DecodeEnum<Lengths>(wire.lengths()),
-          .length = wire.length(),
-          .channels = wire.channels(),
-          .channel_names = ChannelNamesOf(wire),
-          .description = wire.description()};
+  Settings settings{.comparison = Decode(wire.comparison()),
+                    .normalize = DecodeEnum<Normalize>(wire.normalize()),
+                    .lengths = DecodeEnum<Lengths>(wire.lengths()),
+                    .length = wire.length(),
+                    .channels = wire.channels(),
+                    .channel_names = ChannelNamesOf(wire),
+                    .description = wire.description()};
+  if (wire.has_retention()) {
+    const v1::Retention& kept = wire.retention();
+    settings.retention = Retention{kept.points(), kept.time(), kept.seconds()};
+  }
+  return settings;
 }
 
 MeasureInfo Decode(const v1::Measure& wire) {
@@ -192,7 +204,8 @@ Collection Decode(const v1::Collection& wire) {
       .point_count = wire.point_count(),
       .memory_bytes = wire.memory_bytes(),
       .query_count = wire.query_count(),
-      .totals = Decode(wire.totals())};
+      .totals = Decode(wire.totals()),
+      .expired_point_count = wire.expired_point_count()};
   for (const v1::Graph& graph : wire.graphs()) collection.graphs.push_back(Decode(graph));
   return collection;
 }
@@ -205,6 +218,7 @@ WriteResult Decode(const v1::WriteSeriesResponse& wire) {
 SeriesInfo Decode(const v1::SeriesInfo& wire) {
   SeriesInfo info{wire.id(),     wire.label(),    Decode(wire.tags()),
                   wire.length(), wire.channels(), DecodeClock(wire.clock())};
+  info.first_position = wire.first_position();
   if (wire.has_first_time()) info.first_time = wire.first_time();
   if (wire.has_last_time()) info.last_time = wire.last_time();
   return info;

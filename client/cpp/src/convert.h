@@ -18,6 +18,7 @@ using WireTags = google::protobuf::Map<std::string, v1::TagValue>;
 
 void Encode(const Tags& tags, WireTags& wire);
 void Encode(const Comparison& comparison, v1::Comparison& wire);
+void Encode(const Retention& retention, v1::Retention& wire);
 void Encode(const Settings& settings, v1::Settings& wire);
 void Encode(const WriteOptions& options, v1::WriteOptions& wire);
 void Encode(const Snn& snn, v1::Snn& wire);

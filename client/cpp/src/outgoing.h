@@ -22,6 +22,8 @@ class Outgoing {
   // This side's error. If the server ends the call early, the stream's Finish says why.
   const absl::Status& status() const { return status_; }
 
+  const Request& waiting() const { return request_; }
+
   // Whether the waiting message was emptied, since the server could not have parsed it.
   bool dropped() const { return dropped_; }
 

@@ -35,12 +35,6 @@ class PieceCutter {
  private:
   static constexpr size_t kPieceValues = transport::kChunkBytes / sizeof(double);
 
-  static bool IsRectangular(const RecordingPiece& piece) {
-    const Values& values = piece.values;
-    return values.channels > 0 && std::ssize(values.data) % values.channels == 0 &&
-           (piece.times.empty() || std::ssize(piece.times) == values.length());
-  }
-
   RecordingPiece Cut() {
     const Values& values = whole_.values;
     const int64_t most = std::max<int64_t>(1, int64_t{kPieceValues} / values.channels);
@@ -51,6 +45,7 @@ class PieceCutter {
         .tags = std::exchange(whole_.tags, {}),
         .values = {.channels = values.channels, .channel_names = values.channel_names},
         .clock = whole_.clock};
+    piece.after_expiry = whole_.after_expiry && done_ == 0;
     if (whole_.start) piece.start = *whole_.start + done_;
     for (int channel = 0; channel < values.channels; ++channel) {
       const auto first = values.channel(channel).begin() + done_;
@@ -70,6 +65,12 @@ class PieceCutter {
 
 }  // namespace
 
+bool IsRectangular(const RecordingPiece& piece) {
+  const Values& values = piece.values;
+  return values.channels > 0 && std::ssize(values.data) % values.channels == 0 &&
+         (piece.times.empty() || std::ssize(piece.times) == values.length());
+}
+
 Source<RecordingPiece> InSmallPieces(const Source<RecordingPiece>& source) {
   return PieceCutter(source);
 }
@@ -77,11 +78,12 @@ Source<RecordingPiece> InSmallPieces(const Source<RecordingPiece>& source) {
 void EncodePiece(const RecordingPiece& piece, v1::RecordingPiece& wire) {
   wire.set_id(piece.id);
   wire.set_label(piece.label);
-  Encode(piece.tags, *wire.mutable_tags());
+  if (!piece.tags.empty()) Encode(piece.tags, *wire.mutable_tags());
   if (piece.start) wire.set_start(*piece.start);
   EncodeValues(piece.values, wire);
   wire.mutable_times()->Add(piece.times.begin(), piece.times.end());
   wire.set_clock(EncodeEnum(piece.clock));
+  wire.set_after_expiry(piece.after_expiry);
 }
 
 }  // namespace warpkin

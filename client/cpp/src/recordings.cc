@@ -1,13 +1,10 @@
-// Appending to recordings, reading them, and finding patterns in them.
+// Reading recordings, and finding patterns in them.
 #include <algorithm>
-#include <random>
 
-#include "absl/strings/str_cat.h"
 #include "client/cpp/src/connection.h"
 #include "client/cpp/src/convert.h"
 #include "client/cpp/src/convert_recordings.h"
 #include "client/cpp/src/fill.h"
-#include "client/cpp/src/pieces.h"
 
 namespace warpkin {
 namespace {
@@ -79,77 +76,7 @@ RecordingPiece Join(const std::vector<RecordingPiece>& pieces) {
   return whole;
 }
 
-// `first` holds the fields that only the first message has.
-absl::StatusOr<AppendResult> SendPieces(const Connection& connection,
-                                        v1::AppendRecordingsRequest first,
-                                        const Source<RecordingPiece>& source) {
-  const Source<RecordingPiece> pieces = InSmallPieces(source);
-  const auto response = connection.Upload(
-      &Stub::AppendRecordings, std::move(first),
-      [&](auto& request) { return Fill(pieces, {}, *request.mutable_pieces(), EncodePiece); });
-  if (!response.ok()) return response.status();
-  return AppendResult{Decode(response->collection()),
-                      response->created(),
-                      response->added(),
-                      response->extended(),
-                      response->replaced(),
-                      response->unchanged(),
-                      response->points(),
-                      response->repeated()};
-}
-
-Source<RecordingPiece> Only(RecordingPiece piece) {
-  return [next = std::optional(std::move(piece))]() mutable {
-    return std::exchange(next, std::nullopt);
-  };
-}
-
 }  // namespace
-
-std::string NewToken() {
-  constexpr int kWords = 4;
-  // A seeded generator would repeat itself in a forked process, and the default device, the
-  // processor's own, can take longer than the whole call.
-  std::random_device random("/dev/urandom");
-  std::string token;
-  for (int i = 0; i < kWords; ++i) absl::StrAppend(&token, absl::Hex(random(), absl::kZeroPad8));
-  return token;
-}
-
-absl::StatusOr<AppendResult> Client::Append(std::string_view collection,
-                                            const Source<RecordingPiece>& source,
-                                            const WriteOptions& options) const {
-  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
-  Encode(options, *first.mutable_options());
-  return SendPieces(*connection_, std::move(first), source);
-}
-
-absl::StatusOr<AppendResult> Client::Append(std::string_view collection, RecordingPiece piece,
-                                            const WriteOptions& options) const {
-  return Append(collection, Only(std::move(piece)), options);
-}
-
-absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection,
-                                                 const Source<RecordingPiece>& source,
-                                                 const AppendAtEndOptions& options) const {
-  const std::string token = options.token.empty() ? NewToken() : options.token;
-  auto first = RequestFor<v1::AppendRecordingsRequest>(collection);
-  Encode(WriteOptions{options.create, options.settings}, *first.mutable_options());
-  first.set_at_end(true);
-  first.set_token(token);
-  absl::StatusOr<AppendResult> result = SendPieces(*connection_, std::move(first), source);
-  const absl::Status& status = result.status();
-  const bool outcome_unknown = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status);
-  if (!outcome_unknown || !options.token.empty()) return result;
-  return absl::Status(
-      status.code(),
-      absl::StrCat(status.message(), "; to add no point twice, repeat it with the token ", token));
-}
-
-absl::StatusOr<AppendResult> Client::AppendAtEnd(std::string_view collection, RecordingPiece piece,
-                                                 const AppendAtEndOptions& options) const {
-  return AppendAtEnd(collection, Only(std::move(piece)), options);
-}
 
 absl::StatusOr<SeriesInfo> Client::GetRecording(std::string_view collection,
                                                 std::string_view id) const {
@@ -170,9 +97,11 @@ absl::Status Client::ReadRecording(std::string_view collection, std::string_view
       &Stub::ReadRecording, ReadRequest(collection, id, options), [&](const auto& response) {
         const SeriesInfo info = Decode(response.info());
         if (info.channels < 1) return MalformedReply();
-        return sink({info.id, info.label, info.tags, response.start(),
-                     Values{ToVector(response.values()), info.channels, ChannelNamesOf(response)},
-                     ToVector(response.times()), info.clock});
+        return sink(
+            {info.id, info.label, info.tags, response.start(),
+             Values{ToVector(response.values()), info.channels, ChannelNamesOf(response)},
+             ToVector(response.times()), info.clock,
+             /*after_expiry=*/response.start() > 0 && response.start() == info.first_position});
       });
 }
 

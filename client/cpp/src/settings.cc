@@ -15,7 +15,7 @@ bool Comparison::operator==(const Comparison& other) const {
 bool Settings::operator==(const Settings& other) const {
   return comparison == other.comparison && normalize == other.normalize &&
          lengths == other.lengths && length == other.length && channels == other.channels &&
-         channel_names == other.channel_names;
+         channel_names == other.channel_names && retention == other.retention;
 }
 
 }  // namespace warpkin

@@ -169,9 +169,11 @@ class JsonLinesParser : public Parser {
       for (const Node& name : node) {
         WK_RETURN_IF_ERROR(ReadText(name, "a name", parsed.values.channel_names.emplace_back()));
       }
-    } else if (key == "start" && node.is_number_unsigned() && node <= kMaxRecordingLength) {
+    } else if (key == "start" && node.is_number_unsigned() && node <= kMaxPosition) {
       parsed.start = node.get<int64_t>();
       parsed.may_continue = *parsed.start > 0;
+    } else if (key == "after_expiry" && node.is_boolean()) {
+      parsed.after_expiry = node.get<bool>();
     } else if (!DescribesValues(key, node)) {
       return ReadSpare(key, node, parsed);
     }

@@ -47,8 +47,9 @@ struct SeriesWriter::Item {
   std::optional<int64_t> start;
   std::span<const double> times;
   Clock clock = Clock::kNone;
+  bool after_expiry = false;
 
-  bool first() const { return start.value_or(0) == 0; }
+  bool first() const { return start.value_or(0) == 0 || after_expiry; }
 };
 
 std::vector<std::string> WriteFormatNames() {
@@ -69,7 +70,7 @@ absl::StatusOr<WriteFormat> ChooseWriteFormat(const std::string& path, const std
 
 void Outline::Add(const SeriesInfo& info) {
   ++count;
-  longest = std::max(longest, info.length);
+  longest = std::max(longest, info.length - info.first_position);
   channels = info.channels;
   labels = labels || !info.label.empty();
   for (const auto& [key, value] : info.tags) tag_keys.insert(key);
@@ -121,17 +122,18 @@ absl::Status SeriesWriter::Add(const Series& series) {
 }
 
 absl::Status SeriesWriter::Add(const RecordingPiece& piece) {
-  return Write(
-      {piece.id, piece.label, piece.tags, piece.values, piece.start, piece.times, piece.clock});
+  return Write({piece.id, piece.label, piece.tags, piece.values, piece.start, piece.times,
+                piece.clock, piece.after_expiry});
 }
 
 absl::Status SeriesWriter::Write(const Item& item) {
   if (form_ == Form::kJsonLines) return WriteJson(item);
   if (item.first()) ++count_;
+  const bool has_rows = form_ != Form::kLong;
+  const int64_t room = item.first() ? outline_.longest : padding_due_;
   const auto outlined = [this](const auto& tag) { return outline_.tag_keys.contains(tag.first); };
-  if (item.start.value_or(0) + item.values.length() > outline_.longest ||
-      item.values.channels != outline_.channels || (!item.label.empty() && !outline_.labels) ||
-      !std::ranges::all_of(item.tags, outlined)) {
+  if ((has_rows && item.values.length() > room) || item.values.channels != outline_.channels ||
+      (!item.label.empty() && !outline_.labels) || !std::ranges::all_of(item.tags, outlined)) {
     return Changed();
   }
   if (form_ == Form::kArray) return WriteArray(item);
@@ -144,6 +146,7 @@ absl::Status SeriesWriter::WriteJson(const Item& item) {
   if (item.first() && !item.label.empty()) json_.Field("label", item.label);
   if (item.first() && !item.tags.empty()) WriteTags(json_, item.tags);
   if (item.start) json_.Field("start", *item.start);
+  if (item.after_expiry) json_.Field("after_expiry", true);
   if (item.clock == Clock::kUtc) json_.Field("clock", "utc");
   if (!item.times.empty()) json_.Field("times", item.times);
   if (!item.values.channel_names.empty()) json_.Field("channel_names", item.values.channel_names);

@@ -148,10 +148,11 @@ class Channel:
         if (method, one_request) not in self._stubs:
             requests = "unary" if one_request else "stream"
             replies = "stream" if _schema.METHODS[method].server_streaming else "unary"
+            response = _schema.METHODS[method].output_type.rpartition(".")[2]
             make = getattr(self._channel, f"{requests}_{replies}")
             self._stubs[method, one_request] = make(
                 f"/{_schema.PACKAGE}.Warpkin/{method}",
-                response_deserializer=functools.partial(_schema.parse, f"{method}Response"),
+                response_deserializer=functools.partial(_schema.parse, response),
             )
         return self._stubs[method, one_request]
 
@@ -206,10 +207,11 @@ class Connection:
         return self._unary(method, _request(method, fields))
 
     def upload(self, method: str, requests: Iterable[bytes]) -> Message:
-        """Many requests, one reply."""
+        """Many requests, one reply. A single request goes to the method's unary twin, if any."""
         feed = _Feed(requests)
         if feed.only is not None:
-            return self._unary(method, feed.only)
+            twin = f"{method}Unary"
+            return self._unary(twin if twin in _schema.METHODS else method, feed.only)
         call = self.channel.stub(method, False).future(iter(feed), **self._options(method))
         with self._running(call, feed):
             return call.result()

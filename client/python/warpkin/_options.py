@@ -1,14 +1,22 @@
 """Keyword arguments that many calls share, and their form in a request."""
 
+import datetime
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypedDict, TypeVar
 
+import numpy as np
+
 from warpkin import _arrays
 from warpkin._schema import enum_number
+from warpkin.errors import InvalidArgumentError
 
 Fields: TypeAlias = dict[str, Any]
+Span: TypeAlias = float | str | datetime.timedelta | np.timedelta64
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SECONDS = {"ms": 1e-3, "s": 1, "min": 60, "h": 3_600, "d": 86_400}
 
 
 class ParameterOptions(TypedDict, total=False):
@@ -40,6 +48,13 @@ class SettingsOptions(ComparisonOptions, total=False):
     length: int | None
     channels: int | None
     channel_names: Sequence[str] | None  # Also the order of the channels in arrays.
+
+
+class RecordingOptions(SettingsOptions, total=False):
+    """The settings of a collection of recordings."""
+
+    keep_points: int | None  # Only each recording's last so many.
+    keep_time: Span | None  # Only its last "7d"; a number is in the unit of its times.
 
 
 def keywords(options: type) -> Callable[[Function], Function]:
@@ -103,6 +118,32 @@ def settings(options: SettingsOptions) -> Fields:
         "channels": options.get("channels"),
         "channel_names": channel_names(options.get("channel_names")),
     }
+
+
+def _seconds(span: str | datetime.timedelta | np.timedelta64) -> float:
+    if not isinstance(span, str):
+        return float(np.timedelta64(span) / np.timedelta64(1, "s"))
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]+)", span)
+    if not parts or parts[2] not in _SECONDS:
+        raise InvalidArgumentError(f'expected a duration such as "15min" or "7d", not {span!r}')
+    return float(parts[1]) * _SECONDS[parts[2]]
+
+
+def retention(points: int | None, time: Span | None) -> Fields | None:
+    fields: Fields = {} if points is None else {"points": points}
+    if isinstance(time, str | datetime.timedelta | np.timedelta64):
+        fields["seconds"] = _seconds(time)
+    elif time is not None:
+        fields["time"] = time
+    if 0 in fields.values():
+        raise InvalidArgumentError("what to keep must be above 0; leave it out to keep everything")
+    return fields or None
+
+
+def recording_settings(options: RecordingOptions) -> Fields:
+    rest = options.copy()
+    kept = retention(rest.pop("keep_points", None), rest.pop("keep_time", None))
+    return settings(rest) | {"retention": kept}
 
 
 def pruning(name: str | None) -> int:

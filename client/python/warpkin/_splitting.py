@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warpkin import _arrays, _frames, _input, _streams, filters, results
+from warpkin._appending import Piece, read_points, requests_for
 from warpkin._handle import Handle
 from warpkin._schema import enum_number
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError
 from warpkin.filters import Filter
-from warpkin.recordings import Piece, Recordings, _read_points, _requests_for
+from warpkin.recordings import Recordings
 from warpkin.results.split import read_split
 
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?[+-](?!00:?00$|00$)\d\d(:?\d\d)?$")
@@ -128,11 +129,11 @@ class SplitTarget(Handle):
             zones = set()
             for piece in _pieces(source, template):
                 piece = dataclasses.replace(piece, time_zone=piece.time_zone or time_zone)
-                points = _read_points(piece, self._names(piece.channel_names))
+                points = read_points(piece, self._names(piece.channel_names))
                 if points.times is None and not _input.is_pandas(piece.values):
                     self._refuse_swapped_axes([points.values])
                 zones.add(zone or _zone_name(piece.time_zone or _zone_of(points.given_times)))
-                parts.append(_requests_for(piece, points, piece.start, "SplitRequest"))
+                parts.append(requests_for(piece, points, piece.start, "SplitRequest"))
             if len(zones) > 1:
                 raise InvalidArgumentError(f"the times are in {sorted(zones)}; pass one time_zone")
             zone = zones.pop() if zones else zone

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from warpkin import _options, results
 from warpkin._connection import Channel, Connection, Endpoint
-from warpkin._options import SettingsOptions
+from warpkin._options import RecordingOptions, SettingsOptions
 from warpkin._schema import enum_number
 from warpkin.collection import Collection
 from warpkin.errors import InvalidArgumentError
@@ -121,21 +121,21 @@ class Client:
         """
         return Collection(self._connection, name, _options.settings(settings))
 
-    @_options.keywords(SettingsOptions)
-    def recordings(self, name: str, **settings: Unpack[SettingsOptions]) -> Recordings:
+    @_options.keywords(RecordingOptions)
+    def recordings(self, name: str, **settings: Unpack[RecordingOptions]) -> Recordings:
         """As `collection`, for recordings."""
-        return Recordings(self._connection, name, _options.settings(settings))
+        return Recordings(self._connection, name, _options.recording_settings(settings))
 
     @_options.keywords(SettingsOptions)
     def create_collection(self, name: str, **settings: Unpack[SettingsOptions]) -> Collection:
         """Creates an empty collection of series now. The name must be free."""
-        self._create(name, "series", settings)
+        self._create(name, "series", _options.settings(settings))
         return self.collection(name, **_channels(settings))
 
-    @_options.keywords(SettingsOptions)
-    def create_recordings(self, name: str, **settings: Unpack[SettingsOptions]) -> Recordings:
+    @_options.keywords(RecordingOptions)
+    def create_recordings(self, name: str, **settings: Unpack[RecordingOptions]) -> Recordings:
         """As `create_collection`, for recordings."""
-        self._create(name, "recordings", settings)
+        self._create(name, "recordings", _options.recording_settings(settings))
         return self.recordings(name, **_channels(settings))
 
     def backup(self, path: str | os.PathLike[str]) -> int:
@@ -159,12 +159,12 @@ class Client:
             os.close(folder_descriptor)
         return size
 
-    def _create(self, name: str, kind: str, settings: SettingsOptions) -> None:
+    def _create(self, name: str, kind: str, settings: _options.Fields) -> None:
         self._connection.call(
             "CreateCollection",
             collection=name,
             kind=enum_number("CollectionKind", kind, "kind"),
-            settings=_options.settings(settings),
+            settings=settings,
         )
 
     def __enter__(self: Self) -> Self:

@@ -4,148 +4,42 @@ from __future__ import annotations
 
 import datetime
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from warpkin import (
+    _appending,
     _arrays,
-    _columns,
-    _frames,
     _input,
     _options,
     _streams,
-    _tags,
     _times,
     filters,
     results,
 )
-from warpkin._arrays import Array, ManySeries, Names
-from warpkin._matching import Matcher
-from warpkin._options import ComparisonOptions, Fields
-from warpkin._packed import DOUBLE, Floats, pack
+from warpkin._appending import Piece as Piece
+from warpkin._arrays import ManySeries
+from warpkin._options import ComparisonOptions, Span
 from warpkin._patterns import Stretch as Stretch
 from warpkin._progress import Reporter, Watcher
-from warpkin._schema import Message, enum_number, message
+from warpkin._schema import Message
 from warpkin._tags import Tags
 from warpkin._times import Time
 from warpkin._watchable import Watchable
 from warpkin.errors import (
     DeadlineExceededError,
-    InvalidArgumentError,
-    ShapeError,
     UnavailableError,
     WarpkinError,
 )
 from warpkin.filters import Filter
 from warpkin.results.common import read_settings
 from warpkin.results.recordings import read_matches, read_profile, read_recording
+from warpkin.results.storage import read_collection
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """Points for `Recordings.append_many`. The fields are the arguments of `append`."""
-
-    id: str
-    values: ArrayLike
-    times: ArrayLike | str | None = None
-    start: int | None = None
-    label: object = None
-    tags: Tags | None = None
-    channel_names: Sequence[str] | None = None
-    time_format: str | None = None
-    time_unit: str | None = None
-    time_zone: str | datetime.tzinfo | None = None
-
-
-class _Points(NamedTuple):
-    """A piece as it is sent."""
-
-    values: Array
-    times: Floats | None
-    clock: str | None
-    given_times: Any = None
-
-
-def _without_times(frame: Any, times: Any) -> tuple[Any, Any]:
-    """A frame or Series less the column that `times` is or names, and the times of its rows."""
-    columns = getattr(frame, "columns", ())
-    if isinstance(times, str):
-        if times not in columns:
-            raise InvalidArgumentError(f"the frame has no column {times!r}")
-        times = frame[times]
-    if _arrays.is_column(times):
-        if not times.index.equals(frame.index):
-            times = Matcher(len(frame), frame.index, frame.index).arrange(times, "times")
-        if times.name in columns:
-            frame = frame.drop(columns=[times.name])
-    return frame.reset_index(drop=True), times
-
-
-def _read_points(piece: Piece, names: Names) -> _Points:
-    subject = f"recording {piece.id!r}"
-    data = _frames.adopt(piece.values)
-    times = piece.times
-    own_times = None
-    if _input.is_pandas(data):
-        if times is not None:
-            data, times = _without_times(data, times)
-        values, own_times = _frames.points(data, subject, names)
-        if own_times is None and data.ndim == 1 and _columns.could_be_channels(data.index):
-            raise ShapeError(
-                f"the index of {subject} may name channels. For one point of them, pass "
-                ".to_frame().T. For points of one channel, pass .to_numpy()"
-            )
-        values = _input.with_names(values, names, subject)
-    else:
-        values = _input.channels_by_time(data, subject, names)
-    if values.size == 0:
-        raise ShapeError(f"{subject} is given no points")
-    if times is not None and own_times is not None:
-        raise InvalidArgumentError(
-            f"{subject} is given times, and has a column {own_times.name!r} too; drop it, or list "
-            "it in channel_names"
-        )
-    spelling = (piece.time_format, piece.time_unit, piece.time_zone)
-    given = own_times if times is None else times
-    if given is None:
-        if any(spelling):
-            raise InvalidArgumentError(f"{subject} is told how to read times, and has none")
-        return _Points(values, None, None)
-    sort = times is None or isinstance(piece.times, str)
-    numbers, clock, rows = _times.encode(given, _times.Spelling(*spelling), sort)
-    if len(numbers) != values.shape[1]:
-        raise ShapeError(
-            f"{subject} is given {values.shape[1]} points and {len(numbers)} times; its "
-            f"(channel, time) is {values.shape}"
-        )
-    return _Points(values[:, rows], numbers, clock, given)
-
-
-def _requests_for(
-    piece: Piece, points: _Points, start: int | None, request: str = "AppendRecordingsRequest"
-) -> Iterator[bytes]:
-    """The piece, as serialised requests."""
-    channels, length = points.values.shape
-    first: Fields = {"label": _arrays.text(piece.label), "tags": _tags.encode(piece.tags)}
-    step = max(1, _streams.WRITE_BYTES // (DOUBLE.itemsize * channels))
-    for offset in range(0, length, step):
-        run = slice(offset, offset + step)
-        fields = {
-            "id": _arrays.text(piece.id),
-            "start": None if start is None else start + offset,
-            "times": None if points.times is None else pack(points.times[run]),
-            "clock": enum_number("Clock", points.clock, "the clock"),
-            **_streams.item_fields(points.values[:, run]),
-            **first,
-        }
-        yield message(request, pieces=[fields]).SerializeToString()
-        first = {}
 
 
 def _outcome_is_unknown(error: BaseException) -> bool:
@@ -202,7 +96,7 @@ class Recordings(Watchable):
         at_end = False  # Whether the server is to place some piece.
         axes_shown = False  # Whether times or a frame show which axis is the time.
         for piece in pieces:
-            points = _read_points(piece, self._names(piece.channel_names))
+            points = _appending.read_points(piece, self._names(piece.channel_names))
             id = _arrays.text(piece.id)
             start = ends.get(id) if piece.start is None else piece.start
             if start is not None:
@@ -210,19 +104,45 @@ class Recordings(Watchable):
             at_end |= start is None and not replace
             arrays.append(points.values)
             axes_shown |= points.times is not None or _input.is_pandas(piece.values)
-            parts.append(_requests_for(piece, points, start))
+            parts.append(_appending.requests_for(piece, points, start))
         if not axes_shown:
             self._refuse_swapped_axes(arrays)
+        requests = _streams.gathered(item for part in parts for item in part)
+        with self._explaining_axes(arrays):
+            return self._append(requests, replace=replace, at_end=at_end, token=token)
+
+    def append_tick(
+        self,
+        values: ArrayLike | Mapping[Any, Any],
+        ids: Iterable[Any] | None = None,
+        *,
+        time: Time | None = None,
+        channel_names: Sequence[str] | None = None,
+        time_format: str | None = None,
+        time_unit: str | None = None,
+        time_zone: str | datetime.tzinfo | None = None,
+        token: str | None = None,
+    ) -> results.Appended:
+        """Adds one point to each of many recordings, much faster than `append_many`.
+
+        `values` is a dict or a pandas Series by id, a frame with a row for each id and a column for
+        each channel, or an array shaped (id,) or (id, channel) that goes with `ids`. `time` holds
+        for all. A row of a frame with a time index brings its own. The rest is as for `append`.
+        """
+        spelling = _times.Spelling(time_format, time_unit, time_zone)
+        tick = _appending.Tick(values, ids, time, spelling, self._names(channel_names))
+        parts = _streams.gathered(tick.parts())
+        return self._append(parts, replace=False, at_end=True, token=token)
+
+    def _append(
+        self, parts: Iterable[bytes], *, replace: bool, at_end: bool, token: str | None
+    ) -> results.Appended:
         if at_end and not token:
             token = uuid.uuid4().hex
-        requests = _streams.transaction(
-            "AppendRecordingsRequest",
-            self._write_fields(replace) | {"at_end": at_end, "token": token},
-            _streams.gathered(item for part in parts for item in part),
-        )
+        first = self._write_fields(replace) | {"at_end": at_end, "token": token}
+        requests = _streams.transaction("AppendRecordingsRequest", first, parts)
         try:
-            with self._explaining_axes(arrays):
-                reply = self._connection.upload("AppendRecordings", requests)
+            reply = self._connection.upload("AppendRecordings", requests)
         except (WarpkinError, KeyboardInterrupt) as error:
             if token and _outcome_is_unknown(error):
                 vars(error)["token"] = token
@@ -230,6 +150,44 @@ class Recordings(Watchable):
                 error.args = (f"{error}. {advice}".removeprefix(". "),)
             raise
         return results.Appended._read(reply, settings=read_settings(reply.collection.settings))
+
+    def set_retention(
+        self, *, keep_points: int | None = None, keep_time: Span | None = None
+    ) -> results.CollectionInfo:
+        """Keeps only so much of each recording, from now on. With neither, it keeps everything.
+
+        `keep_time` is a timedelta, text such as "7d", or a number in the unit of the times.
+        """
+        retention = _options.retention(keep_points, keep_time) or {"points": 0}
+        reply = self._call("UpdateCollection", retention=retention)
+        self._settings = self._settings | {"retention": None}  # Appends must not ask for the old.
+        return read_collection(reply.collection)
+
+    def trim(
+        self,
+        ids: Iterable[Any] | None = None,
+        *,
+        where: Filter | str | None = None,
+        before: Time | None = None,
+        before_position: int | None = None,
+    ) -> int:
+        """Lets the points before a time or a position expire, and returns how many they were.
+
+        It trims the recordings with `ids`, or those that pass `where`, or else all.
+        """
+        names = None if ids is None else _arrays.texts(ids, "ids")
+        if names == []:
+            return 0
+        time = _times.time_range(before, None) or {}
+        reply = self._call(
+            "TrimRecordings",
+            ids=names,
+            filter=filters.encode(where),
+            before_position=before_position,
+            before_time=time.get("from_time"),
+            clock=time.get("clock"),
+        )
+        return int(reply.points)
 
     def read(
         self,
@@ -240,7 +198,10 @@ class Recordings(Watchable):
         from_time: Time | None = None,
         to_time: Time | None = None,
     ) -> results.Recording:
-        """Up to `length` points from `start` on, within the inclusive times; by default all."""
+        """Up to `length` points from `start` on, within the inclusive times; by default all.
+
+        A range with expired points is an OutOfRangeError. The default is all that is held.
+        """
         times = _times.time_range(from_time, to_time)
         fields = {"id": _arrays.text(id), "start": start, "length": length, "times": times}
         with self._connection.download("ReadRecording", collection=self.name, **fields) as replies:

@@ -31,6 +31,12 @@ absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
                          v1::WriteSeriesResponse& response);
 absl::Status AppendRecordings(Call& call, Reader<v1::AppendRecordingsRequest> read,
                               v1::AppendRecordingsResponse& response);
+absl::Status WriteSeriesUnary(Call& call, const v1::WriteSeriesRequest& request,
+                              v1::WriteSeriesResponse& response);
+absl::Status AppendRecordingsUnary(Call& call, const v1::AppendRecordingsRequest& request,
+                                   v1::AppendRecordingsResponse& response);
+absl::Status TrimRecordings(Call& call, const v1::TrimRecordingsRequest& request,
+                            v1::TrimRecordingsResponse& response);
 
 // series.cc
 absl::Status GetSeries(Call& call, const v1::GetSeriesRequest& request,

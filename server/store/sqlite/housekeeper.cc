@@ -43,10 +43,11 @@ absl::Status Housekeeper::FinishRemovals(const core::Interruption& interruption)
   }
 }
 
-absl::StatusOr<bool> Housekeeper::NoteCommit(bool deleted) {
+absl::StatusOr<bool> Housekeeper::NoteCommit(bool deleted, int64_t bytes_to_reuse) {
   due_ = std::min(due_, Clock::now() + kTimeToEraseReplaced);
   WK_ASSIGN_OR_RETURN(const int64_t free_pages, connection_.Integer(kFreePagesSql));
-  const bool had_many = std::exchange(many_free_, free_pages > kManyFreePages);
+  const int64_t many = kManyFreePages + bytes_to_reuse / kPageBytes;
+  const bool had_many = std::exchange(many_free_, free_pages > many);
   if (deleted || many_free_) MakeDue();
   if (connection_.log_pages() >= kLogPagesToCopy) {
     const bool truncate = connection_.log_pages() >= kLogPagesToTruncate;

@@ -38,8 +38,8 @@ class Housekeeper {
   absl::Status FinishRemovals(const core::Interruption& interruption);
 
   // Call it after each commit that changed something. Returns whether it was the one to leave many
-  // pages free.
-  absl::StatusOr<bool> NoteCommit(bool deleted);
+  // pages free, beyond the `bytes_to_reuse` that the next writes are expected to fill.
+  absl::StatusOr<bool> NoteCommit(bool deleted, int64_t bytes_to_reuse);
 
   void MakeDue() { due_ = Clock::time_point::min(); }
 

@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/store/sqlite/load_recordings.h"
+#include "server/store/sqlite/merger.h"
 #include "server/store/sqlite/receipts.h"
 #include "server/store/sqlite/relabels.h"
 
@@ -87,6 +89,32 @@ absl::StatusOr<Contents> ReadContents(Connection& connection, const CollectionRo
   if (status.ok()) return contents;
   return absl::Status(status.code(), absl::StrCat("collection ", core::Quoted(collection.name),
                                                   ": ", status.message()));
+}
+
+absl::Status LoadAll(Connection& connection, int64_t sequence, Merger& merger,
+                     const std::function<absl::Status(StoredCollection)>& take) {
+  WK_ASSIGN_OR_RETURN(const auto collections, ReadCollections(connection));
+  std::vector<std::string> damaged;
+  for (const CollectionRow& collection : collections) {
+    WK_ASSIGN_OR_RETURN(Contents contents,
+                        ReadContents(connection, collection, Receipts::kOnlyCheck));
+    damaged.insert(damaged.end(), contents.damaged.begin(), contents.damaged.end());
+    contents.intact.sequence = sequence;
+    merger.NoteLoaded(collection, contents);
+    if (damaged.empty()) WK_RETURN_IF_ERROR(take(std::move(contents.intact)));
+  }
+  return damaged.empty() ? absl::OkStatus() : DamageError(std::move(damaged));
+}
+
+absl::Status DamageError(std::vector<std::string> damaged) {
+  constexpr size_t kDamagedToName = 20;
+  if (damaged.size() > kDamagedToName) {
+    damaged[kDamagedToName] = absl::StrCat(damaged.size() - kDamagedToName, " more");
+    damaged.resize(kDamagedToName + 1);
+  }
+  return absl::DataLossError(
+      absl::StrCat("damaged on disk: ", absl::StrJoin(damaged, ", "),
+                   ". Restore a backup, or start once with --drop-damaged to go on without them"));
 }
 
 absl::Status CheckStructure(Connection& connection, Indexes indexes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "server/store/store.h"
 
 namespace warpkin::server {
+
+class Merger;
 
 template <typename Visit>
 absl::Status ForEachRow(Statement& rows, const Visit& visit) {
@@ -40,6 +43,13 @@ enum class Receipts : uint8_t { kOnlyCheck, kKeep };
 // Reads a collection and sorts out what fails its checksum.
 absl::StatusOr<Contents> ReadContents(Connection& connection, const CollectionRow& collection,
                                       Receipts receipts);
+
+// As Store::Load, for a store at `sequence`. `merger` learns of each collection.
+absl::Status LoadAll(Connection& connection, int64_t sequence, Merger& merger,
+                     const std::function<absl::Status(StoredCollection)>& take);
+
+// DATA_LOSS, naming the first few of `damaged` and what to do.
+absl::Status DamageError(std::vector<std::string> damaged);
 
 enum class Indexes : uint8_t { kSkip, kCheck };
 

@@ -126,6 +126,8 @@ absl::Status ReadRecordings(Connection& connection, const CollectionRow& collect
   WK_ASSIGN_OR_RETURN(const int64_t damaged_appends,
                       ReadLog(connection, collection, INT64_MIN, INT64_MAX, logged));
   if (damaged_appends > 0) {
+    // Without them, positions that a watch has passed would be used again.
+    contents.intact.settings.incarnation = core::NewIncarnation();
     contents.damaged.push_back(
         absl::StrCat(damaged_appends, " of the latest appends", of_collection));
   }

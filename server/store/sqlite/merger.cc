@@ -52,20 +52,42 @@ absl::Status MergeSome(Connection& connection, const CollectionRow& collection,
 
 }  // namespace
 
+void Merger::NoteLoaded(const CollectionRow& collection, const Contents& contents) {
+  NoteLogBytes(collection.name, contents.log_bytes);
+  if (contents.fragmented) fragmented_.emplace_back(collection, contents.intact.recordings);
+}
+
+absl::Status Merger::JoinFragments(Connection& connection) {
+  for (const auto& [collection, recordings] : fragmented_) {
+    // Deleting them by id would read the table once for each recording.
+    WK_RETURN_IF_ERROR(connection.RunScript("DELETE FROM " + collection.pieces_table()));
+    RecordingTables tables(connection, collection);
+    for (const auto& recording : recordings) WK_RETURN_IF_ERROR(tables.Put(*recording));
+  }
+  return absl::OkStatus();
+}
+
 void Merger::NoteLogBytes(const std::string& collection, int64_t bytes) {
   if (bytes >= kLeastDueBytes) logs_[collection].bytes = bytes;
 }
 
 void Merger::NoteDeletion(const std::string& collection) {
-  if (const auto log = logs_.find(collection); log != logs_.end()) {
-    log->second.due_bytes = kLeastDueBytes;
-  }
+  const auto log = logs_.find(collection);
+  if (log == logs_.end()) return;
+  log->second.due_bytes = kLeastDueBytes;
+  if (log->second.bytes < kLeastDueBytes) logs_.erase(log);
 }
 
 Merger::Backlog Merger::backlog() const {
   int64_t times_due = merge_ ? 1 : 0;
   for (const auto& [name, log] : logs_) times_due = std::max(times_due, log.bytes / log.due_bytes);
   return static_cast<Backlog>(std::min(times_due, static_cast<int64_t>(Backlog::kFull)));
+}
+
+int64_t Merger::BytesToReuse() const {
+  int64_t bytes = 0;
+  for (const auto& [name, log] : logs_) bytes += log.due_bytes;
+  return bytes * static_cast<int64_t>(Backlog::kFull);
 }
 
 absl::Status Merger::Step(Connection& connection) {

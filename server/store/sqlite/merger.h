@@ -4,10 +4,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/store/sqlite/append_log.h"
 #include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/load.h"
 
 namespace warpkin::server {
 
@@ -16,7 +19,7 @@ namespace warpkin::server {
 // One thread at a time may use it.
 class Merger {
  public:
-  // How far merging is behind the writers.
+  // How far merging is behind the writers: how many times the size at which it is due a log has.
   enum class Backlog : uint8_t {
     kNone,
     kDue,      // For the background.
@@ -24,15 +27,26 @@ class Merger {
     kFull,     // Writers should take steps until it is less.
   };
 
+  // Takes note of a collection that has just been loaded. It keeps a fragmented one's recordings.
+  void NoteLoaded(const CollectionRow& collection, const Contents& contents);
   void NoteLogBytes(const std::string& collection, int64_t bytes);
   // With fewer recordings, a shorter log is due.
   void NoteDeletion(const std::string& collection);
 
   Backlog backlog() const;
 
+  // The most room that merges free and the logs then take again.
+  int64_t BytesToReuse() const;
+
   // Takes a step within the transaction under way. Call Abandon unless that commits.
   absl::Status Step(Connection& connection);
   void Abandon() { merge_.reset(); }
+
+  // Stores the recordings of the fragmented collections anew, within the
+  // transaction under way. It must be the first since they were loaded.
+  absl::Status JoinFragments(Connection& connection);
+  bool has_fragments() const { return !fragmented_.empty(); }
+  void ForgetFragments() { fragmented_.clear(); }
 
  private:
   static constexpr int64_t kLeastDueBytes = int64_t{1} << 20;
@@ -57,6 +71,7 @@ class Merger {
 
   std::map<std::string, Log> logs_;
   std::optional<Merge> merge_;
+  std::vector<std::pair<CollectionRow, std::vector<core::RecordingPtr>>> fragmented_;
 };
 
 }  // namespace warpkin::server

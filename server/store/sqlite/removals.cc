@@ -57,7 +57,8 @@ absl::StatusOr<size_t> CarryOutIn(Connection& connection, const CollectionRow& c
     ids.push_back(std::move(id));
     --rows;
   }
-  SqliteTransaction transaction(connection, kNoCommit, SqliteTransaction::Deletes::kInBulk);
+  Merger unused;  // The store's own learnt of these deletes when they were noted.
+  SqliteTransaction transaction(connection, kNoCommit, SqliteTransaction::Deletes::kInBulk, unused);
   WK_RETURN_IF_ERROR(collection.kind == CollectionKind::kSeries
                          ? transaction.DeleteSeries(collection.name, ids)
                          : transaction.DeleteRecordings(collection.name, ids));

@@ -13,7 +13,6 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "core/base/group_queue.h"
@@ -25,6 +24,7 @@
 #include "server/store/sqlite/format.h"
 #include "server/store/sqlite/housekeeper.h"
 #include "server/store/sqlite/load.h"
+#include "server/store/sqlite/merger.h"
 #include "server/store/sqlite/receipts.h"
 #include "server/store/sqlite/reserve.h"
 #include "server/store/sqlite/transaction.h"
@@ -35,35 +35,9 @@
 namespace warpkin::server {
 namespace {
 
-constexpr size_t kDamagedToName = 20;
-
 absl::Status InFolder(const std::filesystem::path& folder, const absl::Status& status) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat("data folder ", folder.string(), ": ", status.message())};
-}
-
-absl::Status DamageError(std::vector<std::string> damaged) {
-  if (damaged.size() > kDamagedToName) {
-    damaged[kDamagedToName] = absl::StrCat(damaged.size() - kDamagedToName, " more");
-    damaged.resize(kDamagedToName + 1);
-  }
-  return absl::DataLossError(
-      absl::StrCat("damaged on disk: ", absl::StrJoin(damaged, ", "),
-                   ". Restore a backup, or start once with --drop-damaged to go on without them"));
-}
-
-absl::Status LoadAll(Connection& connection, int64_t sequence,
-                     const std::function<absl::Status(StoredCollection)>& take) {
-  WK_ASSIGN_OR_RETURN(const auto collections, ReadCollections(connection));
-  std::vector<std::string> damaged;
-  for (const CollectionRow& collection : collections) {
-    WK_ASSIGN_OR_RETURN(Contents contents,
-                        ReadContents(connection, collection, Receipts::kOnlyCheck));
-    damaged.insert(damaged.end(), contents.damaged.begin(), contents.damaged.end());
-    contents.intact.sequence = sequence;
-    if (damaged.empty()) WK_RETURN_IF_ERROR(take(std::move(contents.intact)));
-  }
-  return damaged.empty() ? absl::OkStatus() : DamageError(std::move(damaged));
 }
 
 // A write in the queue for the store.
@@ -95,6 +69,7 @@ class SqliteStore final : public Store {
   absl::StatusOr<std::optional<AppendReceipt>> FindReceipt(
       std::string_view collection, std::string_view token,
       const core::Interruption& interruption) override;
+  absl::Status MergeAppends(const core::Interruption& interruption) override;
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& send,
                       const std::function<bool()>& stop) override;
   absl::Status Tidy(const core::Interruption& interruption) override;
@@ -107,11 +82,17 @@ class SqliteStore final : public Store {
   absl::Status CommitAndTidy(Group group, WriteSize size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Attempt(Group group, WriteSize size) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Commit(Group group, Deletes deletes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Runs `step` while it returns true, and lets the writes that wait go in between.
+  absl::Status StepInTurns(const core::Interruption& interruption,
+                           absl::FunctionRef<absl::StatusOr<bool>()> step);
+  void KeepUpWithAppends() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status TakeMergeStep() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Folder folder_;
   core::GroupQueue turns_;  // Calls wait here, where they can give up, and not for the mutex.
   core::Mutex mutex_;
   std::optional<CommitCounter> counter_ ABSL_GUARDED_BY(mutex_);
+  Merger merger_ ABSL_GUARDED_BY(mutex_);
   std::optional<WriteBehind> write_behind_ ABSL_GUARDED_BY(mutex_);
   std::unique_ptr<Connection> connection_ ABSL_GUARDED_BY(mutex_);
   std::optional<Housekeeper> housekeeper_ ABSL_GUARDED_BY(mutex_);
@@ -178,8 +159,14 @@ absl::Status SqliteStore::Load(const std::function<absl::Status(StoredCollection
   });
   connection.StopWhen(stop);
   const absl::Cleanup forget_stop = [&] { connection.StopWhen(nullptr); };
-  absl::Status status = LoadAll(connection, sequence_, take);
+  absl::Status status = LoadAll(connection, sequence_, merger_, take);
   status.Update(structure.get());
+  if (status.ok() && merger_.has_fragments()) {  // The store is as sound if this fails.
+    CommitAlone([&](Transaction&) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+      return merger_.JoinFragments(connection);
+    }).IgnoreError();
+  }
+  merger_.ForgetFragments();
   if (status.ok()) housekeeper_->MakeDue();  // A crash may have left deleted rows unerased.
   return InFolder(folder_.path(), status);
 }
@@ -203,6 +190,7 @@ absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size,
   Request request(change, size, interruption);
   WK_RETURN_IF_ERROR(turns_.Join(request, [&](Group group) {
     const core::MutexLock lock(mutex_);
+    KeepUpWithAppends();
     return CommitAndTidy(group, size);
   }));
   // The write stands whatever happens here, and a later Tidy does what is left.
@@ -210,18 +198,52 @@ absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size,
   return request.sequence;
 }
 
-absl::Status SqliteStore::Tidy(const core::Interruption& interruption) {
+absl::Status SqliteStore::StepInTurns(const core::Interruption& interruption,
+                                      absl::FunctionRef<absl::StatusOr<bool>()> step) {
   while (true) {
     if (interruption) WK_RETURN_IF_ERROR(interruption());
     WK_RETURN_IF_ERROR(turns_.Acquire(interruption));
     const absl::Cleanup end_turn = [this] { turns_.Release(); };
+    if (const absl::StatusOr<bool> more = step(); !more.value_or(false)) return more.status();
+  }
+}
+
+absl::Status SqliteStore::Tidy(const core::Interruption& interruption) {
+  return StepInTurns(interruption, [this]() -> absl::StatusOr<bool> {
     const core::MutexLock lock(mutex_);
     WK_RETURN_IF_ERROR(RequireSoundDisk());
-    if (!log_started_ || lost_commits_ > 0) return absl::OkStatus();
-    const absl::StatusOr<bool> more = housekeeper_->Step();
+    if (!log_started_ || lost_commits_ > 0) return false;
+    absl::StatusOr<bool> more = housekeeper_->Step();
     if (!connection_->disk_fault().ok()) connection_->KeepLogOnClose(true);
-    if (!more.ok() || !*more) return more.status();
-  }
+    return more;
+  });
+}
+
+absl::Status SqliteStore::MergeAppends(const core::Interruption& interruption) {
+  return StepInTurns(interruption, [this]() -> absl::StatusOr<bool> {
+    const core::MutexLock lock(mutex_);
+    if (merger_.backlog() == Merger::Backlog::kNone) return false;
+    WK_RETURN_IF_ERROR(TakeMergeStep());
+    return true;
+  });
+}
+
+// An error is left for MergeAppends to report, since the write may still succeed.
+void SqliteStore::KeepUpWithAppends() {
+  bool behind = merger_.backlog() >= Merger::Backlog::kOverdue;
+  while (behind && TakeMergeStep().ok()) behind = merger_.backlog() == Merger::Backlog::kFull;
+}
+
+absl::Status SqliteStore::TakeMergeStep() {
+  const auto step = [this](Transaction&) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return merger_.Step(*connection_);
+  };
+  // The log holds no ids or labels, and its next rows overwrite the pages that a merge frees.
+  WK_RETURN_IF_ERROR(connection_->ZeroFreedPages(false));
+  absl::Status status = CommitAlone(step);
+  status.Update(connection_->ZeroFreedPages(true));
+  if (!status.ok()) merger_.Abandon();
+  return status;
 }
 
 absl::Status SqliteStore::CommitAlone(const Change& change) {
@@ -246,7 +268,8 @@ absl::Status SqliteStore::CommitAndTidy(Group group, WriteSize size) {
     const auto deleted = [](auto* member) { return static_cast<Request*>(member)->deleted; };
     // The write stands whatever happens here, and the next one learns of a fault.
     const bool many_free =
-        housekeeper_->NoteCommit(std::ranges::any_of(group, deleted)).value_or(false);
+        housekeeper_->NoteCommit(std::ranges::any_of(group, deleted), merger_.BytesToReuse())
+            .value_or(false);
     first.should_tidy |= many_free || (first.deleted && size != WriteSize::kSmall);
   } else if (!result.ok() && (absl::IsResourceExhausted(result) || !connection.disk_fault().ok())) {
     // Frees the space that the write took, and keeps a restart from finding it in the log.
@@ -284,7 +307,7 @@ absl::Status SqliteStore::Commit(Group group, Deletes deletes) {
   for (core::GroupQueue::Member* member : group) {
     auto& request = static_cast<Request&>(*member);
     const int64_t rows_before = connection.ChangedRows();
-    SqliteTransaction transaction(connection, last + 1, deletes);
+    SqliteTransaction transaction(connection, last + 1, deletes, merger_);
     connection.StopWhen([&] { return !request.CheckInterruption().ok(); });
     const absl::Status status = request.change(transaction);
     connection.StopWhen(nullptr);

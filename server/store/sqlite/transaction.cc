@@ -47,6 +47,7 @@ absl::Status SqliteTransaction::CreateCollection(std::string_view name, Collecti
 
 absl::Status SqliteTransaction::DropCollection(std::string_view name) {
   WK_ASSIGN_OR_RETURN(const CollectionRow collection, FindCollectionRow(connection_, name));
+  merger_.NoteDeletion(collection.name);
   return RunDelete(/*zeroed=*/false, [&] {
     WK_RETURN_IF_ERROR(connection_.Run("DELETE FROM collections WHERE key = ?", {collection.key}));
     return connection_.RunScript(collection.DropTablesSql());
@@ -104,6 +105,7 @@ absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
                                                  std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
+  merger_.NoteDeletion(row.name);
   return DeleteItems(row, ids, [&] {
     WK_RETURN_IF_ERROR(DeleteRows(connection_, row.pieces_table(), ids));
     return DeleteRows(connection_, row.recordings_table(), ids);
@@ -125,7 +127,9 @@ absl::Status SqliteTransaction::ChangeRecordings(std::string_view collection,
       WK_RETURN_IF_ERROR(log.AddFill(recording, range));
     }
   }
-  return log.Finish().status();
+  WK_ASSIGN_OR_RETURN(const int64_t log_bytes, log.Finish());
+  merger_.NoteLogBytes(row.name, log_bytes);
+  return absl::OkStatus();
 }
 
 absl::Status SqliteTransaction::PutReceipt(std::string_view collection,

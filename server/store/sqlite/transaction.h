@@ -5,6 +5,7 @@
 #include "absl/functional/function_ref.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
+#include "server/store/sqlite/merger.h"
 #include "server/store/store.h"
 
 namespace warpkin::server {
@@ -18,9 +19,9 @@ class SqliteTransaction final : public Transaction {
     kNoted,   // They become removals, which take next to no room.
   };
 
-  // `sequence` is the number that the commit will have.
-  SqliteTransaction(Connection& connection, int64_t sequence, Deletes deletes)
-      : connection_(connection), sequence_(sequence), deletes_(deletes) {}
+  // `sequence` is the number that the commit will have. `merger` learns of the appends.
+  SqliteTransaction(Connection& connection, int64_t sequence, Deletes deletes, Merger& merger)
+      : connection_(connection), sequence_(sequence), deletes_(deletes), merger_(merger) {}
 
   // Whether it was asked to delete or drop, and how many rows that changed.
   bool deleted() const { return deleted_; }
@@ -50,6 +51,7 @@ class SqliteTransaction final : public Transaction {
   Connection& connection_;
   const int64_t sequence_;
   const Deletes deletes_;
+  Merger& merger_;
   bool deleted_ = false;
   int64_t rows_changed_by_deletes_ = 0;
 };

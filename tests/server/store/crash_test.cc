@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <iostream>
@@ -12,6 +13,7 @@
 
 #include "common/status_macros.h"
 #include "server/store/sqlite/sqlite_store.h"
+#include "tests/server/store/live_sensors.h"
 #include "tests/server/store/server_process.h"
 
 namespace warpkin::server {
@@ -29,15 +31,6 @@ Series SeriesAt(const std::string& id, int64_t version) {
     series.values.data.push_back(std::sin(static_cast<double>(i * (version % 50 + 1) + version)));
   }
   return series;
-}
-
-RecordingPiece PieceOf(const std::string& id, int64_t start, int64_t end) {
-  RecordingPiece piece{.id = id, .start = start};
-  for (int64_t position = start; position < end; ++position) {
-    piece.values.data.push_back(static_cast<double>(position * position % 1'009));
-    piece.times.push_back(static_cast<double>(position) / 4);
-  }
-  return piece;
 }
 
 // Reads a collection, failing the test on content that no write sent.
@@ -266,6 +259,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
   Twins twins;
   Ticker ticker("t");
   Thinner thinner;
+  Sensors sensors;
 
   const int kills = Setting("WARPKIN_KILLS", 20);
   for (int kill = 0;; ++kill) {
@@ -285,6 +279,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
     for (Writer& writer : writers) writer.Verify(*client);
     ticker.Verify(*client);
     thinner.Verify(*client);
+    sensors.Verify(*client);
     if (kill == kills || HasFailure()) break;
 
     std::atomic<bool> killed = false;
@@ -299,6 +294,7 @@ TEST(Kill, LosesNothingAcknowledgedAndLeavesNothingHalfWritten) {
     for (Writer& writer : writers) repeat([&] { return writer.Step(*client); });
     repeat([&] { return ticker.Step(*client); });
     repeat([&] { return thinner.Step(*client); });
+    repeat([&] { return sensors.Step(*client); });
     repeat([&] { return twins.Write(*client); });
     repeat([&] { return twins.Search(*client); });
     repeat([&] { return Read(*client, "shared", CollectionKind::kSeries).status(); });

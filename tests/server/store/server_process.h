@@ -57,6 +57,8 @@ class ServerProcess {
     return "127.0.0.1:" + std::to_string(std::stoi(ReadFile(port_file_)));
   }
 
+  pid_t id() const { return id_; }
+
   // The most memory that it has had resident.
   int64_t PeakBytes() const {
     const std::string status = ReadFile("/proc/" + std::to_string(id_) + "/status");

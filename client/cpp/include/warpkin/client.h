@@ -72,6 +72,9 @@ class Client {
   // Lays `comparison` over the collection's default, durably and without interrupting searches.
   absl::StatusOr<Collection> UpdateCollection(std::string_view name,
                                               const Comparison& comparison) const;
+  // The same, and `retention` takes the place of the collection's and applies at once.
+  absl::StatusOr<Collection> UpdateCollection(std::string_view name, const Comparison& comparison,
+                                              const std::optional<Retention>& retention) const;
   absl::Status DropCollection(std::string_view name) const;
 
   // ---- Series
@@ -191,6 +194,9 @@ class Client {
                                            const AppendAtEndOptions& options = {}) const;
   absl::StatusOr<AppendResult> AppendAtEnd(std::string_view collection, RecordingPiece piece,
                                            const AppendAtEndOptions& options = {}) const;
+
+  // Lets the oldest points of recordings expire. No position shifts.
+  absl::StatusOr<TrimResult> Trim(std::string_view collection, const TrimOptions& options) const;
 
   absl::StatusOr<SeriesInfo> GetRecording(std::string_view collection, std::string_view id) const;
 

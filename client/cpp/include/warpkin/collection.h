@@ -34,12 +34,13 @@ struct Collection {
   std::string name;
   CollectionKind kind = CollectionKind::kSeries;
   Settings settings;
-  int64_t series_count = 0;  // Series or recordings.
-  int64_t point_count = 0;
+  int64_t series_count = 0;   // Series or recordings.
+  int64_t point_count = 0;    // Without expired points.
   uint64_t memory_bytes = 0;  // Without the graphs.
   std::vector<Graph> graphs;
   uint64_t query_count = 0;  // Since the server started; `totals` sums their reports.
   Report totals;
+  int64_t expired_point_count = 0;
 };
 
 struct WriteOptions {

@@ -19,12 +19,15 @@ struct RecordingPiece {
   std::string label;
   Tags tags;
   // The position of the first point. Points that the recording already holds must be the same and
-  // are not added again, so a retry is safe. Default: where the call's last piece of this
-  // recording ended. A first piece without one begins the whole recording, and extends nothing.
+  // are not added again, so a retry is safe; a value may fill a gap. Default: where the call's last
+  // piece of this recording ended. A first piece without one begins the whole recording, and
+  // extends nothing.
   std::optional<int64_t> start;
   Values values;               // NaN marks a gap.
   std::vector<double> times;   // One for each point and strictly rising, or none.
   Clock clock = Clock::kNone;  // With times, kNone means the recording's clock or else kNumbers.
+  // The points before `start` have expired, so a new or replaced recording begins there.
+  bool after_expiry = false;
 };
 
 struct AppendAtEndOptions {
@@ -57,6 +60,23 @@ struct TimeRange {
   Clock clock = Clock::kNone;  // kUtc if the ends are dates, which a kNumbers recording refuses.
 };
 
+// Which points expire. Set one of the first two.
+struct TrimOptions {
+  std::optional<int64_t> before_position;
+  std::optional<double> before_time;
+  Clock clock = Clock::kNone;  // As in TimeRange.
+  // At most one of these. Default: every recording.
+  std::optional<std::vector<std::string>> ids;
+  Filter filter;
+};
+
+struct TrimResult {
+  Collection collection;
+  int64_t trimmed = 0;  // The recordings that lost points.
+  int64_t points = 0;
+};
+
+// A range with expired points is OUT_OF_RANGE. The default is all that is held.
 struct ReadOptions {
   int64_t start = 0;
   std::optional<int64_t> length;  // The most points to read. Default: all to the end.

@@ -96,6 +96,7 @@ struct SeriesInfo {
   Clock clock = Clock::kNone;
   std::optional<double> first_time;
   std::optional<double> last_time;
+  int64_t first_position = 0;  // A recording's points before it have expired; `length` counts them.
 };
 
 // A condition on labels and tags. A missing tag, or one of the other type, fails a test on it.

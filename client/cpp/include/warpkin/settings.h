@@ -57,6 +57,15 @@ struct MeasureInfo {
 enum class Normalize : uint8_t { kZ, kCenter, kNone };
 enum class Lengths : uint8_t { kResample, kNative };
 
+// How much of each recording a collection keeps. 0 means no limit; of two, the stricter holds.
+struct Retention {
+  int64_t points = 0;  // The last so many.
+  double time = 0;  // Those at most this long before its own last point, in the unit of its times.
+  double seconds = 0;  // In place of `time`: a duration, for recordings with Clock::kUtc.
+
+  bool operator==(const Retention&) const = default;
+};
+
 // How a collection prepares and compares. Each reply holds the settings that produced it.
 struct Settings {
   Comparison comparison;               // Default: dtw at 5%.
@@ -69,6 +78,7 @@ struct Settings {
   // In a reply, the rest and the reply's `snn` in words, such as "dtw, window 5%, normalize z,
   // length 128". Requests and == ignore it.
   std::string description;
+  std::optional<Retention> retention;  // For recordings. Default: everything is kept.
 
   bool operator==(const Settings& other) const;
 };

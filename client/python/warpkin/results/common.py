@@ -1,5 +1,6 @@
 """The settings that replies echo, and the pruning report."""
 
+import datetime
 import functools
 from dataclasses import dataclass, field, make_dataclass
 from typing import TYPE_CHECKING, Any
@@ -49,6 +50,9 @@ class Settings(Comparison):
     length: int | None
     channels: int | None
     channel_names: list[str] | None = field(hash=False)
+    # The retention of recordings. `keep_time` is a duration, or a number in the unit of the times.
+    keep_points: int | None = None
+    keep_time: float | datetime.timedelta | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,6 +89,7 @@ def read_comparison(message: Message) -> Comparison:
 
 
 def read_settings(message: Message) -> Settings:
+    kept = message.retention
     return Settings(
         **_comparison_fields(message.comparison),
         normalize=enum_name("Normalize", message.normalize),
@@ -92,6 +97,8 @@ def read_settings(message: Message) -> Settings:
         length=message.length or None,
         channels=message.channels or None,
         channel_names=message.channel_names[:] or None,
+        keep_points=kept.points or None,
+        keep_time=datetime.timedelta(seconds=kept.seconds) if kept.seconds else kept.time or None,
     )
 
 

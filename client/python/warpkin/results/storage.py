@@ -65,6 +65,7 @@ class CollectionInfo(Record):
     graphs: list[Graph]
     query_count: int
     totals: Report
+    expired_point_count: int
 
 
 def read_collection(message: Message) -> CollectionInfo:
@@ -109,7 +110,7 @@ class Relabelled(Record):
 
 @dataclass(frozen=True, repr=False)
 class SeriesInfo(Record):
-    """A series or a recording without its values."""
+    """A series or a recording without its values. Points before `first_position` have expired."""
 
     id: str
     label: str
@@ -118,6 +119,7 @@ class SeriesInfo(Record):
     channels: int
     first_time: float | np.datetime64 | None
     last_time: float | np.datetime64 | None
+    first_position: int = 0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,6 +133,7 @@ class SeriesList(Table):
     channels: list[int]
     first_times: list[Any]
     last_times: list[Any]
+    first_positions: list[int]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -149,6 +152,7 @@ class SeriesList(Table):
             "id": self.ids,
             "label": self.labels,
             "length": self.lengths,
+            "first_position": self.first_positions if any(self.first_positions) else None,
             "channels": self.channels,
             "first_time": unless_empty(self.first_times),
             "last_time": unless_empty(self.last_times),
@@ -157,13 +161,16 @@ class SeriesList(Table):
 
 
 def read_list(messages: list[Message]) -> SeriesList:
+    first_times, last_times = _times.decode_fields(messages, "first_time", "last_time")
     return SeriesList(
         [info.id for info in messages],
         [info.label for info in messages],
         [_tags.decode(info.tags) for info in messages],
         [info.length for info in messages],
         [info.channels for info in messages],
-        *_times.decode_fields(messages, "first_time", "last_time"),
+        first_times,
+        last_times,
+        [info.first_position for info in messages],
     )
 
 
