@@ -45,12 +45,10 @@ void AddServing(CLI::App& app, Flags& flags) {
   Config& config = flags.config;
   app.add_option("--listen", config.listen, "Where to serve; port 0 picks a free one")
       ->type_name("HOST:PORT");
-  CLI::Option* folder =
-      app.add_option("--data-dir", config.data_dir, "The store's folder, created if missing")
-          ->type_name("DIR");
+  app.add_option("--data-dir", config.data_dir, "The store's folder, created if missing")
+      ->type_name("DIR");
   CLI::Option* store = app.add_option("--store", config.store,
                                       "Be a node of the cluster on this PostgreSQL database")
-                           ->excludes(folder)
                            ->type_name("URL");
   app.add_option("--shard", config.shard, "Hold shard I of N, counting from 0; by default 0/1")
       ->needs(store)
@@ -139,6 +137,11 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.failure_message(WithoutAddresses);
   try {
     app.parse(argc, argv);
+    // The image and the service always set the folder's variable, so only its flag conflicts.
+    if (!flags.config.store.empty() &&
+        std::ranges::count(app.parse_order(), app.get_option("--data-dir")) > 0) {
+      throw CLI::ExcludesError("--store", "--data-dir");
+    }
   } catch (const CLI::ParseError& error) {
     return app.exit(error);
   }

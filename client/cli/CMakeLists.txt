@@ -38,6 +38,7 @@ add_executable(warpkin
   commands/profile.cc
   commands/relabel.cc
   commands/report.cc
+  commands/restore.cc
   commands/search.cc
   commands/split.cc
   commands/status.cc

@@ -25,6 +25,7 @@ std::unique_ptr<Command> MakeMeasures();
 std::unique_ptr<Command> MakeProfile();
 std::unique_ptr<Command> MakeRelabel();
 std::unique_ptr<Command> MakeReport();
+std::unique_ptr<Command> MakeRestore();
 std::unique_ptr<Command> MakeSearch();
 std::unique_ptr<Command> MakeSplit();
 std::unique_ptr<Command> MakeStatus();
@@ -68,6 +69,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Evaluation", "study", "Repeat a published study of DTW or of SNN", MakeStudy},
       {"Server", "status", "Check that the server answers", MakeStatus},
       {"Server", "backup", "Save a consistent copy of the server's store", MakeBackup},
+      {"Server", "restore", "Load a backup, whole or one collection", MakeRestore},
   });
   return kCommands;
 }

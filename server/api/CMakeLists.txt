@@ -17,6 +17,7 @@ add_library(warpkin_server_api STATIC
   handlers/evaluation.cc
   handlers/recordings.cc
   handlers/relabel.cc
+  handlers/restore.cc
   handlers/search.cc
   handlers/series.cc
   handlers/split.cc

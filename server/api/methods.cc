@@ -73,6 +73,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::GetStatus>("GetStatus", Access::kRead),
       MethodOf<handlers::ListMeasures>("ListMeasures", Access::kRead),
       MethodOf<handlers::Backup>("Backup", Access::kFull, /*max_open=*/4),
+      MethodOf<handlers::Restore>("Restore", Access::kFull, /*max_open=*/4),
       MethodOf<handlers::CreateCollection>("CreateCollection", Access::kFull),
       MethodOf<handlers::ListCollections>("ListCollections", Access::kRead),
       MethodOf<handlers::GetCollection>("GetCollection", Access::kRead),

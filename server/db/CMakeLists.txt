@@ -26,6 +26,7 @@ add_library(warpkin_server_db STATIC
   recording_write.cc
   recordings.cc
   relabel.cc
+  restore.cc
   scope.cc
   searcher.cc
   series_write.cc
@@ -42,4 +43,4 @@ add_library(warpkin_server_db STATIC
   write.cc)
 target_link_libraries(warpkin_server_db
   PUBLIC warpkin_core warpkin_server_store absl::flat_hash_map absl::node_hash_map absl::base
-  PRIVATE absl::cleanup absl::flat_hash_set absl::str_format spdlog::spdlog)
+  PRIVATE absl::cleanup absl::flat_hash_set absl::str_format spdlog::spdlog warpkin_server_sqlite)

@@ -64,8 +64,8 @@ class Catalog {
     Edit(Catalog& catalog, std::string name, core::Interruption interruption,
          std::shared_ptr<core::GroupQueue> turn);
 
-    // In a cluster, waits for the writers on all nodes, and then reads what `reaches` name.
-    absl::StatusOr<NextVersion> Open(std::span<const Reach> reaches);
+    // In a cluster, waits for the writers on all nodes, and then reads what `mutations` reach.
+    absl::StatusOr<NextVersion> Open(std::span<Mutation* const> mutations);
 
     // Commit for a version whose index is not built. A large one is built while it is stored.
     absl::Status IndexAndCommit(NextVersion& next, const Record& record, WriteSize size);
@@ -131,6 +131,7 @@ class Catalog {
 
  private:
   friend class Follower;
+  friend class Restoration;
 
   CollectionPtr Add(const std::string& name, Version first);
   void Remove(const std::string& name);

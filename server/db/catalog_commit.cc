@@ -57,11 +57,11 @@ absl::StatusOr<CollectionPtr> Catalog::Commit(const std::string& name, Mutation&
 
 absl::Status Catalog::CommitGroup(const std::string& name, core::GroupQueue::Group group) {
   Edit edit(*this, name, [group] { return core::GroupQueue::CheckInterruptions(group); }, nullptr);
-  std::vector<Reach> reaches;
+  std::vector<Mutation*> mutations;
   for (size_t i = 0; node_ != nullptr && i < group.size(); ++i) {
-    reaches.push_back(static_cast<Request*>(group[i])->mutation.reach());
+    mutations.push_back(&static_cast<Request*>(group[i])->mutation);
   }
-  WK_ASSIGN_OR_RETURN(NextVersion next, edit.Open(reaches));
+  WK_ASSIGN_OR_RETURN(NextVersion next, edit.Open(mutations));
   WK_ASSIGN_OR_RETURN(const std::vector<Request*> accepted, ApplyAll(group, next));
   if (accepted.empty()) return absl::OkStatus();
   const auto record = [&](Transaction& transaction) {
@@ -115,12 +115,12 @@ Catalog::Edit::~Edit() {
   if (turn_) turn_->Release();
 }
 
-absl::StatusOr<NextVersion> Catalog::Edit::Open(std::span<const Reach> reaches) {
+absl::StatusOr<NextVersion> Catalog::Edit::Open(std::span<Mutation* const> mutations) {
   if (catalog_.node_ == nullptr) return NextVersion(current_, catalog_.budget_.segment_bytes());
   WK_ASSIGN_OR_RETURN(shared_,
                       SharedEdit::Begin(catalog_, catalog_.node_->store(), name_, interruption_));
   NextVersion next(shared_->current());
-  if (!reaches.empty()) WK_RETURN_IF_ERROR(shared_->Read(reaches, next));
+  if (!mutations.empty()) WK_RETURN_IF_ERROR(shared_->Read(mutations, next));
   collection_ = nullptr;
   current_ = shared_->current();
   return next;

@@ -28,6 +28,7 @@ VersionPtr Collection::Current() const {
 }
 
 CollectionInfo Collection::Describe() const {
+  if (stands_for_) return CollectionInfo::Of(*stands_for_);
   const VersionPtr version = Current();
   CollectionInfo info{.name = name_,
                       .kind = version->kind(),
@@ -38,11 +39,6 @@ CollectionInfo Collection::Describe() const {
                       .graphs = ListGraphs()};
   if (info.kind == CollectionKind::kRecordings) {
     info.expired_points = version->recordings().recordings().totals().expired_points;
-  }
-  if (stands_for_) {
-    info.size = stands_for_->size;
-    info.points = stands_for_->points;
-    info.memory_bytes = stands_for_->EstimateBytes();
   }
   const core::MutexLock lock(mutex_);
   info.totals = totals_;

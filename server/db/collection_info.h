@@ -7,11 +7,23 @@
 
 #include "core/snn/graph_cache.h"
 #include "server/db/types.h"
+#include "server/store/cluster_types.h"
 
 namespace warpkin::server::db {
 
 // A collection without its contents.
 struct CollectionInfo {
+  // As far as the store of a cluster knows it. The memory is an estimate.
+  static CollectionInfo Of(const CollectionHead& head) {
+    return {.name = head.name,
+            .kind = head.kind,
+            .settings = head.settings,
+            .size = static_cast<size_t>(head.size),
+            .points = head.points,
+            .expired_points = head.expired_points,
+            .memory_bytes = static_cast<size_t>(head.EstimateBytes())};
+  }
+
   std::string name;
   CollectionKind kind = CollectionKind::kSeries;
   core::Settings settings;

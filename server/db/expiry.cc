@@ -46,7 +46,7 @@ class Expiration final : public Mutation {
   absl::StatusOr<Expiry> Commit() {
     WK_ASSIGN_OR_RETURN(const CollectionPtr collection,
                         context_.catalog().Commit(name_, *this, context_.interruption()));
-    return Expiry{collection->Describe(), std::ssize(changes_), points_};
+    return Expiry{collection->Describe(), recordings_, points_};
   }
 
   absl::Status Apply(NextVersion& next) override {
@@ -57,11 +57,13 @@ class Expiration final : public Mutation {
     WK_RETURN_IF_ERROR(adjust_(settings));
     LocalShard shard(context_, context_.catalog().Find(name_), before);
     WK_ASSIGN_OR_RETURN(const std::vector<ItemInfo> items, shard.Select(selection_));
+    const int64_t earlier_points = points_;
+    changes_.clear();
     WK_ASSIGN_OR_RETURN(core::RecordingSet set, context_.Compute([&](core::Job& job) {
       return TrimEach(before->recordings().WithSettings(settings), items, job);
     }));
     context_.WillFree(before->MemoryBytes() - std::min(before->MemoryBytes(), set.MemoryBytes()));
-    next.Set({std::move(set), before->points - points_});
+    next.Set({std::move(set), before->points - (points_ - earlier_points)});
     return absl::OkStatus();
   }
 
@@ -70,7 +72,9 @@ class Expiration final : public Mutation {
   }
 
   WriteSize size() const override { return WriteSize::kMedium; }
-  Reach reach() const override { return {.selection = selection_, .selected_from = 0}; }
+  Reach reach() const override {
+    return {.selection = selection_, .selected_from = 0, .in_parts = true};
+  }
 
  private:
   // `items` may repeat.
@@ -84,6 +88,7 @@ class Expiration final : public Mutation {
       auto recording = std::make_shared<core::Recording>(*set.Find(item.metadata->id));
       WK_RETURN_IF_ERROR(trim_(*recording));
       if (recording->first() == item.first) continue;
+      ++recordings_;
       points_ += recording->first() - item.first;
       changes_.push_back({recording, item.first, item.length});
       trimmed.push_back(std::move(recording));
@@ -97,6 +102,7 @@ class Expiration final : public Mutation {
   const Adjust adjust_;
   const Trim trim_;
   std::vector<RecordingChange> changes_;
+  int64_t recordings_ = 0;  // Both count over all parts.
   int64_t points_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "common/status_macros.h"
 #include "core/series/validate.h"
+#include "server/db/compaction.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -24,6 +25,7 @@ absl::Status OverBudget(const std::string& subject, ShardNumber shard, size_t li
 }  // namespace
 
 absl::Status Follower::CatchUp(const std::string& name, const core::Interruption& stop) {
+  WK_RETURN_IF_ERROR(ReclaimGrantedRoom(catalog_, stop));
   WK_ASSIGN_OR_RETURN(const auto edit, catalog_.BeginLocalEdit(name, stop));
   WK_ASSIGN_OR_RETURN(const std::optional<CollectionHead> head, store_.ReadHead(name, stop));
   if (head) return Advance(name, head->version, stop);
@@ -241,7 +243,10 @@ Follower::Usage Follower::usage() const {
   Usage usage;
   const core::MutexLock lock(mutex_);
   for (const auto& [name, held] : held_) {
-    usage.memory_bytes += held.collection->Current()->MemoryBytes();
+    const VersionPtr version = held.collection->Current();
+    usage.memory_bytes += version->MemoryBytes();
+    if (version->kind() == CollectionKind::kSeries)
+      usage.memory_bytes -= version->series().DeadBytes();
     usage.applied_bytes += held.head.EstimateBytes();
   }
   return usage;

@@ -23,7 +23,7 @@ namespace warpkin::server::db {
 // when to catch up. Thread-safe; call it outside a compute slot.
 class Follower {
  public:
-  // What the shards take, as NodeEntry states it.
+  // What the shards take without their deleted series, as NodeEntry states it.
   struct Usage {
     size_t memory_bytes = 0;
     int64_t applied_bytes = 0;

@@ -21,6 +21,10 @@ struct Reach {
   // Of these it needs the metadata, and of recordings the points from `selected_from` on.
   std::optional<Selection> selection;
   int64_t selected_from = Touch().position;
+
+  // Whether recordings that are selected by filter may come a few at a time, with an Apply and a
+  // Record for each part. Only for a mutation that is not WriteSize::kSmall.
+  bool in_parts = false;
 };
 
 // One caller's atomic change to a collection's series or recordings. Small ones that arrive

@@ -29,10 +29,16 @@ absl::StatusOr<std::unique_ptr<SharedEdit>> SharedEdit::Begin(
   return edit;
 }
 
-absl::Status SharedEdit::Read(std::span<const Reach> reaches, NextVersion& next) {
+absl::Status SharedEdit::Read(std::span<Mutation* const> mutations, NextVersion& next) {
   if (!head_) return absl::OkStatus();
-  return head_->kind == CollectionKind::kSeries ? ReadSeries(reaches, next)
-                                                : ReadRecordings(reaches, next);
+  std::vector<Reach> reaches;
+  for (const Mutation* mutation : mutations) reaches.push_back(mutation->reach());
+  if (head_->kind == CollectionKind::kSeries) return ReadSeries(reaches, next);
+  const Reach& first = reaches.front();
+  if (first.in_parts && first.selection && first.selection->ids.empty()) {
+    return ReadInParts(*mutations.front(), first, next);
+  }
+  return ReadRecordings(reaches, next);
 }
 
 absl::Status SharedEdit::Admit(size_t bytes) {
@@ -103,6 +109,33 @@ absl::Status SharedEdit::ReadRecordings(std::span<const Reach> reaches, NextVers
   }
   std::vector<Touch> touches;
   for (const auto& [id, touch] : by_id) touches.push_back({id, touch.position, touch.time});
+  return ReadEnds(touches, next);
+}
+
+absl::Status SharedEdit::ReadInParts(Mutation& mutation, const Reach& reach, NextVersion& next) {
+  constexpr size_t kPartOfBudget = 32;
+  std::vector<std::string> ids;
+  WK_RETURN_IF_ERROR(Select(*reach.selection, [&](core::Metadata metadata) {
+    ids.push_back(std::move(metadata.id));
+    return absl::OkStatus();
+  }));
+  const size_t mean_bytes = head_->EstimateBytes() / std::max<int64_t>(1, head_->size);
+  const size_t at_once = 1 + catalog_.budget().limit() / kPartOfBudget / (mean_bytes + 1);
+  std::vector<Touch> touches;
+  for (const std::string& id : ids) {
+    if (touches.size() == at_once) {
+      NextVersion part(current_);
+      WK_RETURN_IF_ERROR(ReadEnds(std::exchange(touches, {}), part));
+      WK_RETURN_IF_ERROR(mutation.Apply(part));
+      WK_RETURN_IF_ERROR(mutation.Record(*transaction_));
+      read_bytes_ = 0;
+    }
+    touches.push_back({id, reach.selected_from});
+  }
+  return ReadEnds(touches, next);
+}
+
+absl::Status SharedEdit::ReadEnds(std::span<const Touch> touches, NextVersion& next) {
   const auto admit = [this](size_t bytes) { return Admit(bytes); };
   WK_ASSIGN_OR_RETURN(auto ends, transaction_->ReadEnds(name_, touches, admit));
   WK_ASSIGN_OR_RETURN(core::RecordingSet set, current_->recordings().With(std::move(ends)));

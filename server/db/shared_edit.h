@@ -26,9 +26,9 @@ class SharedEdit {
   // The collection's latest settings without any content. Null if there is no such collection.
   const VersionPtr& current() const { return current_; }
 
-  // Adds what `reaches` name to `next`, which starts as current(). A series of which only the
+  // Adds what `mutations` reach to `next`, which starts as current(). A series of which only the
   // metadata is needed has one point.
-  absl::Status Read(std::span<const Reach> reaches, NextVersion& next);
+  absl::Status Read(std::span<Mutation* const> mutations, NextVersion& next);
 
   absl::StatusOr<int64_t> Commit(const Store::Change& change);
 
@@ -43,6 +43,9 @@ class SharedEdit {
                       absl::FunctionRef<absl::Status(core::Metadata)> take);
   absl::Status ReadSeries(std::span<const Reach> reaches, NextVersion& next);
   absl::Status ReadRecordings(std::span<const Reach> reaches, NextVersion& next);
+  absl::Status ReadEnds(std::span<const Touch> touches, NextVersion& next);
+  // Applies and records `mutation` for all parts but the last, which goes into `next`.
+  absl::Status ReadInParts(Mutation& mutation, const Reach& reach, NextVersion& next);
 
   Catalog& catalog_;
   const std::string name_;

@@ -29,6 +29,7 @@ struct CollectionHead {
   core::Settings settings;
   int64_t size = 0;    // Series or recordings.
   int64_t points = 0;  // Their lengths as written, summed, without expired points.
+  int64_t expired_points = 0;
 
   // About the memory that all shards together take.
   int64_t EstimateBytes() const;

@@ -168,6 +168,9 @@ class Store {
   virtual absl::Status Backup(const std::function<absl::Status(std::string_view bytes)>& send,
                               const std::function<bool()>& stop) = 0;
 
+  // A folder with room for a backup, or empty for that of temporary files.
+  virtual std::string ScratchPlace() const { return ""; }
+
   virtual int64_t DiskBytes() const = 0;
 };
 

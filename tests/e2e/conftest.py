@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
 from programs import Server
@@ -25,6 +27,17 @@ def cli(tmp_path_factory, without_the_callers_settings):
     """A command line whose server all tests share."""
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server.cli
+
+
+@pytest.fixture
+def database():
+    """The URL of a new PostgreSQL server."""
+    script = Path(__file__).parents[2] / "scripts" / "postgres"
+    folder = subprocess.check_output([script, "create"], text=True).strip()
+    try:
+        yield subprocess.check_output([script, "start", folder], text=True).strip()
+    finally:
+        subprocess.run([script, "remove", folder], check=True)
 
 
 @pytest.fixture

@@ -95,13 +95,14 @@ def ids(items):
 
 
 class Server:
-    """A server on a free loopback port, with its files under `folder`."""
+    """A server on a free loopback port, with its files under `folder` or its data in `store`."""
 
-    def __init__(self, folder, *flags, listen="127.0.0.1:0", **options):
+    def __init__(self, folder, *flags, listen="127.0.0.1:0", store=None, **options):
         self.data = Path(folder) / "data"
         port_file = Path(folder) / "port"
         port_file.unlink(missing_ok=True)
-        own_flags = ["--listen", listen, "--data-dir", self.data, "--port-file", port_file]
+        place = ["--store", store] if store else ["--data-dir", self.data]
+        own_flags = ["--listen", listen, *place, "--port-file", port_file]
         self.process = subprocess.Popen(["warpkin-server", *own_flags, *flags], **options)
         wait_until(
             lambda: self.process.poll() is not None or port_file.exists() and port_file.read_text()

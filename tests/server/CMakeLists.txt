@@ -26,6 +26,10 @@ warpkin_test(concurrency_test
           db/commit_test.cc db/compaction_test.cc db/group_commit_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite)
 
+warpkin_test(node_test
+  SOURCES db/node_test.cc
+  LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite warpkin_test_database)
+
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/cpp/examples/nearest.cc)
 target_link_libraries(warpkin-example PRIVATE warpkin::client)
 

@@ -76,6 +76,26 @@ absl::Status Client::Backup(const Sink<std::string>& sink) const {
       &Stub::Backup, {}, [&](const v1::BackupResponse& response) { return sink(response.data()); });
 }
 
+absl::StatusOr<std::vector<Collection>> Client::Restore(const Source<std::string>& source,
+                                                        const RestoreOptions& options) const {
+  v1::RestoreRequest request;
+  request.set_only(options.only);
+  request.set_rename_to(options.rename_to);
+  request.set_replace(options.replace);
+  const auto fill = [&](v1::RestoreRequest& next) -> absl::StatusOr<bool> {
+    absl::StatusOr<std::optional<std::string>> bytes = source();
+    if (!bytes.ok()) return bytes.status();
+    if (!bytes->has_value()) return false;
+    next.set_data(std::move(**bytes));
+    return true;
+  };
+  const auto response = connection_->Upload(&Stub::Restore, std::move(request), fill);
+  if (!response.ok()) return response.status();
+  std::vector<Collection> collections;
+  for (const v1::Collection& wire : response->collections()) collections.push_back(Decode(wire));
+  return collections;
+}
+
 absl::StatusOr<Collection> Client::CreateCollection(std::string_view name, const Settings& settings,
                                                     CollectionKind kind) const {
   auto request = RequestFor<v1::CreateCollectionRequest>(name);

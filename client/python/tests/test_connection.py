@@ -130,6 +130,17 @@ def test_a_backup_can_be_served(client, raw, tmp_path):
         assert warpkin.Client(address).collection(raw.name).get().values[0].tolist() == [[1, 2]]
 
 
+def test_a_backup_is_restored_and_overwrites_only_when_asked(client, raw, tmp_path):
+    raw.write([[1, 2]])
+    client.backup(tmp_path / "saved.db")
+    raw.write([[3, 4]], replace=True)
+    with pytest.raises(warpkin.AlreadyExistsError, match="replace"):
+        client.restore(tmp_path / "saved.db", raw.name)
+    restored = client.restore(tmp_path / "saved.db", raw.name, replace=True)
+    assert [each.name for each in restored] == [raw.name]
+    assert raw.get().values[0].tolist() == [[1, 2]]
+
+
 @pytest.fixture(scope="module")
 def slow():
     """A server with one place for a call, and a collection that takes minutes to search."""

@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from warpkin import _options, results
+from warpkin import _options, _streams, results
 from warpkin._connection import Channel, Connection, Endpoint
 from warpkin._options import RecordingOptions, SettingsOptions
-from warpkin._schema import enum_number
+from warpkin._schema import enum_number, message
 from warpkin.collection import Collection
 from warpkin.errors import InvalidArgumentError
 from warpkin.recordings import Recordings
@@ -158,6 +158,28 @@ class Client:
         finally:
             os.close(folder_descriptor)
         return size
+
+    def restore(
+        self,
+        path: str | os.PathLike[str],
+        collection: str | None = None,
+        *,
+        rename_to: str | None = None,
+        replace: bool = False,
+    ) -> results.CollectionList:
+        """Loads a backup's collections, or only `collection`, and returns them: all or nothing.
+
+        A name that is taken is refused unless `replace` is set. Other collections stay as they are.
+        """
+        if collection == "":
+            raise InvalidArgumentError("`collection` is empty; leave it out to restore all")
+        first = {"only": collection or "", "rename_to": rename_to or "", "replace": replace}
+        with Path(path).open("rb") as file:
+            chunks = iter(functools.partial(file.read, 1 << 20), b"")
+            parts = (message("RestoreRequest", data=chunk).SerializeToString() for chunk in chunks)
+            requests = _streams.transaction("RestoreRequest", first, parts)
+            reply = self._connection.upload("Restore", requests)
+        return results.CollectionList([read_collection(each) for each in reply.collections])
 
     def _create(self, name: str, kind: str, settings: _options.Fields) -> None:
         self._connection.call(

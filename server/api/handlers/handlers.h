@@ -15,6 +15,7 @@ absl::Status GetStatus(Call& call, const v1::GetStatusRequest& request,
 absl::Status ListMeasures(Call& call, const v1::ListMeasuresRequest& request,
                           v1::ListMeasuresResponse& response);
 absl::Status Backup(Call& call, const v1::BackupRequest& request, Writer<v1::BackupResponse> write);
+absl::Status Restore(Call& call, Reader<v1::RestoreRequest> read, v1::RestoreResponse& response);
 absl::Status CreateCollection(Call& call, const v1::CreateCollectionRequest& request,
                               v1::CreateCollectionResponse& response);
 absl::Status ListCollections(Call& call, const v1::ListCollectionsRequest& request,

@@ -79,6 +79,9 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const Address& addr
   PQsetNoticeReceiver(handle, note, &connection->warned_);
   PQsetnonblocking(handle, 1);
   WK_RETURN_IF_ERROR(connection->RunScript(kSessionSql));
+  WK_ASSIGN_OR_RETURN(
+      connection->server_,
+      connection->Integer("SELECT (extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint"));
   return connection;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -67,6 +68,9 @@ class Connection {
   // Whether the database, rather than the caller, ended the session.
   bool lost() const { return lost_; }
 
+  // Tells one run of one PostgreSQL server from all others.
+  int64_t server() const { return server_; }
+
  private:
   using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
 
@@ -86,6 +90,7 @@ class Connection {
   core::Interruption interruption_;
   std::chrono::seconds patience_{5};
   std::map<std::string, std::string> prepared_;  // The names of statements.
+  int64_t server_ = 0;
   bool warned_ = false;
   bool lost_ = false;
 };

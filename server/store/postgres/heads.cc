@@ -11,7 +11,7 @@ namespace warpkin::server::postgres {
 namespace {
 
 constexpr char kHeadsSql[] =
-    "SELECT name, key, sequence, token, settings, size, points FROM collections ";
+    "SELECT name, key, sequence, token, settings, size, points, expired FROM collections ";
 
 // A commit that changes the settings keeps those from before it.
 constexpr char kHeadAtSql[] = R"(
@@ -19,18 +19,18 @@ SELECT name, $2, $3, $4,
   coalesce((SELECT earlier_settings FROM commits
             WHERE key = $2 AND sequence > $3 AND earlier_settings IS NOT NULL
             ORDER BY sequence LIMIT 1), settings),
-  commits.size, commits.points
+  commits.size, commits.points, commits.expired
 FROM collections, commits
 WHERE name = $1 AND collections.key = $2
   AND commits.key = $2 AND commits.sequence = $3 AND commits.token = $4)";
 
 constexpr char kWriteHeadSql[] = R"(
 WITH logged AS (
-  INSERT INTO commits (key, sequence, token, earlier_settings, size, points)
-  VALUES ($2, $3, $4, (SELECT nullif(settings, $5) FROM collections WHERE name = $1), $6, $7))
-INSERT INTO collections VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+  INSERT INTO commits (key, sequence, token, earlier_settings, size, points, expired)
+  VALUES ($2, $3, $4, (SELECT nullif(settings, $5) FROM collections WHERE name = $1), $6, $7, $8))
+INSERT INTO collections VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (name) DO UPDATE
-SET sequence = $3, token = $4, settings = $5, size = $6, points = $7, bytes = $8)";
+SET sequence = $3, token = $4, settings = $5, size = $6, points = $7, expired = $8, bytes = $9)";
 
 enum SettingsField : uint8_t {
   kKind,
@@ -91,7 +91,8 @@ absl::StatusOr<std::vector<CollectionHead>> QueryHeads(Connection& connection,
     heads.push_back({.name = std::string(row.Bytes(0)),
                      .version = {row.Integer(1), row.Integer(2), row.Integer(3)},
                      .size = row.Integer(5),
-                     .points = row.Integer(6)});
+                     .points = row.Integer(6),
+                     .expired_points = row.Integer(7)});
     if (DecodeSettings(row.Bytes(4), heads.back())) return absl::OkStatus();
     return absl::FailedPreconditionError(
         absl::StrCat("collection ", core::Quoted(row.Bytes(0)),
@@ -136,7 +137,7 @@ absl::Status WriteHead(Connection& connection, const CollectionHead& head) {
   const VersionId& version = head.version;
   return connection.Run(
       kWriteHeadSql, {head.name, version.key, version.sequence, version.token, EncodeSettings(head),
-                      head.size, head.points, head.EstimateBytes()});
+                      head.size, head.points, head.expired_points, head.EstimateBytes()});
 }
 
 }  // namespace warpkin::server::postgres

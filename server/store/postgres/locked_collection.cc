@@ -106,6 +106,7 @@ absl::Status LockedCollection::Delete(const std::vector<std::string_view>& ids) 
     const auto extent = extents_.extract(std::string(id));
     if (!extent) continue;
     Count(HashOfId(id), -1, extent.mapped().first - extent.mapped().length);
+    head_.expired_points -= extent.mapped().first;
     stored.push_back(id);
   }
   return Kill(stored);

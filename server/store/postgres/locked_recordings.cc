@@ -171,6 +171,7 @@ absl::Status LockedCollection::ChangeRecordings(std::span<const RecordingChange>
     for (const core::PositionRange& range : changes[i].filled) {
       pieces.push_back({recording, head_.version, generation, range, first, /*fills=*/true});
     }
+    head_.expired_points += first - extent.first;
     extent.first = first;
     extent.length = recording.length();
     extent.last_time = recording.last_time();
@@ -191,6 +192,7 @@ absl::Status LockedCollection::FlushRecordings() {
     const int64_t first = recording->first();
     const int64_t length = recording->length();
     Count(HashOfId(id), 1, recording->held());
+    head_.expired_points += first;
     pieces.push_back({*recording, head_.version, generation, {first, length}, first});
     const RecordingRow row{EmptyAt(*recording, 0, -HUGE_VAL), generation};
     extents_.emplace(id, Extent{row, first, length, recording->last_time()});

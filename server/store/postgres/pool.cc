@@ -15,10 +15,13 @@ Pool::Pool(Address address, std::string name, size_t most, std::chrono::seconds 
     : address_(std::move(address)), name_(std::move(name)), most_(most), patience_(patience) {}
 
 absl::StatusOr<Pool::Lease> Pool::Take(const core::Interruption& interruption) {
+  const auto usable = [this](Connection& idle) {
+    return idle.server() != abandoned_ && idle.IsAlive();
+  };
   const core::MutexLock lock(mutex_);
   const int64_t failures_before = failures_;
   while (true) {
-    while (!idle_.empty() && !idle_.back()->IsAlive()) idle_.pop_back();
+    while (!idle_.empty() && !usable(*idle_.back())) idle_.pop_back();
     if (!idle_.empty()) break;
     // A database that refuses further sessions still serves those that it has.
     if (failures_ != failures_before && lent_ == 0) {
@@ -35,7 +38,10 @@ absl::StatusOr<Pool::Lease> Pool::Take(const core::Interruption& interruption) {
   Lease lease(idle_.back().release(), {this});
   idle_.pop_back();
   ++lent_;
-  lease->set_interruption(interruption);
+  lease->set_interruption([this, interruption, server = lease->server()] {
+    if (server == abandoned_) return absl::UnavailableError("the store has failed over");
+    return interruption ? interruption() : absl::OkStatus();
+  });
   lease->set_patience(patience_);
   return lease;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <future>
@@ -34,6 +35,10 @@ class Pool {
   // Closes all idle sessions but one.
   void Shrink();
 
+  // Ends the sessions with a server that another has replaced. It may only be frozen, and would
+  // then keep them waiting, or later answer with what is out of date.
+  void Abandon(int64_t server) { abandoned_ = server; }
+
  private:
   void Return(Connection* connection);
   void Open();
@@ -43,6 +48,7 @@ class Pool {
   const size_t most_;
   const std::chrono::seconds patience_;
 
+  std::atomic<int64_t> abandoned_ = 0;
   core::Mutex mutex_;
   core::CondVar changed_;
   std::vector<std::unique_ptr<Connection>> idle_ ABSL_GUARDED_BY(mutex_);

@@ -1,6 +1,7 @@
 #include "server/store/postgres/postgres_store.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -132,6 +133,10 @@ class PostgresStore final : public SharedStore {
 
   absl::StatusOr<std::unique_ptr<Presence>> Attend(const Stop& stop) override {
     WK_ASSIGN_OR_RETURN(Pool::Lease connection, presence_.Take(stop));
+    const int64_t earlier = primary_.exchange(connection->server());
+    for (Pool* pool : {&quick_, &readers_, &writers_}) {
+      if (earlier != connection->server()) pool->Abandon(earlier);
+    }
     return postgres::Attend(std::move(connection));
   }
 
@@ -181,6 +186,7 @@ class PostgresStore final : public SharedStore {
   Pool readers_;
   Pool writers_;
   Pool presence_;
+  std::atomic<int64_t> primary_ = 0;  // The server that the last presence was with.
 };
 
 absl::Status Prepare(const Address& address, const std::string& session_name) {

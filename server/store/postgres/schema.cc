@@ -18,9 +18,9 @@ INSERT INTO format VALUES (0);
 CREATE SEQUENCE sequence;
 
 CREATE TABLE collections (name bytea PRIMARY KEY, key bigint, sequence bigint, token bigint,
-  settings bytea, size bigint, points bigint, bytes bigint);
+  settings bytea, size bigint, points bigint, expired bigint, bytes bigint);
 CREATE TABLE commits (key bigint, sequence bigint, token bigint, earlier_settings bytea,
-  size bigint, points bigint, made_at timestamptz DEFAULT clock_timestamp(),
+  size bigint, points bigint, expired bigint, made_at timestamptz DEFAULT clock_timestamp(),
   purged boolean DEFAULT false, PRIMARY KEY (key, sequence));
 CREATE TABLE dropped (key bigint PRIMARY KEY);
 

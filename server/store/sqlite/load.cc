@@ -22,17 +22,24 @@ void NoteDamage(const Statement& row, Contents& contents) {
 }
 
 absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
-                        Contents& contents) {
+                        const Portion& portion, Contents& contents) {
   WK_ASSIGN_OR_RETURN(auto relabels, ReadRelabels(connection, collection, contents.damaged));
   WK_ASSIGN_OR_RETURN(Statement row,
                       connection.Prepare("SELECT * FROM " + collection.series_table()));
+  size_t bytes = 0;
   return ForEachRow(row, [&] {
+    if (bytes > portion.series_bytes) {
+      WK_RETURN_IF_ERROR(portion.take(contents));
+      contents.intact.series.clear();
+      bytes = 0;
+    }
     if (std::optional<core::Metadata> metadata = ReadMetadata(row)) {
       if (auto relabel = relabels.extract(metadata->id)) metadata = std::move(relabel.mapped());
       core::Values values{.channels = static_cast<int>(row.Integer(kChannelsColumn))};
       AppendNumbers(row.Bytes(kSeriesPointsColumn), values.data);
       contents.intact.series.push_back(
           std::make_shared<core::Series>(core::Series{*std::move(metadata), std::move(values)}));
+      bytes += core::MemoryBytes(*contents.intact.series.back());
     } else {
       NoteDamage(row, contents);
     }
@@ -59,7 +66,8 @@ absl::Status ReadReceipts(Connection& connection, const CollectionRow& collectio
 }  // namespace
 
 std::optional<core::Metadata> ReadMetadata(const Statement& row) {
-  if (!row.Intact() || row.Integer(kChannelsColumn) < 1) return std::nullopt;
+  const int64_t channels = row.Integer(kChannelsColumn);
+  if (!row.Intact() || channels < 1 || channels > core::kMaxChannels) return std::nullopt;
   std::optional<core::Tags> tags = DecodeTags(row.Bytes(kTagsColumn));
   if (!tags) return std::nullopt;
   return core::Metadata{std::string(row.Bytes(kIdColumn)), std::string(row.Bytes(kLabelColumn)),
@@ -78,11 +86,11 @@ absl::StatusOr<std::vector<CollectionRow>> ReadCollections(Connection& connectio
 }
 
 absl::StatusOr<Contents> ReadContents(Connection& connection, const CollectionRow& collection,
-                                      Receipts receipts) {
+                                      Receipts receipts, const Portion& portion) {
   Contents contents{.intact = {collection.name, collection.kind, collection.settings}};
   absl::Status status = collection.kind == CollectionKind::kSeries
-                            ? ReadSeries(connection, collection, contents)
-                            : ReadRecordings(connection, collection, contents);
+                            ? ReadSeries(connection, collection, portion, contents)
+                            : ReadRecordings(connection, collection, portion.recordings, contents);
   if (status.ok() && collection.kind == CollectionKind::kRecordings) {
     status = ReadReceipts(connection, collection, receipts, contents);
   }

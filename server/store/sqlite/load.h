@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/status_macros.h"
+#include "server/store/slots.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
 #include "server/store/store.h"
@@ -40,9 +41,16 @@ struct Contents {
 
 enum class Receipts : uint8_t { kOnlyCheck, kKeep };
 
+// For reading a collection that need not fit the memory. The default reads all at once.
+struct Portion {
+  ShardNumber recordings;          // Only those of this shard are read.
+  size_t series_bytes = SIZE_MAX;  // Whenever so much of series is read, `take` gets it.
+  std::function<absl::Status(Contents&)> take;
+};
+
 // Reads a collection and sorts out what fails its checksum.
 absl::StatusOr<Contents> ReadContents(Connection& connection, const CollectionRow& collection,
-                                      Receipts receipts);
+                                      Receipts receipts, const Portion& portion = {});
 
 // As Store::Load, for a store at `sequence`. `merger` learns of each collection.
 absl::Status LoadAll(Connection& connection, int64_t sequence, Merger& merger,

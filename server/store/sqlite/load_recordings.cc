@@ -107,14 +107,14 @@ absl::Status ReadPieces(Connection& connection, const CollectionRow& collection,
 }  // namespace
 
 absl::Status ReadRecordings(Connection& connection, const CollectionRow& collection,
-                            Contents& contents) {
+                            ShardNumber shard, Contents& contents) {
   const std::string of_collection = " of collection " + core::Quoted(collection.name);
   std::vector<Loading> all;
   WK_ASSIGN_OR_RETURN(Statement row,
                       connection.Prepare("SELECT * FROM " + collection.recordings_table()));
   WK_RETURN_IF_ERROR(ForEachRow(row, [&] {
     if (const std::optional<RecordingRow> stored = RecordingRow::Read(row)) {
-      all.emplace_back(*stored);
+      if (shard.Holds(stored->metadata.id)) all.emplace_back(*stored);
     } else {
       contents.damaged.push_back("recording " + core::Quoted(row.Bytes(kIdColumn)) + of_collection);
     }

@@ -7,6 +7,6 @@ namespace warpkin::server {
 
 // Reads the recordings, their pieces and the log of appends, each table once and in its order.
 absl::Status ReadRecordings(Connection& connection, const CollectionRow& collection,
-                            Contents& contents);
+                            ShardNumber shard, Contents& contents);
 
 }  // namespace warpkin::server

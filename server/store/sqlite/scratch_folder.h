@@ -7,7 +7,8 @@
 
 namespace warpkin::server {
 
-// A new folder that only this user can read. It is removed with the object.
+// A new folder that only this user can read. It is removed with the object or, if the process
+// is killed, by a later Make. So lock it as a Folder.
 class ScratchFolder {
  public:
   // Within `parent`, or else in the folder for temporary files.

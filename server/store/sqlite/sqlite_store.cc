@@ -73,6 +73,7 @@ class SqliteStore final : public Store {
   absl::Status Backup(const std::function<absl::Status(std::string_view)>& send,
                       const std::function<bool()>& stop) override;
   absl::Status Tidy(const core::Interruption& interruption) override;
+  std::string ScratchPlace() const override { return folder_.path(); }
   int64_t DiskBytes() const override;
 
  private:

@@ -12,6 +12,25 @@
 
 namespace warpkin::server {
 
+// Writes series of raw values to `collection`, which it creates if need be.
+inline absl::Status PutRaw(db::Catalog& catalog, const std::string& collection,
+                           const std::vector<core::SeriesPtr>& series,
+                           const core::Interruption& interruption = absl::OkStatus) {
+  const auto raw = [](core::Settings settings) {
+    settings.normalize = core::Normalize::kNone;
+    return settings;
+  };
+  db::Context own(catalog, interruption);
+  db::SeriesWrite write(own, {.collection = collection,
+                              .create = true,
+                              .ask_settings = raw,
+                              .describe_difference = [](auto&, auto&) { return ""; }});
+  WK_RETURN_IF_ERROR(write.Begin());
+  WK_RETURN_IF_ERROR(
+      write.Add(series.size(), [&](size_t i) { return db::IncomingSeries{series[i]}; }));
+  return write.Commit().status();
+}
+
 // A database in a temporary folder, without a server around it.
 class CatalogTest : public testing::Test {
  protected:
@@ -27,7 +46,6 @@ class CatalogTest : public testing::Test {
     context = std::make_unique<db::Context>(*catalog, absl::OkStatus);
   }
 
-  // Writes a series of raw values to `collection`, which it creates if need be.
   absl::Status Put(const std::string& collection, const std::string& id, std::vector<double> values,
                    const core::Interruption& interruption = absl::OkStatus) const {
     return PutAll(collection,
@@ -37,19 +55,7 @@ class CatalogTest : public testing::Test {
 
   absl::Status PutAll(const std::string& collection, const std::vector<core::SeriesPtr>& series,
                       const core::Interruption& interruption = absl::OkStatus) const {
-    const auto raw = [](core::Settings settings) {
-      settings.normalize = core::Normalize::kNone;
-      return settings;
-    };
-    db::Context own(*catalog, interruption);
-    db::SeriesWrite write(own, {.collection = collection,
-                                .create = true,
-                                .ask_settings = raw,
-                                .describe_difference = [](auto&, auto&) { return ""; }});
-    WK_RETURN_IF_ERROR(write.Begin());
-    WK_RETURN_IF_ERROR(
-        write.Add(series.size(), [&](size_t i) { return db::IncomingSeries{series[i]}; }));
-    return write.Commit().status();
+    return PutRaw(*catalog, collection, series, interruption);
   }
 
   TemporaryFolder folder;

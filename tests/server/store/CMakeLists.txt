@@ -12,7 +12,7 @@ target_compile_definitions(warpkin_test_database PRIVATE
 target_link_libraries(warpkin_test_database PUBLIC warpkin_server_postgres)
 
 warpkin_test(store_test
-  SOURCES contract_test.cc postgres/postgres_store_test.cc
+  SOURCES contract_test.cc postgres/postgres_store_test.cc sqlite/backup_file_test.cc
           sqlite/fault_test.cc sqlite/faulty_disk.cc sqlite/sqlite_store_test.cc
           sqlite/housekeeping_test.cc sqlite/merge_test.cc sqlite/upgrade_test.cc
   LIBRARIES warpkin_server_sqlite warpkin_store_model warpkin_test_database SQLite::SQLite3)

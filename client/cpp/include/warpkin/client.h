@@ -63,6 +63,11 @@ class Client {
   // Hands `sink` the bytes of a consistent copy of the store, in order.
   absl::Status Backup(const Sink<std::string>& sink) const;
 
+  // Loads a backup, whose bytes `source` gives in order, at most 1 MiB at a time. It restores all
+  // the chosen collections or none, and returns them.
+  absl::StatusOr<std::vector<Collection>> Restore(const Source<std::string>& source,
+                                                  const RestoreOptions& options = {}) const;
+
   // ---- Collections
 
   absl::StatusOr<Collection> CreateCollection(std::string_view name, const Settings& settings = {},

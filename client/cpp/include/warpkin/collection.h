@@ -43,6 +43,12 @@ struct Collection {
   int64_t expired_point_count = 0;
 };
 
+struct RestoreOptions {
+  std::string only;       // The one collection to take from the backup; empty for all.
+  std::string rename_to;  // Another name for that one.
+  bool replace = false;   // Overwrite collections of the same names.
+};
+
 struct WriteOptions {
   bool create = false;   // Create the collection with `settings` if it is missing.
   Settings settings;     // What is set here must agree with an existing collection.

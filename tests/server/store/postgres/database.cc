@@ -48,8 +48,12 @@ void RunAt(const std::string& url, const std::string& sql) {
 
 }  // namespace
 
-TestDatabase::TestDatabase() {
+TestDatabase::TestDatabase(bool synced) {
   Server& server = TheServer();
+  if (server.databases == 0 && !synced) {
+    RunAt(server.url, "ALTER SYSTEM SET fsync = off");
+    RunAt(server.url, "SELECT pg_reload_conf()");
+  }
   const std::string name = "test" + std::to_string(++server.databases);
   RunAt(server.url, "CREATE DATABASE " + name);
   url_ = server.url.substr(0, server.url.rfind('/') + 1) + name;

@@ -9,7 +9,8 @@ namespace warpkin::server {
 // starts with the first, and is removed when the program ends. Failures throw.
 class TestDatabase {
  public:
-  TestDatabase();
+  // The first decides whether the server syncs its disk, which matters only to timings.
+  explicit TestDatabase(bool synced = false);
 
   const std::string& url() const { return url_; }
 

@@ -59,6 +59,7 @@ void MoveAndSummarize(SharedStore& store, const CollectionHead& head, std::vecto
   if (shards.empty()) shards = {{{0, 3}}, {{1, 3}}, {{2, 3}}};
   StoredCollection all{head.name, head.kind};
   int64_t points = 0;
+  int64_t expired = 0;
   for (Copy& copy : shards) {
     ASSERT_EQ(copy.MoveTo(store, head), absl::OkStatus());
     all.settings = copy.head.settings;
@@ -67,11 +68,14 @@ void MoveAndSummarize(SharedStore& store, const CollectionHead& head, std::vecto
       points += all.series.emplace_back(series)->values.length();
     }
     for (const auto& [id, recording] : copy.recordings) {
-      if (recording) points += all.recordings.emplace_back(recording)->held();
+      if (!recording) continue;
+      points += all.recordings.emplace_back(recording)->held();
+      expired += recording->first();
     }
   }
   EXPECT_EQ(head.size, all.series.size() + all.recordings.size());
   EXPECT_EQ(head.points, points);
+  EXPECT_EQ(head.expired_points, expired);
   Summarize(all, summary);
 }
 
