@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -43,6 +44,18 @@ std::vector<Point> Overlay(std::span<const double> pattern, std::span<const doub
   const double factor = scaled ? to.deviation / from.deviation : 1;
   for (Point& point : points) point.y = to.mean + factor * (point.y - from.mean);
   return points;
+}
+
+absl::Status Replaced() {
+  return absl::AbortedError("a recording was replaced or expired while it was being drawn");
+}
+
+// The first position that has not expired.
+absl::StatusOr<int64_t> FirstHeld(const Client& client, std::string_view collection,
+                                  std::string_view id) {
+  WK_ASSIGN_OR_RETURN(const RecordingPiece none,
+                      client.ReadRecording(collection, id, {.length = 0}));
+  return none.start;
 }
 
 // Where a match begins and ends on the x axis.
@@ -108,9 +121,10 @@ void Shade(const Matches& found, std::span<const size_t> ranks, LineChart& chart
 
 // A dot for each match at its distance, to go under the chart of their recording.
 LineChart Distances(const Matches& found, std::span<const size_t> ranks, const Axis& x) {
+  const Stroke stroke = ranks.size() > kMostShaded ? Stroke::kSpecks : Stroke::kDots;
   LineChart chart{.x = x,
                   .y = {.label = "distance"},
-                  .curves = {{"other matches", {}, kOtherMatchColor, Stroke::kSpecks}},
+                  .curves = {{"other matches", {}, kOtherMatchColor, stroke}},
                   .width = kWidth,
                   .height = 110,
                   .widest_tick = kWidestTick};
@@ -134,14 +148,21 @@ LineChart Distances(const Matches& found, std::span<const size_t> ranks, const A
 absl::StatusOr<Figure> Overview(const Client& client, std::string_view collection,
                                 const Match& best, const Matches& found) {
   WK_ASSIGN_OR_RETURN(const SeriesInfo info, client.GetRecording(collection, best.id));
-  const int64_t count = std::min(info.length, kMostOverviewValues / info.channels);
-  const int64_t start = std::clamp<int64_t>(best.start - count / 2, 0, info.length - count);
-  Trace trace(start, count);
-  WK_RETURN_IF_ERROR(client.ReadRecording(collection, best.id, {.start = start, .length = count},
-                                          [&](const RecordingPiece& piece) {
-                                            trace.Add(piece.values.channel(0), piece.times);
-                                            return absl::OkStatus();
-                                          }));
+  WK_ASSIGN_OR_RETURN(const int64_t first, FirstHeld(client, collection, best.id));
+  const int64_t held = info.length - std::min(first, info.length);
+  const int64_t count = std::min(held, kMostOverviewValues / info.channels);
+  const int64_t start =
+      first + std::clamp<int64_t>(best.start - count / 2 - first, 0, held - count);
+  // A read of everything does not fail if more points expire meanwhile.
+  const ReadOptions part = count < held ? ReadOptions{start, count} : ReadOptions{};
+  std::optional<Trace> trace;
+  const auto add = [&](const RecordingPiece& piece) {
+    if (!trace) trace.emplace(piece.start, count);
+    trace->Add(piece.values.channel(0), piece.times);
+    return absl::OkStatus();
+  };
+  WK_RETURN_IF_ERROR(client.ReadRecording(collection, best.id, part, add));
+  if (!trace || count == 0) return Replaced();
   std::vector<size_t> ranks;
   for (size_t rank = 0; rank < found.matches.size(); ++rank) {
     const Match& match = found.matches[rank];
@@ -150,15 +171,15 @@ absl::StatusOr<Figure> Overview(const Client& client, std::string_view collectio
     }
   }
   LineChart chart{
-      .title =
-          fmt::format("{} in {}{} ({})", Counted(ranks.size(), "match"),
-                      count < info.length ? "part of " : "", best.id, Describe(found.settings)),
+      .title = fmt::format("{} in {}{} ({})", Counted(ranks.size(), "match"),
+                           count < held ? "part of " : "", best.id, Describe(found.settings)),
       .x = AxisOf(best.clock),
       .y = {.label = ChannelTitle({{}, info.channels, found.settings.channel_names}, 0)},
-      .curves = {{"recording", std::move(trace).Finish(), kRecordingColor, Stroke::kThin}},
+      .curves = {{"recording", std::move(*trace).Finish(), kRecordingColor, Stroke::kThin}},
       .width = kWidth,
       .height = 150,
       .widest_tick = kWidestTick};
+  if (chart.y.label.empty()) chart.y.label = "value";
   Shade(found, ranks, chart);
   if (ranks.empty() || ranks.back() < kMostCloseUps) return Draw(chart);
   std::tie(chart.x.min, chart.x.max) = RangeOf(chart.curves.front().points, &Point::x);
@@ -172,13 +193,12 @@ absl::StatusOr<LineChart> CloseUp(const Client& client, std::string_view collect
                                   size_t rank) {
   const Match& match = found.matches[rank];
   const int64_t length = match.end - match.start;
-  const int64_t start = std::max<int64_t>(match.start - length / 2, 0);
+  WK_ASSIGN_OR_RETURN(const int64_t first, FirstHeld(client, collection, match.id));
+  const int64_t start = std::max(match.start - length / 2, first);
   WK_ASSIGN_OR_RETURN(
       const RecordingPiece piece,
       client.ReadRecording(collection, match.id, {.start = start, .length = 2 * length}));
-  if (piece.values.length() < match.end - start) {
-    return absl::AbortedError("a recording was replaced while it was being drawn");
-  }
+  if (match.start < start || piece.values.length() < match.end - start) return Replaced();
   const std::span<const double> around = piece.values.channel(0);
   const std::span<const double> subsequence = around.subspan(match.start - start, length);
   const Normalize normalize = found.settings.normalize.value_or(Normalize::kZ);
@@ -195,7 +215,7 @@ absl::StatusOr<LineChart> CloseUp(const Client& client, std::string_view collect
                  {fmt::format("match {}", rank + 1), TraceOf(subsequence, match.start, times),
                   Color(rank), Stroke::kBold},
                  {"pattern", Overlay(pattern, subsequence, match.start, times, normalize), kInk,
-                  Stroke::kThin}},
+                  Stroke::kDashed}},
       .width = kWidth / kCloseUpColumns,
       .height = 140};
 }

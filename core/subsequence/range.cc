@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "core/series/retention.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {
@@ -15,15 +16,14 @@ std::string NameOf(const Recording& recording) {
   return "recording " + Quoted(recording.metadata().id);
 }
 
-// Whether the range starts among the expired points, or has an open start and ends among them.
-bool AsksForExpiredPoints(const Recording& recording, const SearchRange& range) {
-  if (recording.first() == 0) return false;
-  const bool starts_later = range.from_position.value_or(0) >= recording.first() ||
-                            range.times.from > recording.expired_time();
-  if (starts_later) return false;
-  if (range.from_position || range.times.from != TimeRange().from) return true;
-  return range.to_position.value_or(recording.first()) < recording.first() ||
-         range.times.to <= recording.expired_time();
+// Refuses a range that starts among the expired points, or has an open start and ends among them.
+absl::Status RequireUnexpired(const Recording& recording, const SearchRange& range) {
+  const bool has_from_time = range.times.from != TimeRange().from;
+  if (has_from_time && range.times.from > recording.expired_time()) return absl::OkStatus();
+  if (range.from_position) return RequireHeld(recording, *range.from_position);
+  if (has_from_time) return RequireHeldFrom(recording, range.times.from);
+  WK_RETURN_IF_ERROR(RequireHeld(recording, range.to_position.value_or(recording.first())));
+  return RequireHeldFrom(recording, range.times.to);
 }
 
 }  // namespace
@@ -62,11 +62,7 @@ absl::StatusOr<PositionRange> PointsWithin(const Recording& recording, const Sea
     points.start = recording.FirstAtOrAfter(range.times.from);
     points.end = recording.FirstAtOrAfter(std::nextafter(range.times.to, TimeRange().to));
   }
-  if (AsksForExpiredPoints(recording, range)) {
-    return absl::OutOfRangeError(absl::StrCat(
-        "the range holds points that have expired: ", NameOf(recording), " now begins at position ",
-        recording.first(), "; ask for later points, or leave the range's start open"));
-  }
+  WK_RETURN_IF_ERROR(RequireUnexpired(recording, range));
   points.start = std::max(points.start, range.from_position.value_or(0));
   if (range.to_position && *range.to_position < points.end) points.end = *range.to_position + 1;
   points.end = std::max(points.start, points.end);

@@ -13,6 +13,11 @@ constexpr size_t kLeastRunsHeld = 8;
 constexpr size_t kCandidatesPerFingerprint = 16;
 constexpr int kPointsPerFingerprint = 8;
 
+// A polynomial hash with one more word. The word is folded, as the low half of a double is often 0.
+uint64_t Extended(uint64_t hash, uint64_t word) {
+  return (hash + (word ^ (word >> 32U))) * kHashBase;
+}
+
 }  // namespace
 
 ShapeTable::ShapeTable(int width, int channels, Normalize normalize)
@@ -27,17 +32,16 @@ ShapeTable::ShapeTable(int width, int channels, Normalize normalize)
   }
 }
 
-// Never 0. It is the same for most subsequences that differ only by rounding.
+// Never 0.
 uint32_t ShapeTable::Fingerprint(ValuesView values, int position) const {
   const auto length = static_cast<size_t>(values.length());
-  const unsigned ignored_bits = differences_ ? 28 : 0;
   uint64_t hash = 0;
   int channel = 0;
   for (int i = 1; i <= kPointsPerFingerprint; ++i) {
     const double* points = &values.data[channel * length + position];
     const double origin = differences_ ? points[0] : 0;
     const double value = points[i * (width_ - 1) / kPointsPerFingerprint] - origin;
-    hash = (hash + (std::bit_cast<uint64_t>(value) >> ignored_bits)) * kHashBase;
+    hash = Extended(hash, std::bit_cast<uint64_t>(value));
     channel = channel + 1 == values.channels ? 0 : channel + 1;
   }
   return static_cast<uint32_t>(hash >> 32U) | 1U;
@@ -76,7 +80,7 @@ void ShapeTable::AppendSteps(ValuesView values, int first, int count) {
   for (size_t i = 0; i < steps.size(); ++i) {
     const uint64_t bits =
         std::bit_cast<uint64_t>(steps[i].rounded) + 3 * std::bit_cast<uint64_t>(steps[i].error);
-    hash = hash * kHashBase + (bits ^ (bits >> 32U));
+    hash = Extended(hash, bits);
     hashes_[i + 1] = hash;
   }
 }

@@ -1,6 +1,7 @@
 #include "server/db/recordings.h"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -75,9 +76,10 @@ absl::StatusOr<Pattern> TimedPattern(const View& view, const RecordingRange& ran
                                               core::Quoted(range.id),
                                               " has no point at those times"));
   }
-  const int64_t length =
-      range.length == by_time.length ? located.end - located.start : range.length;
-  return StoredPattern(view, range.id, located.start, length, subject);
+  const bool starts_at_time = range.times && std::isfinite(range.times->from);
+  const int64_t start = starts_at_time ? located.start : range.start;
+  const int64_t length = range.length == by_time.length ? located.end - start : range.length;
+  return StoredPattern(view, range.id, start, length, subject);
 }
 
 absl::Status Find(const View& view, const PatternBatch& batch, const core::SearchOptions& options,
