@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <utility>
 
@@ -8,6 +9,10 @@
 #include "server/db/context.h"
 
 namespace warpkin::server {
+
+// Where a stream of replies starts a new message. Each call at work builds one before it is
+// counted, and each stalled reader keeps one, so this is far below what a message may hold.
+inline constexpr size_t kReplyChunkBytes = size_t{128} << 10;
 
 // Reads a call's next request. False at the end of the stream.
 template <class Request>

@@ -38,7 +38,9 @@ bool OpenCalls::AllowsReply(size_t bytes) {
   const size_t room = std::max(budget().limit() / 8, kLeastRoom);
   const core::MutexLock lock(mutex_);
   for (const Entry* entry : entries_) bytes += entry->reply_bytes;
-  return bytes <= room || EvictFor({.bytes = bytes - room}, /*may_wait=*/false);
+  if (bytes <= room) return true;
+  // Calls that have been ended keep their replies for a moment, so they cannot make way for all.
+  return EvictFor({.bytes = bytes - room}, /*may_wait=*/false) && bytes <= 2 * room;
 }
 
 void OpenCalls::CountPinned() {

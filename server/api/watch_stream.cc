@@ -4,14 +4,12 @@
 #include <utility>
 
 #include "common/status_macros.h"
-#include "proto/transport.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/stream.h"
 
 namespace warpkin::server {
 
 using handlers::kItemBytes;
-using transport::kChunkBytes;
 
 WatchStream::WatchStream(std::unique_ptr<db::Watch> watch, CursorCodec codec,
                          v1::WatchResponse opening)
@@ -37,7 +35,7 @@ absl::StatusOr<bool> WatchStream::Next(v1::WatchResponse& response) {
 
 size_t WatchStream::AddNews(v1::WatchResponse& response) {
   size_t bytes = 0;
-  for (; !news_.skipped.empty() && bytes < kChunkBytes; news_.skipped.pop_back()) {
+  for (; !news_.skipped.empty() && bytes < kReplyChunkBytes; news_.skipped.pop_back()) {
     const auto& [id, starts] = news_.skipped.back();
     v1::SkippedStretches& wire = *response.add_skipped();
     wire.set_id(id);
@@ -45,14 +43,14 @@ size_t WatchStream::AddNews(v1::WatchResponse& response) {
     wire.set_end(starts.end);
     bytes += id.size() + kItemBytes;
   }
-  while (!news_.matched.empty() && bytes < kChunkBytes) {
+  while (!news_.matched.empty() && bytes < kReplyChunkBytes) {
     db::WatchNews::Recording& recording = news_.matched.back();
     AddMatch(recording, recording.matches.back(), response);
     bytes += recording.id.size() + recording.label.size() + kItemBytes;
     recording.matches.pop_back();
     if (recording.matches.empty()) news_.matched.pop_back();
   }
-  for (; !news_.deleted.empty() && bytes < kChunkBytes; news_.deleted.pop_back()) {
+  for (; !news_.deleted.empty() && bytes < kReplyChunkBytes; news_.deleted.pop_back()) {
     response.add_deleted(news_.deleted.back());
     bytes += news_.deleted.back().size() + kItemBytes;
   }
@@ -78,7 +76,7 @@ size_t WatchStream::AddTracks(bool urgent, v1::WatchResponse& response) {
     std::string& encoded = (*response.mutable_cursor()->mutable_tracks())[id];
     encoded = codec_.Encode(id, saved);
     bytes += id.size() + encoded.size() + kItemBytes;
-    return bytes < kChunkBytes;
+    return bytes < kReplyChunkBytes;
   });
   return bytes;
 }

@@ -23,7 +23,7 @@ class WatchStream final : public Subscription<v1::WatchResponse> {
   absl::StatusOr<bool> Next(v1::WatchResponse& response) override;
 
  private:
-  // Each returns the bytes that it has added, about kChunkBytes at most.
+  // Each returns the bytes that it has added, about kReplyChunkBytes at most.
   size_t AddNews(v1::WatchResponse& response);
   size_t AddTracks(bool urgent, v1::WatchResponse& response);
   void AddMatch(const db::WatchNews::Recording& recording, const core::WatchMatch& match,

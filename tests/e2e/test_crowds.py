@@ -110,7 +110,7 @@ def test_stalled_replies_count_and_give_way(tmp_path, held, window):
         client = Stock(server.address)
         client.fill("c", 1500, VALUES)
         for _ in range(3):
-            held(wire.open_streams(server.address, 10, "GetSeries", field(1, "c"), window=window))
+            held(wire.open_streams(server.address, 80, "GetSeries", field(1, "c"), window=window))
         wait_until(lambda: server.metric("evicted_calls_total") > 0)
         wait_until(lambda: server.metric("working_calls") == 0)
         assert sum(map(len, client.stream("GetSeries", [field(1, "c")]))) > 1500 * len(VALUES)

@@ -49,7 +49,7 @@ absl::Status AddIds(db::Queries axis, google::protobuf::RepeatedPtrField<std::st
 }
 
 absl::Status SendDistances(std::span<const double> distances, MatrixReplies& replies) {
-  return core::ForEachSlice(distances, transport::kChunkBytes / sizeof(double), [&](auto chunk) {
+  return core::ForEachSlice(distances, kReplyChunkBytes / sizeof(double), [&](auto chunk) {
     replies.message().mutable_distances()->Add(chunk.begin(), chunk.end());
     return replies.Send();
   });

@@ -88,7 +88,7 @@ absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
     response.mutable_times()->Assign(points.times.begin(), points.times.end());
     return write(response);
   };
-  return db::ReadRecording(view, range, transport::kChunkBytes, send);
+  return db::ReadRecording(view, range, kReplyChunkBytes, send);
 }
 
 absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindResponse> write) {

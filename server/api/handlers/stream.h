@@ -12,7 +12,7 @@ namespace warpkin::server::handlers {
 // More than the tags, lengths and numbers that go with one item of a message.
 inline constexpr size_t kItemBytes = 96;
 
-// Gathers items into messages of about transport::kChunkBytes.
+// Gathers items into messages of about kReplyChunkBytes.
 template <class Response>
 class ChunkedWriter {
  public:
@@ -26,7 +26,7 @@ class ChunkedWriter {
   // Makes room for an item with `bytes` of text and values, which the caller then adds.
   absl::Status MakeRoom(size_t bytes) {
     bytes += kItemBytes;
-    if (bytes_ > 0 && bytes_ + bytes > transport::kChunkBytes) WK_RETURN_IF_ERROR(Send());
+    if (bytes_ > 0 && bytes_ + bytes > kReplyChunkBytes) WK_RETURN_IF_ERROR(Send());
     bytes_ += bytes;
     return absl::OkStatus();
   }
