@@ -8,7 +8,9 @@ namespace warpkin::server {
 namespace {
 
 constexpr char kTableExistsSql[] = "SELECT count(*) FROM sqlite_schema WHERE name = '$0'";
-constexpr char kSpanSql[] = "SELECT (SELECT max(rowid) FROM $0) - (SELECT min(rowid) FROM $0) + 1";
+// How far a row moves: past all others, and past the last rowid to move, whose row may be gone.
+constexpr char kSpanSql[] =
+    "SELECT max($1, (SELECT max(rowid) FROM $0)) - (SELECT min(rowid) FROM $0) + 1";
 constexpr char kMoveSql[] = R"(
 UPDATE $0 SET rowid = rowid + ?
   WHERE rowid IN (SELECT rowid FROM $0 WHERE rowid <= ? ORDER BY rowid LIMIT ?))";
@@ -28,8 +30,8 @@ absl::StatusOr<std::optional<Repack>> PlanRepack(Connection& connection, int64_t
 }
 
 absl::StatusOr<bool> MoveRows(Connection& connection, const Repack& repack, int64_t rows) {
-  WK_ASSIGN_OR_RETURN(const int64_t span,
-                      connection.Integer(absl::Substitute(kSpanSql, repack.table)));
+  WK_ASSIGN_OR_RETURN(const int64_t span, connection.Integer(absl::Substitute(
+                                              kSpanSql, repack.table, repack.last_rowid)));
   const int64_t changed_before = connection.ChangedRows();
   WK_RETURN_IF_ERROR(
       connection.Run(absl::Substitute(kMoveSql, repack.table), {span, repack.last_rowid, rows}));

@@ -12,6 +12,8 @@
 
 #include "absl/strings/str_format.h"
 #include "common/status_macros.h"
+#include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/repack.h"
 #include "server/store/sqlite/sqlite_store.h"
 #include "tests/server/store/files.h"
 #include "tests/server/store/sqlite/faulty_disk.h"
@@ -197,6 +199,17 @@ TEST_F(Housekeeping, ACopyOverACrashedStoreIsRefusedWithTheCureOrRestored) {
       EXPECT_EQ(LoadSummary(restored.path()).value(), expected) << log;
     }
   }
+}
+
+TEST(Repacking, MovesEachRowOnceThoughTheLastRowsWereDeleted) {
+  const TemporaryFolder folder;
+  const auto connection = Connection::Open(folder.path() / "t", Connection::Mode::kCreate).value();
+  ASSERT_TRUE(connection->RunScript("CREATE TABLE t (x); INSERT INTO t VALUES (1), (2), (3)").ok());
+  const Repack repack{.table = "t", .last_rowid = 1'000};
+  EXPECT_TRUE(MoveRows(*connection, repack, 2).value());
+  EXPECT_TRUE(MoveRows(*connection, repack, 2).value());
+  EXPECT_FALSE(MoveRows(*connection, repack, 2).value());
+  EXPECT_EQ(connection->Integer("SELECT sum(x) FROM t").value(), 6);
 }
 
 }  // namespace
