@@ -86,7 +86,7 @@ class SqliteStore final : public Store {
   // Runs `step` while it returns true, and lets the writes that wait go in between.
   absl::Status StepInTurns(const core::Interruption& interruption,
                            absl::FunctionRef<absl::StatusOr<bool>()> step);
-  void KeepUpWithAppends() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status KeepUpWithAppends(Group group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status TakeMergeStep() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const Folder folder_;
@@ -191,7 +191,7 @@ absl::StatusOr<int64_t> SqliteStore::Write(const Change& change, WriteSize size,
   Request request(change, size, interruption);
   WK_RETURN_IF_ERROR(turns_.Join(request, [&](Group group) {
     const core::MutexLock lock(mutex_);
-    KeepUpWithAppends();
+    WK_RETURN_IF_ERROR(KeepUpWithAppends(group));
     return CommitAndTidy(group, size);
   }));
   // The write stands whatever happens here, and a later Tidy does what is left.
@@ -229,10 +229,14 @@ absl::Status SqliteStore::MergeAppends(const core::Interruption& interruption) {
   });
 }
 
-// An error is left for MergeAppends to report, since the write may still succeed.
-void SqliteStore::KeepUpWithAppends() {
+// A failed step is left for MergeAppends to report, since the write may still succeed.
+absl::Status SqliteStore::KeepUpWithAppends(Group group) {
   bool behind = merger_.backlog() >= Merger::Backlog::kOverdue;
-  while (behind && TakeMergeStep().ok()) behind = merger_.backlog() == Merger::Backlog::kFull;
+  while (behind && TakeMergeStep().ok()) {
+    WK_RETURN_IF_ERROR(core::GroupQueue::CheckInterruptions(group));
+    behind = merger_.backlog() == Merger::Backlog::kFull;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status SqliteStore::TakeMergeStep() {

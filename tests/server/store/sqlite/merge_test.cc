@@ -188,5 +188,19 @@ TEST_F(MergeTest, JoinsTheSmallPiecesOfFormatOne) {
   EXPECT_EQ(LoadSummary(folder.path()).value(), first);
 }
 
+TEST_F(MergeTest, AWriteThatWaitsForAMergeGivesUpAtItsDeadline) {
+  Start();
+  const auto many_ticks = [&](Transaction& change) {
+    for (int tick = 0; tick < 60; ++tick) WK_RETURN_IF_ERROR(feed.Tick(random)(change));
+    return absl::OkStatus();
+  };
+  ASSERT_TRUE(store->Write(many_ticks).ok());
+  const auto nothing = [](Transaction&) { return absl::OkStatus(); };
+  const core::Interruption late = [] { return absl::DeadlineExceededError("late"); };
+  EXPECT_EQ(store->Write(nothing, WriteSize::kSmall, late).status(), late());
+  ASSERT_EQ(store->MergeAppends({}), absl::OkStatus());
+  EXPECT_EQ(LoadSummary(*store).value(), feed.summary());
+}
+
 }  // namespace
 }  // namespace warpkin::server
