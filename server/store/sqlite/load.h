@@ -36,6 +36,7 @@ struct Contents {
   std::vector<std::string> damaged;     // Each as in: series "a" of collection "b".
   std::vector<AppendReceipt> receipts;  // The intact ones, under Receipts::kKeep.
   int64_t log_bytes = 0;                // Of the appends that wait to be merged.
+  bool log_holds_deleted = false;       // Whether some of those went to recordings that are gone.
   bool fragmented = false;              // Whether its recordings lie in very many small pieces.
 };
 

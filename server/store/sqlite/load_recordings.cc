@@ -150,6 +150,7 @@ absl::Status ReadRecordings(Connection& connection, const CollectionRow& collect
     }
     contents.intact.recordings.push_back(std::make_shared<core::Recording>(std::move(recording)));
   }
+  contents.log_holds_deleted = !logged.empty();
   return absl::OkStatus();
 }
 

@@ -13,6 +13,8 @@ namespace {
 // A merge costs a few row changes for each recording, so it waits until each has brought this much.
 constexpr int64_t kDueBytesPerRecording = 4'096;
 constexpr int64_t kMostDueBytes = int64_t{64} << 20;
+// A merge for each of many deletes would cost too much.
+constexpr std::chrono::seconds kTimeBetweenErasures(30);
 
 // Each step holds up the store's writers for some milliseconds.
 constexpr int64_t kBytesInStep = int64_t{2} << 20;
@@ -54,6 +56,7 @@ absl::Status MergeSome(Connection& connection, const CollectionRow& collection,
 
 void Merger::NoteLoaded(const CollectionRow& collection, const Contents& contents) {
   NoteLogBytes(collection.name, contents.log_bytes);
+  if (contents.log_holds_deleted) NoteDeletedPoints(collection.name);
   if (contents.fragmented) fragmented_.emplace_back(collection, contents.intact.recordings);
 }
 
@@ -78,8 +81,24 @@ void Merger::NoteDeletion(const std::string& collection) {
   if (log->second.bytes < kLeastDueBytes) logs_.erase(log);
 }
 
+void Merger::NoteDeletedPoints(const std::string& collection) {
+  erasures_.try_emplace(collection, next_erasure_);
+}
+
+std::string Merger::DueErasure() const {
+  for (const auto& [name, due] : erasures_) {
+    if (due <= Clock::now()) return name;
+  }
+  return "";
+}
+
+void Merger::Abandon() {
+  merge_.reset();
+  if (erasing()) NoteDeletedPoints(std::exchange(erasing_, std::string()));
+}
+
 Merger::Backlog Merger::backlog() const {
-  int64_t times_due = merge_ ? 1 : 0;
+  int64_t times_due = merge_ || !DueErasure().empty() ? 1 : 0;
   for (const auto& [name, log] : logs_) times_due = std::max(times_due, log.bytes / log.due_bytes);
   return static_cast<Backlog>(std::min(times_due, static_cast<int64_t>(Backlog::kFull)));
 }
@@ -107,22 +126,28 @@ absl::Status Merger::Begin(Connection& connection) {
   const auto urgency = [](const auto& entry) {
     return entry.second.bytes / entry.second.due_bytes;
   };
-  const auto chosen = std::ranges::max_element(logs_, {}, urgency);
-  if (chosen == logs_.end()) return absl::OkStatus();
+  erasing_ = DueErasure();
+  if (!erasing() && logs_.empty()) return absl::OkStatus();
+  const std::string name =
+      erasing() ? erasing_ : std::ranges::max_element(logs_, {}, urgency)->first;
+  if (erasing()) {
+    erasures_.erase(name);
+    next_erasure_ = Clock::now() + kTimeBetweenErasures;
+  }
   const absl::StatusOr<CollectionRow> collection =
-      FindCollectionRow(connection, chosen->first, CollectionKind::kRecordings);
+      FindCollectionRow(connection, name, CollectionKind::kRecordings);
   if (absl::IsNotFound(collection.status()) || absl::IsFailedPrecondition(collection.status())) {
-    logs_.erase(chosen);
+    logs_.erase(name);
     return absl::OkStatus();
   }
   WK_RETURN_IF_ERROR(collection.status());
   WK_ASSIGN_OR_RETURN(const LogExtent extent, ReadLogExtent(connection, *collection));
   WK_ASSIGN_OR_RETURN(const int64_t recordings,
                       connection.Integer("SELECT count(*) FROM " + collection->recordings_table()));
-  Log& log = chosen->second;
+  Log& log = logs_[name];
   log.bytes = extent.bytes();
   log.due_bytes = std::clamp(recordings * kDueBytesPerRecording, kLeastDueBytes, kMostDueBytes);
-  if (log.bytes < log.due_bytes) return absl::OkStatus();
+  if (log.bytes < (erasing() ? 1 : log.due_bytes)) return absl::OkStatus();
   merge_ = Merge{.collection = collection->name, .extent = extent, .read_up_to = extent.start};
   return absl::OkStatus();
 }

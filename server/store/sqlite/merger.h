@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -32,15 +33,19 @@ class Merger {
   void NoteLogBytes(const std::string& collection, int64_t bytes);
   // With fewer recordings, a shorter log is due.
   void NoteDeletion(const std::string& collection);
+  // The log may hold deleted points, so it is merged soon, however short it is.
+  void NoteDeletedPoints(const std::string& collection);
 
   Backlog backlog() const;
+  // Whether the latest merge began for the sake of deleted points.
+  bool erasing() const { return !erasing_.empty(); }
 
   // The most room that merges free and the logs then take again.
   int64_t BytesToReuse() const;
 
   // Takes a step within the transaction under way. Call Abandon unless that commits.
   absl::Status Step(Connection& connection);
-  void Abandon() { merge_.reset(); }
+  void Abandon();
 
   // Stores the recordings of the fragmented collections anew, within the
   // transaction under way. It must be the first since they were loaded.
@@ -49,6 +54,8 @@ class Merger {
   void ForgetFragments() { fragmented_.clear(); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   static constexpr int64_t kLeastDueBytes = int64_t{1} << 20;
 
   struct Log {
@@ -65,11 +72,18 @@ class Merger {
     std::string last_id;  // Recordings are merged in the order of the index on ids.
   };
 
-  // Starts on the log that is most overdue, unless that turns out not to be due.
+  // A collection whose deleted points should be erased now. Empty if there is none.
+  std::string DueErasure() const;
+
+  // Starts on a log with deleted points, or else on the one that is most overdue, unless that turns
+  // out not to be due.
   absl::Status Begin(Connection& connection);
   absl::Status Continue(Connection& connection, const CollectionRow& collection, Merge& merge);
 
   std::map<std::string, Log> logs_;
+  std::map<std::string, Clock::time_point> erasures_;  // When each collection's is due.
+  Clock::time_point next_erasure_ = Clock::time_point::min();
+  std::string erasing_;
   std::optional<Merge> merge_;
   std::vector<std::pair<CollectionRow, std::vector<core::RecordingPtr>>> fragmented_;
 };

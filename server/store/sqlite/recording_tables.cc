@@ -62,6 +62,14 @@ std::optional<RecordingRow> RecordingRow::Read(const Statement& row) {
                                  .expired_time = DecodeNumber(row.Integer(kExpiredTimeColumn))}};
 }
 
+absl::StatusOr<bool> RecordingTables::Holds(const std::string& id) {
+  WK_ASSIGN_OR_RETURN(Statement* const select, Prepared(kSelectRow));
+  select->Bind({id});
+  absl::StatusOr<bool> found = select->Next();
+  select->Bind({});
+  return found;
+}
+
 absl::Status RecordingTables::Put(const core::Recording& recording) {
   RecordingRow row{recording.metadata(),
                    recording.channels(),

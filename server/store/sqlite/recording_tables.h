@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -35,6 +36,7 @@ class RecordingTables {
   RecordingTables(Connection& connection, const CollectionRow& collection)
       : connection_(connection), collection_(collection) {}
 
+  absl::StatusOr<bool> Holds(const std::string& id);
   absl::Status Put(const core::Recording& recording);
 
   // Brings the stored recording's start and end up to those of `recording`.

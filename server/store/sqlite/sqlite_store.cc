@@ -248,6 +248,7 @@ absl::Status SqliteStore::TakeMergeStep() {
   absl::Status status = CommitAlone(step);
   status.Update(connection_->ZeroFreedPages(true));
   if (!status.ok()) merger_.Abandon();
+  if (merger_.erasing()) housekeeper_->MakeDue();
   return status;
 }
 

@@ -98,7 +98,10 @@ absl::Status SqliteTransaction::PutRecording(std::string_view collection,
                                              const core::Recording& recording) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
-  return RecordingTables(connection_, row).Put(recording);
+  RecordingTables tables(connection_, row);
+  WK_ASSIGN_OR_RETURN(const bool replaces, tables.Holds(recording.metadata().id));
+  if (replaces) merger_.NoteDeletedPoints(row.name);
+  return tables.Put(recording);
 }
 
 absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
@@ -106,6 +109,7 @@ absl::Status SqliteTransaction::DeleteRecordings(std::string_view collection,
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
   merger_.NoteDeletion(row.name);
+  merger_.NoteDeletedPoints(row.name);
   return DeleteItems(row, ids, [&] {
     WK_RETURN_IF_ERROR(DeleteRows(connection_, row.pieces_table(), ids));
     return DeleteRows(connection_, row.recordings_table(), ids);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <numeric>
 #include <random>
@@ -103,6 +104,35 @@ TEST_F(Housekeeping, WhatIsDeletedLeavesTheFiles) {
   ASSERT_TRUE(store->Tidy({}).ok());
   EXPECT_TRUE(IdsInFiles() == std::set(ids.begin() + 14'000, ids.end()));
   EXPECT_EQ(LoadSummary(*store).value().size(), 6'001);
+}
+
+TEST_F(Housekeeping, AppendedPointsLeaveTheFilesWithTheirRecording) {
+  const auto append = [&](const std::string& id) {
+    std::vector<double> values(2);  // They spell the id.
+    std::memcpy(values.data(), id.data(), id.size());
+    const core::Recording empty(core::Metadata{id}, 1, core::Clock::kNone);
+    const RecordingChange change{
+        .recording = std::make_shared<core::Recording>(empty.Appended({values, 1}, {}).value())};
+    return store->Write([&](Transaction& transaction) {
+      WK_RETURN_IF_ERROR(transaction.PutRecording("r", empty));
+      return transaction.ChangeRecordings("r", {&change, 1});
+    });
+  };
+  Fill("r", 0, 0, CollectionKind::kRecordings);
+  ASSERT_TRUE(append(IdOf(0)).ok());
+  for (const bool restart : {false, true}) {
+    const std::vector<std::string> gone = {IdOf(1)};
+    ASSERT_TRUE(append(gone[0]).ok());
+    ASSERT_TRUE(store->Write([&](Transaction& t) { return t.DeleteRecordings("r", gone); }).ok());
+    if (restart) {
+      Open();
+      ASSERT_TRUE(LoadSummary(*store).ok());
+    }
+    ASSERT_EQ(store->MergeAppends({}), absl::OkStatus());
+    ASSERT_EQ(store->Tidy({}), absl::OkStatus());
+    EXPECT_THAT(IdsInFiles(), testing::ElementsAre(IdOf(0))) << restart;
+    EXPECT_THAT(LoadSummary(*store).value().at("r/" + IdOf(0)), HasSubstr("1x2"));
+  }
 }
 
 TEST_F(Housekeeping, FilesArePrivateEvenIfTheyWereNot) {
