@@ -82,16 +82,16 @@ absl::Status RecordingTables::Put(const core::Recording& recording) {
 }
 
 absl::Status RecordingTables::Update(const core::Recording& recording) {
-  const std::string& id = recording.metadata().id;
-  WK_ASSIGN_OR_RETURN(Statement* const select, Prepared(kSelectRow));
-  select->Bind({id});
-  WK_ASSIGN_OR_RETURN(const bool found, select->Next());
-  if (!found) return absl::NotFoundError("there is no recording " + core::Quoted(id));
-  std::optional<RecordingRow> row = RecordingRow::Read(*select);
-  if (!row) return Damaged(id);
-  WK_RETURN_IF_ERROR(Expire(*row, recording.first(), recording.expired_time()));
-  WK_RETURN_IF_ERROR(ExtendTo(*row, recording));
-  return WriteRow(kUpdateRow, *row);
+  WK_ASSIGN_OR_RETURN(RecordingRow row, ReadRow(recording.metadata().id));
+  WK_RETURN_IF_ERROR(Expire(row, recording.first(), recording.expired_time()));
+  WK_RETURN_IF_ERROR(ExtendTo(row, recording));
+  return WriteRow(kUpdateRow, row);
+}
+
+absl::Status RecordingTables::Trim(const core::Recording& recording) {
+  WK_ASSIGN_OR_RETURN(RecordingRow row, ReadRow(recording.metadata().id));
+  WK_RETURN_IF_ERROR(Expire(row, recording.first(), recording.expired_time()));
+  return WriteRow(kUpdateRow, row);
 }
 
 absl::StatusOr<int64_t> RecordingTables::Merge(RecordingRow stored, const LoggedChanges& changes) {
@@ -121,6 +121,16 @@ absl::StatusOr<Statement*> RecordingTables::Prepared(const char* sql) {
 absl::Status RecordingTables::Run(const char* sql, std::initializer_list<Field> fields) {
   WK_ASSIGN_OR_RETURN(Statement* const statement, Prepared(sql));
   return statement->Run(fields);
+}
+
+absl::StatusOr<RecordingRow> RecordingTables::ReadRow(const std::string& id) {
+  WK_ASSIGN_OR_RETURN(Statement* const select, Prepared(kSelectRow));
+  select->Bind({id});
+  WK_ASSIGN_OR_RETURN(const bool found, select->Next());
+  if (!found) return absl::NotFoundError("there is no recording " + core::Quoted(id));
+  std::optional<RecordingRow> row = RecordingRow::Read(*select);
+  if (!row) return Damaged(id);
+  return *std::move(row);
 }
 
 absl::Status RecordingTables::WriteRow(const char* sql, const RecordingRow& row) {

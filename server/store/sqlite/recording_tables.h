@@ -42,6 +42,9 @@ class RecordingTables {
   // Brings the stored recording's start and end up to those of `recording`.
   absl::Status Update(const core::Recording& recording);
 
+  // Brings only its start up, and leaves to the log the points that are there.
+  absl::Status Trim(const core::Recording& recording);
+
   // Takes in what the log says of it. Returns the bytes of points that it wrote.
   absl::StatusOr<int64_t> Merge(RecordingRow stored, const LoggedChanges& changes);
 
@@ -59,6 +62,7 @@ class RecordingTables {
   absl::StatusOr<Statement*> Prepared(const char* sql);
   absl::Status Run(const char* sql, std::initializer_list<Field> fields);
 
+  absl::StatusOr<RecordingRow> ReadRow(const std::string& id);
   absl::Status WriteRow(const char* sql, const RecordingRow& row);
   // Moves the row's start, and deletes or cuts the pieces before it.
   absl::Status Expire(RecordingRow& row, int64_t first, double expired_time);

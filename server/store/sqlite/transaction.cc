@@ -1,5 +1,7 @@
 #include "server/store/sqlite/transaction.h"
 
+#include <algorithm>
+
 #include "common/status_macros.h"
 #include "core/series/validate.h"
 #include "server/store/sqlite/append_log.h"
@@ -31,6 +33,10 @@ bool IsLarge(const RecordingChange& change) {
          (recording.first() - change.old_first) * recording.channels() >= kManyValuesExpired;
 }
 
+bool OnlyTrims(const RecordingChange& change) {
+  return change.recording->length() == change.old_length && change.filled.empty();
+}
+
 }  // namespace
 
 absl::Status SqliteTransaction::CreateCollection(std::string_view name, CollectionKind kind,
@@ -58,6 +64,7 @@ absl::Status SqliteTransaction::ChangeSettings(std::string_view name,
                                                const core::Settings& settings) {
   WK_ASSIGN_OR_RETURN(CollectionRow collection, FindCollectionRow(connection_, name));
   collection.settings = settings;
+  ++rows_changed_by_deletes_;  // The row takes no more room, and a new retention comes with trims.
   return WriteCollectionRow(connection_, collection);
 }
 
@@ -120,6 +127,23 @@ absl::Status SqliteTransaction::ChangeRecordings(std::string_view collection,
                                                  std::span<const RecordingChange> changes) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kRecordings));
+  if (changes.empty() || !std::ranges::all_of(changes, OnlyTrims)) {
+    return StoreChanges(row, changes);
+  }
+  merger_.NoteDeletedPoints(row.name);
+  return RunDelete(deletes_ == Deletes::kZeroed, [&]() -> absl::Status {
+    if (deletes_ != Deletes::kNoted) return StoreChanges(row, changes);
+    // Entries in the log would use up the reserve and free nothing.
+    RecordingTables tables(connection_, row);
+    for (const RecordingChange& change : changes) {
+      WK_RETURN_IF_ERROR(tables.Trim(*change.recording));
+    }
+    return absl::OkStatus();
+  });
+}
+
+absl::Status SqliteTransaction::StoreChanges(const CollectionRow& row,
+                                             std::span<const RecordingChange> changes) {
   WK_ASSIGN_OR_RETURN(const LogExtent extent, ReadLogExtent(connection_, row));
   LogWriter log(connection_, row, extent);
   RecordingTables tables(connection_, row);

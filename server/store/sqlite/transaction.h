@@ -23,7 +23,7 @@ class SqliteTransaction final : public Transaction {
   SqliteTransaction(Connection& connection, int64_t sequence, Deletes deletes, Merger& merger)
       : connection_(connection), sequence_(sequence), deletes_(deletes), merger_(merger) {}
 
-  // Whether it was asked to delete or drop, and how many rows that changed.
+  // Whether it was asked to delete, trim or drop, and how many rows that changed.
   bool deleted() const { return deleted_; }
   int64_t rows_changed_by_deletes() const { return rows_changed_by_deletes_; }
 
@@ -44,6 +44,7 @@ class SqliteTransaction final : public Transaction {
   absl::Status PutReceipt(std::string_view collection, const AppendReceipt& receipt) override;
 
  private:
+  absl::Status StoreChanges(const CollectionRow& row, std::span<const RecordingChange> changes);
   absl::Status RunDelete(bool zeroed, absl::FunctionRef<absl::Status()> statements);
   absl::Status DeleteItems(const CollectionRow& row, std::span<const std::string> ids,
                            absl::FunctionRef<absl::Status()> statements);

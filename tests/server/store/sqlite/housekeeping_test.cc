@@ -168,6 +168,30 @@ TEST_F(Housekeeping, HalfOfEverythingCanBeDeletedWithNoByteFree) {
   EXPECT_TRUE(store->Write([](Transaction& t) { return t.DropCollection("s"); }).ok());
 }
 
+TEST_F(Housekeeping, ARecordingCanBeTrimmedWithNoByteFree) {
+  const auto recording =
+      std::make_shared<core::Recording>(core::Metadata{"a"}, 1, core::Clock::kNone);
+  ASSERT_TRUE(recording->Append(MakeSeries("a", 500'000)->values.view(), {}).ok());
+  Fill("r", 0, 0, CollectionKind::kRecordings);
+  const auto put = [&](Transaction& t) { return t.PutRecording("r", *recording); };
+  ASSERT_TRUE(store->Write(put, WriteSize::kLarge).ok());
+  const int64_t full = store->DiskBytes();
+  disk.set_capacity(full);
+
+  recording->Trim(450'000);
+  const RecordingChange change{.recording = recording, .old_length = recording->length()};
+  const auto shorten_retention = [&](Transaction& transaction) {
+    WK_RETURN_IF_ERROR(transaction.ChangeSettings("r", {}));
+    return transaction.ChangeRecordings("r", {&change, 1});
+  };
+  EXPECT_EQ(store->Write(shorten_retention, WriteSize::kMedium).status(), absl::OkStatus());
+  EXPECT_LT(store->DiskBytes(), full / 2);
+  Summary expected;
+  Summarize({.name = "r", .kind = CollectionKind::kRecordings, .recordings = {recording}},
+            expected);
+  EXPECT_EQ(LoadSummary(*store).value(), expected);
+}
+
 TEST_F(Housekeeping, ADeleteOnAFullDiskIsWholeOrAbsentAfterAPowerCut) {
   const std::vector<std::string> ids = Fill("c", 1'500, 256);
   size_t deleted = 0;
