@@ -14,6 +14,7 @@ namespace warpkin::server {
 namespace {
 
 constexpr int kStepsBetweenPolls = 1'000;
+constexpr size_t kMostIdleStatements = 256;
 
 absl::Status Explain(sqlite3* handle, int code) {
   const int primary = code & 0xff;
@@ -54,7 +55,11 @@ absl::Status DiskIsFull() {
 }
 
 Statement::Statement(Connection& connection, sqlite3_stmt* handle)
-    : connection_(&connection), handle_(handle, sqlite3_finalize) {}
+    : connection_(&connection), handle_(handle, HandBack{&connection}) {}
+
+void Statement::HandBack::operator()(sqlite3_stmt* handle) const {
+  connection->KeepForReuse(Connection::OwnedStatement(handle, sqlite3_finalize));
+}
 
 void Statement::Bind(std::initializer_list<Field> fields) {
   sqlite3_stmt* const handle = handle_.get();
@@ -154,10 +159,21 @@ absl::Status Connection::Check(int code) {
 
 absl::StatusOr<Statement> Connection::Prepare(const std::string& sql) {
   WK_RETURN_IF_ERROR(transaction_failure_);
+  if (auto idle = idle_statements_.extract(sql)) return Statement(*this, idle.mapped().release());
   sqlite3_stmt* statement = nullptr;
   WK_RETURN_IF_ERROR(
       Check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr)));
   return Statement(*this, statement);
+}
+
+void Connection::KeepForReuse(OwnedStatement statement) {
+  const char* const sql = sqlite3_sql(statement.get());
+  // Some pragmas are answered while they are parsed.
+  if (sql == nullptr || std::string_view(sql).starts_with("PRAGMA")) return;
+  sqlite3_reset(statement.get());
+  sqlite3_clear_bindings(statement.get());
+  if (idle_statements_.size() == kMostIdleStatements) idle_statements_.clear();
+  idle_statements_.try_emplace(sql, std::move(statement));
 }
 
 absl::Status Connection::Run(const std::string& sql, std::initializer_list<Field> fields) {

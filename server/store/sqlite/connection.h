@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -48,12 +49,17 @@ class Statement {
  private:
   friend class Connection;
 
+  struct HandBack {
+    void operator()(sqlite3_stmt* handle) const;
+    Connection* connection;
+  };
+
   Statement(Connection& connection, sqlite3_stmt* handle);
 
   absl::Status Finish();
 
   Connection* connection_;
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+  std::unique_ptr<sqlite3_stmt, HandBack> handle_;
 };
 
 // One SQLite connection, for one thread at a time. A full disk is RESOURCE_EXHAUSTED, another
@@ -110,7 +116,12 @@ class Connection {
  private:
   friend class Statement;
 
+  using OwnedStatement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
   Connection() = default;
+
+  // Keeps a statement for the next Prepare of its text. Parsing costs more than a small write.
+  void KeepForReuse(OwnedStatement statement);
 
   absl::Status Check(int code);
   absl::Status CommitToLog();
@@ -126,6 +137,7 @@ class Connection {
   bool cached_freed_pages_ = false;
   std::shared_ptr<void> scrubber_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, nullptr};
+  std::map<std::string, OwnedStatement> idle_statements_;  // Last, so that they go first.
 };
 
 }  // namespace warpkin::server

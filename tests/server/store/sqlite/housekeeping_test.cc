@@ -266,5 +266,17 @@ TEST(Repacking, MovesEachRowOnceThoughTheLastRowsWereDeleted) {
   EXPECT_EQ(connection->Integer("SELECT sum(x) FROM t").value(), 6);
 }
 
+TEST(ReusedStatement, StartsAfreshAndFollowsTheSchema) {
+  const TemporaryFolder folder;
+  const auto connection = Connection::Open(folder.path() / "t", Connection::Mode::kCreate).value();
+  ASSERT_TRUE(connection->RunScript("CREATE TABLE t (x); INSERT INTO t VALUES (1), (2)").ok());
+  EXPECT_EQ(connection->Integer("SELECT * FROM t").value(), 1);
+  EXPECT_EQ(connection->Integer("SELECT * FROM t").value(), 1);
+  ASSERT_TRUE(connection->RunScript("DROP TABLE t; CREATE TABLE t AS SELECT 7, 8").ok());
+  EXPECT_EQ(connection->Integer("SELECT * FROM t").value(), 7);
+  ASSERT_TRUE(connection->Run("SELECT ?", {int64_t{5}}).ok());
+  EXPECT_EQ(connection->Integer("SELECT ?").value(), 0);
+}
+
 }  // namespace
 }  // namespace warpkin::server
