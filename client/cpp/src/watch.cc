@@ -11,6 +11,7 @@
 #include "client/cpp/src/convert.h"
 #include "client/cpp/src/convert_recordings.h"
 #include "common/status_macros.h"
+#include "proto/transport.h"
 
 namespace warpkin {
 
@@ -38,6 +39,11 @@ absl::Status Tell(const Sink<Item>& sink, const Item& item) {
 bool IsOutage(const absl::Status& status) {
   return status.ok() || absl::IsUnavailable(status) || absl::IsCancelled(status) ||
          absl::IsUnknown(status);
+}
+
+// Whether the server lacks memory or a place for now. It never takes a request that is too large.
+bool IsShortage(const absl::Status& status, const v1::WatchRequest& request) {
+  return absl::IsResourceExhausted(status) && request.ByteSizeLong() <= transport::kMaxRequestBytes;
 }
 
 void Pause(milliseconds time, const std::stop_token& stop) {
@@ -167,10 +173,12 @@ absl::Status Client::Watch(std::string_view collection, const std::vector<Patter
     WK_RETURN_IF_ERROR(attempt.sink_status());
     if (stop.stop_requested()) break;
     has_begun |= attempt.begun();
-    if (!has_begun || !IsOutage(status)) return status.ok() ? MalformedReply() : status;
+    const bool shortage = IsShortage(status, request);
+    const bool may_pass = shortage || IsOutage(status);
+    if (!has_begun || !may_pass) return status.ok() ? MalformedReply() : status;
     if (attempt.begun()) WK_RETURN_IF_ERROR(Tell(sinks.lost, status));
     pause = attempt.begun() ? kFirstPause : std::min(2 * pause, kLongestPause);
-    Pause(pause, stop);
+    Pause(shortage ? kLongestPause : pause, stop);
   }
   return absl::OkStatus();
 }

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import warpkin
+from warpkin._local import LocalServer
 
 ONE_MATCH = [9, 0, 9, 9]
 # A match of [0] is a point within 1 of zero that no nearer one follows within 2.
@@ -49,6 +50,18 @@ def test_another_thread_may_close_it(sensors):
     watch = sensors.watch([0], **NEAR)
     threading.Timer(0.05, watch.close).start()
     assert list(watch) == []
+
+
+def test_it_resumes_once_the_server_has_room_for_it_again():
+    command = ["warpkin-server", "--listen", "127.0.0.1:0", "--max-watches", "2"]
+    with LocalServer(command, 30) as server:
+        sensors = server.recordings("c", normalize="none", window=0)
+        sensors.append("a", ONE_MATCH)
+        with sensors.watch([0], **NEAR), sensors.watch([0], **NEAR) as displaced:
+            rival = warpkin.Client(server.address, api_key=server.api_key)
+            with rival, rival.recordings("c").watch([0], **NEAR):
+                sensors.append("a", ONE_MATCH)
+            assert next(displaced).start == 5
 
 
 def test_a_timeout_ends_it(client, sensors):

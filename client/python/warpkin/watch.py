@@ -17,6 +17,7 @@ from warpkin._schema import Message, message, message_class
 from warpkin.errors import (
     DeadlineExceededError,
     InvalidArgumentError,
+    ResourceExhaustedError,
     UnavailableError,
     WarpkinError,
 )
@@ -25,6 +26,7 @@ from warpkin.results.common import Settings, read_settings
 
 _FIRST_PAUSE_SECONDS = 0.05
 _LONGEST_PAUSE_SECONDS = 1.0
+_MAX_REQUEST_BYTES = 16 << 20
 
 _log = logging.getLogger("warpkin")
 
@@ -96,7 +98,8 @@ def _read_matches(sent: Sequence[Message]) -> list[tuple[WatchMatch, bytes]]:
 class Watch:
     """An endless iterator of matches; see `Recordings.watch`. It has begun once it exists.
 
-    It reconnects by itself for as long as the server is away. Another thread may call `close`.
+    It reconnects by itself for as long as the server is away or has no room for it. Another
+    thread may call `close`.
     """
 
     settings: Settings
@@ -111,6 +114,7 @@ class Watch:
         self._channel = connection.channel
         self._deadline = time.monotonic() + (connection.timeout or ENDLESS_SECONDS)
         self._request = request
+        self._request_fits = True  # With the cursor that was last sent.
         self._cursor = _read_cursor(cursor)
         self._on_skip = on_skip or _log_skipped
         self._closed = threading.Event()
@@ -168,6 +172,7 @@ class Watch:
         if seconds <= 0:
             raise DeadlineExceededError("the watch's time is up")
         request = self._request + message("WatchRequest", cursor=self._cursor).SerializeToString()
+        self._request_fits = len(request) <= _MAX_REQUEST_BYTES
         replies = _replies(Connection(self._channel, seconds).exchange("Watch", [request]))
         self._call = next(replies)
         if self._closed.is_set():
@@ -187,11 +192,13 @@ class Watch:
             self._replies = replies
 
     def _wait_out(self, error: WarpkinError) -> None:
-        if not self._begun or not _is_outage(error):
+        # The server lacks memory or a place for now. It never takes a request that is too large.
+        shortage = isinstance(error, ResourceExhaustedError) and self._request_fits
+        if not self._begun or not (shortage or _is_outage(error)):
             raise error
         if self._pause == _FIRST_PAUSE_SECONDS:
             _log.warning("the watch is reconnecting: %s", error)
-        self._closed.wait(self._pause)
+        self._closed.wait(_LONGEST_PAUSE_SECONDS if shortage else self._pause)
         self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
 
     def _take(self, reply: Message) -> None:

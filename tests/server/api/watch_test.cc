@@ -262,6 +262,18 @@ TEST_F(WatchTest, EndsWithItsCollectionAndRefusesTheCursorAfterwards) {
   EXPECT_REFUSED(Consumer(client(), kNear, cursor).End(), kFailedPrecondition, "dropped");
 }
 
+TEST_F(WatchTest, ResumesOnceTheServerHasRoomForItAgain) {
+  config.max_watches = 2;
+  Restart();
+  Consumer oldest(client(), kNear);
+  Consumer displaced(client(), kNear);
+  Consumer rival(Connect(), kNear);
+  EXPECT_REFUSED(Consumer(client(), kNear).End(), kResourceExhausted, "--max-watches");
+  Append("a", kOneMatch);
+  rival.Stop();
+  EXPECT_THAT(displaced.First(1), ElementsAre("a@1"));
+}
+
 TEST_F(WatchTest, RefusesBadRequests) {
   const auto end = [&](const WatchOptions& options, const std::vector<Pattern>& patterns = kZero) {
     return Consumer(client(), options, "", patterns).End();

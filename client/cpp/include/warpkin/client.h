@@ -225,8 +225,8 @@ class Client {
 
   // Hands `sinks.match` each match of the patterns as points arrive, until `stop` is requested,
   // which returns OK. It begins at `cursor` unless that is empty, and keeps it up to date. Once it
-  // has begun, it reconnects by itself for as long as the server is away. Only a timeout that was
-  // set limits its time.
+  // has begun, it reconnects by itself for as long as the server is away or has no room for it.
+  // Only a timeout that was set limits its time.
   absl::Status Watch(std::string_view collection, const std::vector<Pattern>& patterns,
                      const WatchOptions& options, WatchCursor& cursor, const WatchSinks& sinks,
                      const std::stop_token& stop = {}) const;
