@@ -6,8 +6,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from programs import INVALID_ARGUMENT, UNAVAILABLE, Server
+from programs import INVALID_ARGUMENT, UNAVAILABLE, Server, wait_until
 
+OUT_OF_RANGE = 11
 # A match is a point within 1 of zero that no nearer one follows within 2.
 NEAR_ZERO = ("--values", "0", "--max-distance", 1, "--spacing", 3, "--cursor", "cursor")
 ONE_MATCH = [9, 0, 9, 9]
@@ -71,6 +72,18 @@ def test_a_reader_that_leaves_loses_no_match(cli, load):
         assert process.wait(10) == -signal.SIGPIPE
     with watching(cli, name, "--json") as process:
         assert next_match(process)[2] == 5
+
+
+def test_expiry_ends_it_unless_it_may_skip(cli, load):
+    name = load("--recording", a=[9])
+    with watching(cli, name):
+        pass
+    cli.write(name, "--append", a=ONE_MATCH * 2)
+    cli.text("trim", name, "--before-position", 4)
+    assert "--skip-expired" in cli.refusal(OUT_OF_RANGE, "watch", name, *NEAR_ZERO)
+    with watching(cli, name, "--json", "--skip-expired") as process:
+        wait_until(lambda: "expired" in process.stderr.readline())
+        assert next_match(process)[2] == 6
 
 
 def test_refusals_leave_the_cursor_file_alone(cli, load):

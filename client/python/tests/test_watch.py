@@ -79,3 +79,15 @@ def test_refusals_are_raised_at_once_and_not_retried(sensors):
     sensors.drop()
     with pytest.raises(warpkin.NotFoundError):
         next(watch)
+
+
+def test_it_is_told_of_expiry(sensors):
+    cursor = sensors.watch([0], **NEAR).cursor
+    sensors.append("a", ONE_MATCH * 2)
+    sensors.trim(before_position=8)
+    with pytest.raises(warpkin.InvalidArgumentError, match="expired"):
+        sensors.watch([0], cursor=cursor, **NEAR)
+    skipped = []
+    with sensors.watch([0], cursor=cursor, on_skip=skipped.append, skip_expired=True, **NEAR) as w:
+        assert next(w).start == 9
+    assert [(each.id, each.start, each.end) for each in skipped] == [("a", 4, 8)]

@@ -104,6 +104,12 @@ class WatchTest : public ServerTest {
     ASSERT_OK(client().AppendAtEnd("c", {.id = id, .label = label, .values = {std::move(values)}}));
   }
 
+  void Trim(int64_t before) { ASSERT_OK(client().Trim("c", {.before_position = before})); }
+
+  void Relabel(const std::string& id, const std::string& label) {
+    ASSERT_OK(client().Relabel("c", SourceOf<LabelChange>({{.id = id, .label = label}})));
+  }
+
   // Takes `count` matches on this thread, and then stops.
   std::vector<WatchMatch> Take(size_t count, const std::vector<Pattern>& patterns,
                                const WatchOptions& options, WatchCursor& cursor) {
@@ -242,6 +248,62 @@ TEST_F(WatchTest, StartsAfreshInARecordingThatIsReplacedOrMadeAgain) {
   v1::WatchCursor cursor;
   ASSERT_TRUE(cursor.ParseFromString(consumer.Stop()));
   EXPECT_EQ(cursor.tracks().count("a") + cursor.marks().count("a"), 0);
+}
+
+TEST_F(WatchTest, WatchesARecordingWhileItPassesTheFilter) {
+  Append("in", {9}, "on");
+  Append("out", {9}, "off");
+  WatchOptions options = kNear;
+  options.filter = {Filter::Text{"label = on"}};
+  Consumer consumer(client(), options);
+  Append("out", kOneMatch);
+  Append("in", kOneMatch);
+  ASSERT_THAT(consumer.First(1), ElementsAre("in@2"));
+  Relabel("out", "on");
+  Relabel("in", "off");
+  Append("in", kOneMatch);
+  Append("out", kOneMatch);
+  EXPECT_THAT(consumer.First(2), ElementsAre("in@2", "out@6"));
+}
+
+TEST_F(WatchTest, DoesNotGoBackForALatePoint) {
+  Consumer consumer(client(), kNear);
+  Append("a", {NAN, 9, 9, 0, 9, 9});
+  ASSERT_THAT(consumer.First(1), ElementsAre("a@3"));
+  ASSERT_OK(client().Append("c", {.id = "a", .start = 0, .values = {{0}}}));
+  Append("a", kOneMatch);
+  EXPECT_THAT(consumer.First(2), ElementsAre("a@3", "a@7"));
+}
+
+TEST_F(WatchTest, KeepsTheComparisonAndTheStoredRangeThatItBeganWith) {
+  Append("a", {0, 1, 1, 9, 9, 9});
+  const std::vector<Pattern> stored = {{.id = "a", .start = 0, .length = 3}};
+  const WatchOptions options = {.max_distance = 0, .spacing = "1"};
+  const std::string cursor = Consumer(client(), options, "", stored).Stop();
+  ASSERT_OK(client().UpdateCollection("c", {.window = "1"}));
+  Trim(4);
+  Append("a", {0, 0, 1, 9, 0, 1, 1});  // The first would match under a window.
+  EXPECT_THAT(Consumer(client(), options, cursor, stored).First(1), ElementsAre("a@10"));
+}
+
+TEST_F(WatchTest, IsToldWhenExpiryOvertakesItsCursor) {
+  Append("a", {9});
+  const std::string cursor = Consumer(client(), kNear).Stop();
+  Append("a", {0, 9, 9, 9, 0, 9, 9});
+  Trim(3);
+  EXPECT_REFUSED(Consumer(client(), kNear, cursor).End(), kOutOfRange, "positions 1 to 2");
+  EXPECT_THAT(Consumer(client(), With(kNear, &WatchOptions::skip_expired), cursor).First(2),
+              ElementsAre("a:1-3", "a@5"));
+  EXPECT_THAT(Consumer(client(), With(kNear, &WatchOptions::from_start)).First(1),
+              ElementsAre("a@5"));
+}
+
+TEST_F(WatchTest, GoesOnWithANoticeIfOnlyPointsThatItHasSeenExpire) {
+  Append("a", {9, 9, 1});
+  Consumer consumer(client(), {.max_distance = 0, .spacing = "1"}, "", {{.values = {{1, 2}}}});
+  Trim(3);
+  Append("a", {2, 1, 2});
+  EXPECT_THAT(consumer.First(2), ElementsAre("a:2-3", "a@4"));
 }
 
 TEST_F(WatchTest, TakesItsChannelsOrderFromTheFirstWrite) {
