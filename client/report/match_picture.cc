@@ -55,7 +55,7 @@ absl::StatusOr<int64_t> FirstHeld(const Client& client, std::string_view collect
                                   std::string_view id) {
   WK_ASSIGN_OR_RETURN(const RecordingPiece none,
                       client.ReadRecording(collection, id, {.length = 0}));
-  return none.start;
+  return none.start.value_or(0);
 }
 
 // Where a match begins and ends on the x axis.
@@ -157,7 +157,7 @@ absl::StatusOr<Figure> Overview(const Client& client, std::string_view collectio
   const ReadOptions part = count < held ? ReadOptions{start, count} : ReadOptions{};
   std::optional<Trace> trace;
   const auto add = [&](const RecordingPiece& piece) {
-    if (!trace) trace.emplace(piece.start, count);
+    if (!trace) trace.emplace(piece.start.value_or(0), count);
     trace->Add(piece.values.channel(0), piece.times);
     return absl::OkStatus();
   };
