@@ -81,6 +81,10 @@ absl::Status TrackTable::Update(const RecordingState& state, Origin origin,
   } else if (is_new) {
     entry.track = {};
     entry.catching_up = origin == Origin::kFirstHeldPoint;
+    if (origin == Origin::kArrival && state.first > 0) {
+      skipped.push_back({state.id, {.start = 0, .end = state.first}});
+      entry.track = {.first = state.first, .passed = state.first};
+    }
   } else if (entry.outside) {
     entry.catching_up = entry.track.passed < state.length;
   }

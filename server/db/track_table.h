@@ -32,7 +32,9 @@ struct SkippedStarts {
 class TrackTable {
  public:
   // Where to begin in a recording that the table does not know.
-  enum class Origin : uint8_t { kPresentEnd, kFirstHeldPoint, kCreation };
+  // kArrival is kCreation for a watch that is running. A recording may arrive with its early
+  // points expired, which is reported but no error.
+  enum class Origin : uint8_t { kPresentEnd, kFirstHeldPoint, kCreation, kArrival };
 
   struct Entry : SavedTrack {
     int64_t length = 0;  // The recording's.

@@ -13,13 +13,14 @@ namespace warpkin::server::db {
 namespace {
 
 constexpr size_t kLegsAStep = 4'096;
+constexpr int64_t kFirstStepPoints = 128;
 
 // What a point costs depends on the patterns and the data, so steps grow while they are quick and
 // shrink while they are slow. The upper limit bounds the matches that wait for a consumer.
 int64_t NextStepPoints(int64_t points, double seconds, size_t patterns) {
   constexpr double kWantedSeconds = 0.02;
   constexpr int64_t kMostPairs = int64_t{1} << 20;  // Of a pattern and a start.
-  constexpr int64_t kFewestPoints = 1'024;
+  constexpr int64_t kFewestPoints = 32;
   if (seconds < kWantedSeconds / 2) points *= 2;
   if (seconds > kWantedSeconds * 2) points /= 2;
   return std::min(std::max(points, kFewestPoints), kMostPairs / static_cast<int64_t>(patterns));
@@ -41,7 +42,7 @@ Watch::Watch(const View& view, WatchSpec spec, std::function<void()> wake)
       member_(context_.catalog().watches(), spec_.collection, wake_),
       share_(context_.catalog().budget(), MemoryBudget::Use::kScratch),
       tracks_(LongestPattern(spec_), spec_.skip_expired),
-      step_points_(NextStepPoints(/*points=*/0, /*seconds=*/0, spec_.patterns.size())) {}
+      step_points_(NextStepPoints(kFirstStepPoints, /*seconds=*/0, spec_.patterns.size())) {}
 
 absl::StatusOr<std::unique_ptr<Watch>> Watch::Open(const View& view, WatchSpec spec,
                                                    std::optional<WatchCursor> cursor,
@@ -158,7 +159,7 @@ absl::StatusOr<WatchNews> Watch::Step() {
   }
   WK_RETURN_IF_ERROR(PreparePatterns(view.settings()));
   // After a deletion the id may return at any commit, so its news must go out first.
-  if (news_.deleted.empty()) WK_RETURN_IF_ERROR(CatchUp(view, TrackTable::Origin::kCreation));
+  if (news_.deleted.empty()) WK_RETURN_IF_ERROR(CatchUp(view, TrackTable::Origin::kArrival));
   const bool current = view.sequence() == sequence_;
   if (current && tracks_.has_work()) WK_RETURN_IF_ERROR(Advance(view));
   WK_RETURN_IF_ERROR(CountMemory());

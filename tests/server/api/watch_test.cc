@@ -298,6 +298,14 @@ TEST_F(WatchTest, IsToldWhenExpiryOvertakesItsCursor) {
               ElementsAre("a@5"));
 }
 
+TEST_F(WatchTest, GoesOnWithANoticeIfARecordingArrivesPartlyExpired) {
+  Append("a", {9});
+  ASSERT_OK(client().UpdateCollection("c", {}, Retention{.points = 4}));
+  Consumer consumer(client(), kNear);
+  Append("new", {0, 9, 9, 9, 0, 9, 9});
+  EXPECT_THAT(consumer.First(2), ElementsAre("new:0-3", "new@4"));
+}
+
 TEST_F(WatchTest, GoesOnWithANoticeIfOnlyPointsThatItHasSeenExpire) {
   Append("a", {9, 9, 1});
   Consumer consumer(client(), {.max_distance = 0, .spacing = "1"}, "", {{.values = {{1, 2}}}});
