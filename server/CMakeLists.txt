@@ -10,7 +10,7 @@ add_subdirectory(net)
 add_subdirectory(grpc)
 
 # Puts the layers together.
-add_library(warpkin_server STATIC machine.cc server.cc)
+add_library(warpkin_server STATIC cluster_node.cc machine.cc server.cc)
 target_link_libraries(warpkin_server
   PUBLIC warpkin_core_base warpkin_messages spdlog::spdlog
   PRIVATE warpkin_server_api warpkin_server_db warpkin_server_grpc warpkin_server_net

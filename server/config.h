@@ -11,6 +11,8 @@ struct Config {
   std::string data_dir = "warpkin-data";
   std::string store;  // The address of a PostgreSQL database, which takes the place of `data_dir`.
   std::string shard;  // "I/N"; empty for all slots.
+  std::string advertise;  // HOST or HOST:PORT; empty to go by `listen`.
+  double drain_seconds = 2;
   int threads = 1;
   size_t memory_budget = size_t{1} << 30;
   int max_calls = 256;
@@ -26,6 +28,7 @@ struct Config {
   bool allow_old_grpc = false;
   std::string tls_cert_file;
   std::string tls_key_file;
+  std::string tls_ca_file;
 
   std::string metrics_listen;  // Empty for no metrics endpoint.
   int slow_call_ms = 1'000;

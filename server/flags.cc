@@ -53,6 +53,12 @@ void AddServing(CLI::App& app, Flags& flags) {
   app.add_option("--shard", config.shard, "Hold shard I of N, counting from 0; by default 0/1")
       ->needs(store)
       ->type_name("I/N");
+  app.add_option("--advertise", config.advertise,
+                 "Where the other nodes reach this one; by default as it listens")
+      ->type_name("HOST[:PORT]");
+  app.add_option("--drain-seconds", config.drain_seconds,
+                 "How long a node still takes calls after SIGTERM")
+      ->check(CLI::Range(0.0, 3'600.0).description(""));
   app.add_option("--port-file", flags.port_file, "Write the port here once calls are served")
       ->type_name("FILE");
   app.add_option("--threads", config.threads, "Threads that compute, over all calls")
@@ -84,6 +90,7 @@ void AddAccess(CLI::App& app, Flags& flags) {
   file("--read-key-file", flags.config.read_key_file, "The keys that allow reading only");
   file("--tls-cert", flags.config.tls_cert_file, "The PEM certificate chain");
   file("--tls-key", flags.config.tls_key_file, "Its PEM private key");
+  file("--tls-ca", flags.config.tls_ca_file, "Who signs the certificates of the nodes, in PEM");
   app.add_flag("--allow-no-key", flags.config.allow_no_key, "Listen beyond loopback without a key")
       ->group("Access");
   app.add_flag("--allow-old-grpc", flags.config.allow_old_grpc,

@@ -72,8 +72,10 @@ absl::Status Serve(Flags flags) {
   spdlog::info("serving on {}:{} with {} threads, {} and a memory budget of {} MiB",
                config.listen.substr(0, config.listen.rfind(':')), server->port(), config.threads,
                core::VectorTarget(), config.memory_budget >> 20);
-  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) server->Reload();
+  int signal = 0;
+  while (sigwait(&signals, &signal) == 0 && signal == SIGHUP) server->Reload();
   spdlog::info("stopping");
+  if (signal == SIGTERM) server->Drain();
   return absl::OkStatus();
 }
 

@@ -2,12 +2,15 @@
 
 #include <spdlog/spdlog.h>
 
+#include <chrono>
 #include <optional>
+#include <thread>
 
 #include "absl/memory/memory.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
 #include "server/api/guard.h"
+#include "server/cluster_node.h"
 #include "server/db/catalog.h"
 #include "server/db/start_node.h"
 #include "server/grpc/listener.h"
@@ -54,13 +57,16 @@ void AddTransportMetrics(const OpenCalls& calls, const GrpcListener& listener, M
 struct Server::State {
   State(const Config& config, const Keys& keys, std::unique_ptr<Store> store)
       : drop_damaged(config.drop_damaged),
+        drain_time(config.drain_seconds),
         catalog(std::move(store), config.threads, config.memory_budget),
         metrics(catalog),
         guard(keys, LimitsOf(config), catalog, metrics) {}
 
   const bool drop_damaged;
+  const std::chrono::duration<double> drain_time;
   db::Catalog catalog;
-  std::unique_ptr<db::Node> node;  // Null unless the store is shared.
+  std::unique_ptr<db::Node> node;        // Null unless the store is shared.
+  std::unique_ptr<ClusterNode> cluster;  // Likewise.
   Metrics metrics;
   Guard guard;
   std::unique_ptr<GrpcListener> listener;
@@ -85,13 +91,15 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
                                             .max_connections = config.max_connections,
                                             .calls = LimitsOf(config),
                                             .threads = config.threads,
-                                            .memory_budget = config.memory_budget}));
+                                            .memory_budget = config.memory_budget,
+                                            .node = !config.store.empty()}));
   WK_ASSIGN_OR_RETURN(const ShardNumber shard,
                       config.shard.empty() ? ShardNumber() : ShardNumber::Parse(config.shard));
   WK_ASSIGN_OR_RETURN(std::unique_ptr<Store> store, OpenStore(config));
   auto state = std::make_unique<State>(config, keys, std::move(store));
   if (auto* shared = dynamic_cast<SharedStore*>(&state->catalog.store())) {
     state->node = db::StartNode(state->catalog, *shared, shard);
+    WK_ASSIGN_OR_RETURN(state->cluster, ClusterNode::Create(config, state->catalog));
   }
   state->listener = std::move(listener);
   if (!config.metrics_listen.empty()) {
@@ -103,10 +111,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
                                 [&metrics] { return metrics.Page(); });
   }
   WK_ASSIGN_OR_RETURN(state->port, state->listener->Start(state->guard));
-  if (state->node) {
-    const std::string host = config.listen.substr(0, config.listen.rfind(':'));
-    state->node->Announce(host + ":" + std::to_string(state->port));
-  }
+  if (state->cluster) state->cluster->Join(state->port);
   if (config.tls_cert_file.empty() && !address.IsLoopback()) {
     spdlog::warn("without TLS, keys and data cross the network in clear text");
   }
@@ -140,6 +145,19 @@ void Server::Reload() {
     spdlog::error("kept the old certificate: {}", std::string(certificate.message()));
   }
   if (keys.ok() && certificate.ok()) spdlog::info("reloaded; the number of keys is {}", *keys);
+}
+
+void Server::Drain() {
+  using std::chrono_literals::operator""ms;
+  if (!state_->node) return;
+  state_->guard.Drain();
+  state_->node->Leave();
+  std::this_thread::sleep_for(state_->drain_time);
+  // Once gRPC has told its clients to go away, it cancels the calls that still arrive. A client
+  // that is waiting for a reply at that moment is told first, and makes its next call elsewhere.
+  state_->guard.PauseCalls(400ms);
+  std::this_thread::sleep_for(200ms);
+  state_->listener->set_grace(std::chrono::seconds(20));
 }
 
 int Server::port() const { return state_->port; }

@@ -23,6 +23,10 @@ class Server {
   // was.
   void Reload();
 
+  // For a node that is about to be destroyed: leaves the cluster and reports that it is not ready,
+  // but serves until clients and nodes have had time to learn of that. One server returns at once.
+  void Drain();
+
   int port() const;
   int metrics_port() const;  // 0 without a metrics endpoint.
 

@@ -71,6 +71,9 @@ class Job {
   // The threads that a ParallelFor started now would run on, this one included.
   int AvailableThreads() const;
 
+  // For work that is done on the job's behalf while it blocks.
+  const Interruption& interruption() const { return interruption_; }
+
  private:
   friend class Scheduler;
   Job(Scheduler::State& state, const Interruption& interruption, Traffic traffic);

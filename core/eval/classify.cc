@@ -12,52 +12,11 @@
 namespace warpkin::core {
 namespace {
 
-Filter Labelled() { return Filter::LabelNotIn({""}); }
-
-SearchOptions AmongLabelled(SearchOptions options) {
-  options.filter = {Filter::All{{std::move(options.filter), Labelled()}}};
-  return options;
-}
-
-std::vector<Voter> VotersOf(const auto& hits) {
-  std::vector<Voter> voters;
-  voters.reserve(hits.size());
-  for (const Hit& hit : hits) {
-    voters.push_back({.label = hit.series->label, .distance = hit.distance});
-  }
-  return voters;
-}
-
-// Turns the answers of a search among labelled series into votes.
-template <class AnyAnswer>
-absl::StatusOr<std::vector<Classification>> ToVotes(
-    const Snapshot& snapshot, const absl::StatusOr<std::vector<AnyAnswer>>& answers,
-    Weights weights, Job& job) {
-  if (!answers.ok()) return answers.status();
-  const auto has_voters = [](const AnyAnswer& answer) { return !answer.hits.empty(); };
-  if (std::ranges::none_of(*answers, has_voters)) {
-    WK_ASSIGN_OR_RETURN(const auto labelled, snapshot.List(Labelled(), "", 1, job));
-    if (labelled.empty()) {
-      return absl::FailedPreconditionError("the collection has no labelled series to classify by");
-    }
-  }
-  std::vector<Classification> results;
-  results.reserve(answers->size());
-  for (const AnyAnswer& answer : *answers) {
-    WK_RETURN_IF_ERROR(job.Poll());
-    results.push_back({.votes = CountVotes(VotersOf(answer.hits), weights),
-                       .stats = answer.stats,
-                       .resampled = answer.resampled,
-                       .seconds = answer.seconds});
-  }
-  return results;
-}
-
-// The hits and the series that tie with the last, in an order that owes nothing to ids.
-absl::StatusOr<std::vector<Voter>> Contenders(const Answer& answer, Job& job) {
-  std::vector<Voter> voters = VotersOf(answer.hits);
-  for (const auto& [label, count] : answer.ties_left_out) {
-    voters.insert(voters.end(), count, {.label = label, .distance = answer.hits.back().distance});
+// The voters and the series that tie with the last, in an order that owes nothing to ids.
+absl::StatusOr<std::vector<Voter>> Contenders(const Ballot& ballot, Job& job) {
+  std::vector<Voter> voters = ballot.voters;
+  for (const auto& [label, count] : ballot.ties_left_out) {
+    voters.insert(voters.end(), count, {.label = label, .distance = ballot.voters.back().distance});
   }
   const auto before = [](const Voter& a, const Voter& b) {
     return std::tie(a.distance, a.label) < std::tie(b.distance, b.label);
@@ -67,16 +26,16 @@ absl::StatusOr<std::vector<Voter>> Contenders(const Answer& answer, Job& job) {
 }
 
 // Repeats the vote with its ties in random orders, and in the best and the worst for `truth`.
-absl::StatusOr<Outcome> OutcomeOf(const Answer& answer, std::string_view truth, bool error,
+absl::StatusOr<Outcome> OutcomeOf(const Ballot& ballot, std::string_view truth, bool error,
                                   Weights weights, uint64_t seed, Job& job) {
   constexpr int kDraws = 32;
-  WK_ASSIGN_OR_RETURN(std::vector<Voter> voters, Contenders(answer, job));
+  WK_ASSIGN_OR_RETURN(std::vector<Voter> voters, Contenders(ballot, job));
   const auto rivals = [](const Voter& a, const Voter& b) {
     return a.distance == b.distance && a.label != b.label;
   };
   if (std::ranges::adjacent_find(voters, rivals) == voters.end()) return Outcome::Decided(error);
 
-  const size_t k = answer.hits.size();
+  const size_t k = ballot.voters.size();
   const auto errs = [&] {
     return CountVotes(std::span(voters).first(k), weights).front().label != truth;
   };
@@ -106,60 +65,59 @@ absl::StatusOr<Outcome> OutcomeOf(const Answer& answer, std::string_view truth, 
 
 }  // namespace
 
-absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
-                                                     std::span<const Query> queries,
-                                                     const SearchOptions& options, Weights weights,
-                                                     Job& job) {
-  return ToVotes(snapshot, Search(snapshot, queries, AmongLabelled(options), job), weights, job);
+Filter Labelled() { return Filter::LabelNotIn({""}); }
+
+SearchOptions AmongLabelled(SearchOptions options) {
+  options.filter = {Filter::All{{std::move(options.filter), Labelled()}}};
+  return options;
 }
 
-absl::StatusOr<std::vector<Classification>> ClassifyAndTally(
-    const Snapshot& snapshot, std::span<const Query> queries,
-    std::span<const std::string_view> true_labels, SearchOptions options, Weights weights,
-    ErrorTally& tally, Job& job) {
-  options.count_ties = true;
-  const auto answers = Search(snapshot, queries, AmongLabelled(std::move(options)), job);
-  WK_ASSIGN_OR_RETURN(std::vector<Classification> results,
-                      ToVotes(snapshot, answers, weights, job));
-  for (size_t i = 0; i < results.size(); ++i) {
-    const std::string_view truth = true_labels[i];
-    if (truth.empty()) continue;
-    WK_RETURN_IF_ERROR(job.Poll());
-    const bool error = results[i].label() != truth;
-    WK_ASSIGN_OR_RETURN(const Outcome outcome, OutcomeOf((*answers)[i], truth, error, weights,
-                                                         /*seed=*/tally.queries(), job));
-    tally.Add(outcome);
-  }
-  return results;
+absl::Status TallyVote(const Ballot& ballot, std::string_view truth, Weights weights,
+                       ErrorTally& tally, Job& job) {
+  const bool error = ballot.voters.empty() || CountVotes(ballot.voters, weights)[0].label != truth;
+  WK_ASSIGN_OR_RETURN(const Outcome outcome,
+                      OutcomeOf(ballot, truth, error, weights, /*seed=*/tally.queries(), job));
+  tally.Add(outcome);
+  return absl::OkStatus();
 }
 
-Outcome OutcomeOfNearest(const Answer& answer, std::string_view true_label) {
-  const Hit& nearest = answer.hits.front();
+void TallyNearest(const Ballot& ballot, std::string_view truth, ErrorTally& tally) {
+  const Voter& nearest = ballot.voters.front();
   size_t own = 0;
   size_t others = 0;
   const auto note = [&](std::string_view label, size_t count) {
-    if (label == true_label) {
+    if (label == truth) {
       own += count;
     } else {
       others += count;
     }
   };
-  for (const Hit& hit : answer.hits) {
-    if (hit.distance > nearest.distance) break;
-    note(hit.series->label, 1);
+  for (const Voter& voter : ballot.voters) {
+    if (voter.distance > nearest.distance) break;
+    note(voter.label, 1);
   }
-  if (own + others == answer.hits.size()) {
-    for (const auto& [label, count] : answer.ties_left_out) note(label, count);
+  if (own + others == ballot.voters.size()) {
+    for (const auto& [label, count] : ballot.ties_left_out) note(label, count);
   }
-  return Outcome::OfNearest(nearest.series->label != true_label, own, others);
+  tally.Add(Outcome::OfNearest(nearest.label != truth, own, others));
 }
 
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,
                                                         std::span<const Query> queries,
                                                         const SearchOptions& options,
                                                         Weights weights, Job& job) {
-  return ToVotes(graph.snapshot(), SnnSearch(graph, snn, queries, AmongLabelled(options), job),
-                 weights, job);
+  WK_ASSIGN_OR_RETURN(const auto answers,
+                      SnnSearch(graph, snn, queries, AmongLabelled(options), job));
+  std::vector<Classification> results;
+  results.reserve(answers.size());
+  for (const SnnAnswer& answer : answers) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    results.push_back({.votes = CountVotes(VotersOf(answer.hits), weights),
+                       .stats = answer.stats,
+                       .resampled = answer.resampled,
+                       .seconds = answer.seconds});
+  }
+  return results;
 }
 
 }  // namespace warpkin::core

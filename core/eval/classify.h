@@ -27,23 +27,34 @@ struct Classification {
   }
 };
 
-// The votes of each query's `options.k` nearest labelled series. FAILED_PRECONDITION if the
-// collection has no labelled series.
-absl::StatusOr<std::vector<Classification>> Classify(const Snapshot& snapshot,
-                                                     std::span<const Query> queries,
-                                                     const SearchOptions& options, Weights weights,
-                                                     Job& job);
+// A query's nearest series, as they vote. It borrows their labels.
+struct Ballot {
+  std::vector<Voter> voters;  // The nearest first.
+  LabelCounts ties_left_out;  // As in Answer. Only the tallies need them.
+};
 
-// Also adds to `tally` the outcome of each query whose entry in `true_labels` is not empty.
-absl::StatusOr<std::vector<Classification>> ClassifyAndTally(
-    const Snapshot& snapshot, std::span<const Query> queries,
-    std::span<const std::string_view> true_labels, SearchOptions options, Weights weights,
-    ErrorTally& tally, Job& job);
+template <class AnyHit>
+std::vector<Voter> VotersOf(const std::vector<AnyHit>& hits) {
+  std::vector<Voter> voters;
+  voters.reserve(hits.size());
+  for (const Hit& hit : hits) {
+    voters.push_back({.label = hit.series->label, .distance = hit.distance});
+  }
+  return voters;
+}
 
-// How a query fares by the label of its nearest hit. `answer` has one, and counts its ties.
-Outcome OutcomeOfNearest(const Answer& answer, std::string_view true_label);
+// Only labelled series vote.
+Filter Labelled();
+SearchOptions AmongLabelled(SearchOptions options);
 
-// Classify in the order of SnnSearch, with weights by SNN distance.
+// Adds to `tally` how a query of the class `truth` fares by the vote of all its voters, or by the
+// label of the nearest, which it must then have.
+absl::Status TallyVote(const Ballot& ballot, std::string_view truth, Weights weights,
+                       ErrorTally& tally, Job& job);
+void TallyNearest(const Ballot& ballot, std::string_view truth, ErrorTally& tally);
+
+// The votes of each query's `options.k` nearest labelled series in the order of SnnSearch, with
+// weights by SNN distance.
 absl::StatusOr<std::vector<Classification>> SnnClassify(const Graph& graph, const Snn& snn,
                                                         std::span<const Query> queries,
                                                         const SearchOptions& options,

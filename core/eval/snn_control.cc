@@ -35,31 +35,44 @@ absl::StatusOr<std::vector<SeriesPtr>> Shuffled(const Snapshot& snapshot, Job& j
 
 }  // namespace
 
-absl::StatusOr<bool> SnnControl::IsNeeded(const Graph& graph, size_t s, Job& job) {
-  if (s < kLeastTellingSize) return s > 1;
-  std::vector<size_t> ties_at_rank(s);
-  size_t lists = 0;
+absl::StatusOr<ListTies> ListTies::Count(const Graph& graph, size_t s, Job& job) {
+  ListTies ties{.lists = 0, .at_rank = std::vector<size_t>(s)};
+  if (s < kLeastTellingSize) return ties;
   for (NodeId node = 0; node < graph.node_limit(); ++node) {
     WK_RETURN_IF_ERROR(job.Poll());
     const std::span<const Neighbor> list = graph.neighbors(node);
     if (list.empty() || graph.series(node).label.empty()) continue;
-    ++lists;
-    for (size_t rank = 2; rank < s; ++rank) {
-      if (list[rank].distance == list[rank - 1].distance) ++ties_at_rank[rank];
+    ++ties.lists;
+    for (size_t rank = 2; rank < std::min(s, list.size()); ++rank) {
+      if (list[rank].distance == list[rank - 1].distance) ++ties.at_rank[rank];
     }
   }
-  return std::ranges::max(ties_at_rank) * kListsPerRareTie > lists;
+  return ties;
+}
+
+ListTies& ListTies::operator+=(const ListTies& other) {
+  lists += other.lists;
+  at_rank.resize(std::max(at_rank.size(), other.at_rank.size()));
+  for (size_t rank = 0; rank < other.at_rank.size(); ++rank) at_rank[rank] += other.at_rank[rank];
+  return *this;
+}
+
+bool SnnControl::IsNeeded(const ListTies& ties) {
+  const size_t s = ties.at_rank.size();
+  if (s < kLeastTellingSize) return s > 1;
+  return std::ranges::max(ties.at_rank) * kListsPerRareTie > ties.lists;
 }
 
 size_t SnnControl::MemoryBytes(const Snapshot& snapshot, size_t s) {
   return snapshot.MemoryBytes() + Graph::MemoryBytes(snapshot.size(), s);
 }
 
-absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const Filter& voters,
+absl::StatusOr<SnnControl> SnnControl::Build(const Snapshot& original, const Comparison& comparison,
+                                             size_t s, const Filter& voters,
                                              const Progress& progress, Job& job) {
   SnnControl control;
   std::vector<SeriesPtr> copies;
-  WK_ASSIGN_OR_RETURN(const std::vector<SeriesPtr> shuffled, Shuffled(graph.snapshot(), job));
+  WK_ASSIGN_OR_RETURN(const std::vector<SeriesPtr> shuffled, Shuffled(original, job));
   control.renamed_.reserve(shuffled.size());
   for (const SeriesPtr& series : shuffled) {
     WK_RETURN_IF_ERROR(job.Poll());
@@ -69,10 +82,9 @@ absl::StatusOr<SnnControl> SnnControl::Build(const Graph& graph, size_t s, const
     control.renamed_.emplace(series.get(), copies.back());
   }
   WK_ASSIGN_OR_RETURN(const Snapshot snapshot,
-                      Snapshot(graph.snapshot().settings()).With(std::move(copies), job));
+                      Snapshot(original.settings()).With(std::move(copies), job));
   SearchStats unused;
-  WK_ASSIGN_OR_RETURN(control.graph_,
-                      Graph::Build(snapshot, graph.comparison(), s, progress, unused, job));
+  WK_ASSIGN_OR_RETURN(control.graph_, Graph::Build(snapshot, comparison, s, progress, unused, job));
   return control;
 }
 
@@ -125,16 +137,16 @@ absl::StatusOr<std::vector<Classification>> SnnControl::Classify(const Snn& snn,
 
 absl::Status CheckPrimaryMeasure(const Graph& graph, const EvaluationPlan& plan, Job& job) {
   std::vector<Query> queries;
-  std::vector<std::string_view> labels;
-  for (const SeriesPtr& series : plan.queries) {
-    queries.push_back(Query::Stored(*series));
-    labels.push_back(series->label);
-  }
+  for (const SeriesPtr& series : plan.queries) queries.push_back(Query::Stored(*series));
+  const SearchOptions options =
+      AmongLabelled({.comparison = graph.comparison(), .count_ties = true});
+  WK_ASSIGN_OR_RETURN(const auto answers, Search(graph.snapshot(), queries, options, job));
   ErrorTally tally;
-  const SearchOptions options{.comparison = graph.comparison()};
-  const auto classified =
-      ClassifyAndTally(graph.snapshot(), queries, labels, options, Weights::kUniform, tally, job);
-  WK_RETURN_IF_ERROR(classified.status());
+  for (size_t i = 0; i < answers.size(); ++i) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    const Ballot ballot{VotersOf(answers[i].hits), answers[i].ties_left_out};
+    WK_RETURN_IF_ERROR(TallyVote(ballot, plan.queries[i]->label, Weights::kUniform, tally, job));
+  }
   return tally.Check(graph.comparison());
 }
 

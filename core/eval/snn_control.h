@@ -11,19 +11,30 @@
 
 namespace warpkin::core {
 
+// How often neighbours tie in the lists of labelled series. The counts of shards add up.
+struct ListTies {
+  static absl::StatusOr<ListTies> Count(const Graph& graph, size_t s, Job& job);
+
+  ListTies& operator+=(const ListTies& other);
+
+  size_t lists = 0;
+  std::vector<size_t> at_rank;  // For each rank below s.
+};
+
 // The control experiment for an SNN score: the graph of the same series under random ids. Where
 // distances tie, ids choose who is in a neighbourhood, and no formula gives their effect.
 class SnnControl {
  public:
-  // False if ties are too rare in the neighbourhoods up to size `s` to move a score.
-  static absl::StatusOr<bool> IsNeeded(const Graph& graph, size_t s, Job& job);
+  // False if ties are too rare in the neighbourhoods to move a score.
+  static bool IsNeeded(const ListTies& ties);
 
   static size_t MemoryBytes(const Snapshot& snapshot, size_t s);
 
   // The new ids depend on the values and labels alone. Only `voters` keep their labels. Borrows
-  // the series of `graph`.
-  static absl::StatusOr<SnnControl> Build(const Graph& graph, size_t s, const Filter& voters,
-                                          const Progress& progress, Job& job);
+  // the series of `original`.
+  static absl::StatusOr<SnnControl> Build(const Snapshot& original, const Comparison& comparison,
+                                          size_t s, const Filter& voters, const Progress& progress,
+                                          Job& job);
 
   // The largest neighbourhood that it can judge.
   size_t s() const { return graph_->s(); }

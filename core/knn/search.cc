@@ -51,7 +51,7 @@ class Request {
     QueryContext& context = workspace->context;
     if (selection_.points * query.values.channels < kValuesWorthSharing) threads = 1;
     context.Start(snapshot_, selection_, query, threads);
-    TopKCollector collector(snapshot_, options_);
+    TopKCollector collector(snapshot_, options_, query.max_distance);
     if (threads > 1) {
       WK_RETURN_IF_ERROR(ScanInParallel(context, threads, collector, answer.stats, job));
     } else {
@@ -93,7 +93,7 @@ class Request {
   // One thread's share of a query. Counts as candidates only the rows of the blocks that it visits.
   absl::Status Scan(const QueryContext& context, size_t thread, Workspace& workspace,
                     TopKCollector& collector, SearchStats& stats, Job& job) {
-    const bool wants_all = options_.k >= selection_.count && options_.max_distance == kNoThreshold;
+    const bool wants_all = options_.k >= selection_.count && collector.threshold() == kNoThreshold;
     Cascade& cascade = workspace.cascade;
     const Pruning pruning = wants_all ? Pruning::kNone : options_.pruning;
     cascade.Start(options_, pruning, context.prepared(), collector, stats);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <span>
@@ -23,6 +24,8 @@ struct Query {
   ValuesView values;  // As the user sent them; they must have passed ValidateValues.
   const Series* left_out = nullptr;
   std::shared_ptr<const Values> owned;  // Set if `values` would not outlive the query otherwise.
+  // For this query alone, besides that of the options.
+  double max_distance = std::numeric_limits<double>::infinity();
 };
 
 struct Hit {

@@ -13,11 +13,12 @@ constexpr auto kHitLess = [](const Hit& a, const Hit& b) { return HitLess(a, b);
 
 }  // namespace
 
-TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& options)
+TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& options,
+                             double max_distance)
     : snapshot_(snapshot),
       k_(options.k),
       count_ties_(options.count_ties),
-      threshold_(options.max_distance) {}
+      threshold_(std::min(options.max_distance, max_distance)) {}
 
 const Series& TopKCollector::SeriesOf(Key key) const {
   const Segment& segment = *snapshot_.segments()[key >> 32U].segment;

@@ -15,8 +15,8 @@ class TopKCollector final : public ResultCollector {
   // A key holds the segment's place in the snapshot in its high half, and the row in its low half.
   static Key FirstKeyOf(size_t segment) { return Key{segment} << 32U; }
 
-  // Borrows the snapshot.
-  TopKCollector(const Snapshot& snapshot, const SearchOptions& options);
+  // Borrows the snapshot. The lower of `max_distance` and that of the options holds.
+  TopKCollector(const Snapshot& snapshot, const SearchOptions& options, double max_distance);
 
   double threshold() const override { return threshold_; }
   bool LosesTie(Key key, double distance) const override;

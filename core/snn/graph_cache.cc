@@ -36,8 +36,10 @@ bool SameVersion(const Snapshot& a, const Snapshot& b) {
   });
 }
 
-bool Serves(const GraphPtr& graph, const Snapshot& snapshot, size_t s) {
-  return graph != nullptr && graph->s() >= s && SameVersion(graph->snapshot(), snapshot);
+bool Serves(const GraphPtr& graph, const Snapshot& snapshot, const WholeCollectionPtr& whole,
+            size_t s) {
+  if (graph == nullptr || graph->s() < s) return false;
+  return whole ? graph->stamp() == whole->stamp() : SameVersion(graph->snapshot(), snapshot);
 }
 
 // The memory of the segments that `old` has and `current` has not.
@@ -56,13 +58,16 @@ size_t BytesOnlyIn(const Snapshot& old, const Snapshot& current) {
 class Task {
  public:
   // Catches `held` up if it is large enough, and otherwise builds a graph.
-  Task(Snapshot snapshot, const Comparison& comparison, size_t wanted, const GraphPtr& held)
+  Task(Snapshot snapshot, WholeCollectionPtr whole, const Comparison& comparison, size_t wanted,
+       const GraphPtr& held)
       : snapshot(std::move(snapshot)),
+        whole(std::move(whole)),
         comparison(comparison),
         base(held != nullptr && held->s() >= wanted ? held : nullptr),
         s(base != nullptr ? base->s() : wanted) {}
 
   const Snapshot snapshot;
+  const WholeCollectionPtr whole;
   const Comparison comparison;
   const GraphPtr base;
   const size_t s;
@@ -74,8 +79,10 @@ class Task {
   std::atomic<size_t> reserved_bytes = 0;
 
   size_t BytesNeeded() const {
-    const size_t after = Graph::MemoryBytes(snapshot.size(), s);
-    const size_t before = base == nullptr ? 0 : Graph::MemoryBytes(base->snapshot().size(), s);
+    const size_t own = snapshot.size();
+    const size_t stand_ins = whole ? std::min(own * s, std::max(whole->size(), own) - own) : 0;
+    const size_t after = Graph::MemoryBytes(own, s, stand_ins);
+    const size_t before = base == nullptr ? 0 : base->MemoryBytes();
     return after - std::min(after, before);
   }
 
@@ -94,10 +101,11 @@ class Task {
         });
       };
       if (base == nullptr) {
-        WK_ASSIGN_OR_RETURN(made.graph,
-                            Graph::Build(snapshot, comparison, s, progress, made.stats, job));
+        WK_ASSIGN_OR_RETURN(made.graph, Graph::Build(snapshot, comparison, s, progress, made.stats,
+                                                     job, whole.get()));
       } else {
-        WK_ASSIGN_OR_RETURN(made.graph, base->CatchUp(snapshot, progress, made.stats, job));
+        WK_ASSIGN_OR_RETURN(made.graph,
+                            base->CatchUp(snapshot, progress, made.stats, job, whole.get()));
       }
       return absl::OkStatus();
     }));
@@ -165,16 +173,17 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
   }
 
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
-                                       size_t s, const Progress& progress, Job& job) {
+                                       size_t s, const Progress& progress, Job& job,
+                                       const WholeCollectionPtr& whole) {
     while (true) {
       std::shared_ptr<Task> task;
       bool ours = false;
       {
         const MutexLock lock(mutex_);
         Entry& entry = Use(comparison);
-        if (Serves(entry.graph, snapshot, s)) return ObtainedGraph{.graph = entry.graph};
+        if (Serves(entry.graph, snapshot, whole, s)) return ObtainedGraph{.graph = entry.graph};
         ours = entry.task == nullptr;
-        if (ours) entry.task = std::make_shared<Task>(snapshot, comparison, s, entry.graph);
+        if (ours) entry.task = std::make_shared<Task>(snapshot, whole, comparison, s, entry.graph);
         task = entry.task;
       }
       ++task->waiters;
@@ -185,7 +194,7 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
       if (ours) return result;
       // Another caller's task may have failed, or have been for another snapshot or a smaller s.
       if (task->evicted) return Evicted();
-      if (result.ok() && Serves(result->graph, snapshot, s)) {
+      if (result.ok() && Serves(result->graph, snapshot, whole, s)) {
         return ObtainedGraph{.graph = result->graph};
       }
     }
@@ -200,7 +209,8 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
       for (Entry& entry : entries_) {
         if (entry.task != nullptr && !SameVersion(entry.task->snapshot, snapshot)) all = false;
         if (entry.task != nullptr || SameVersion(entry.graph->snapshot(), snapshot)) continue;
-        entry.task = std::make_shared<Task>(snapshot, entry.comparison, 1, entry.graph);
+        if (entry.graph->is_shard()) continue;
+        entry.task = std::make_shared<Task>(snapshot, nullptr, entry.comparison, 1, entry.graph);
         entry.task->unasked = true;
         tasks.push_back(entry.task);
       }
@@ -209,10 +219,11 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
     return all;
   }
 
-  GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s) {
+  GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s,
+                     const WholeCollectionPtr& whole) {
     const MutexLock lock(mutex_);
     const auto entry = Find(comparison);
-    if (entry == entries_.end() || !Serves(entry->graph, snapshot, s)) return nullptr;
+    if (entry == entries_.end() || !Serves(entry->graph, snapshot, whole, s)) return nullptr;
     return Use(comparison).graph;
   }
 
@@ -225,8 +236,8 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
       if (entry.graph != nullptr) {
         info.s = entry.graph->s();
         info.series_count = entry.graph->snapshot().size();
-        info.memory_bytes = Graph::MemoryBytes(info.series_count, info.s) +
-                            BytesOnlyIn(entry.graph->snapshot(), current);
+        info.memory_bytes =
+            entry.graph->MemoryBytes() + BytesOnlyIn(entry.graph->snapshot(), current);
       }
       if (entry.task != nullptr) {
         info.s = entry.task->s;
@@ -326,15 +337,17 @@ GraphCache::~GraphCache() { state_->EvictAll(); }
 
 absl::StatusOr<ObtainedGraph> GraphCache::Obtain(const Snapshot& snapshot,
                                                  const Comparison& comparison, size_t s,
-                                                 const Progress& progress, Job& job) {
-  WK_RETURN_IF_ERROR(ValidateNeighborhoodSize(s, snapshot.size()));
-  return state_->Obtain(snapshot, comparison, s, progress, job);
+                                                 const Progress& progress, Job& job,
+                                                 const WholeCollectionPtr& whole) {
+  WK_RETURN_IF_ERROR(ValidateNeighborhoodSize(s, whole ? whole->size() : snapshot.size()));
+  return state_->Obtain(snapshot, comparison, s, progress, job, whole);
 }
 
 bool GraphCache::CatchUp(const Snapshot& snapshot) { return state_->CatchUp(snapshot); }
 
-GraphPtr GraphCache::FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s) {
-  return state_->FindReady(snapshot, comparison, s);
+GraphPtr GraphCache::FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s,
+                               const WholeCollectionPtr& whole) {
+  return state_->FindReady(snapshot, comparison, s, whole);
 }
 
 std::vector<GraphInfo> GraphCache::List(const Snapshot& current) const {

@@ -59,16 +59,20 @@ class GraphCache {
   // as a job of its own, which callers share and which goes on when `job` is interrupted. Of
   // the builds that nobody waits for, one runs and the others pause.
   // `progress` is called on the calling thread. Refuses an s outside 1 to the number of series.
+  // A cache whose snapshots are shards is given the `whole` collection at every call.
   absl::StatusOr<ObtainedGraph> Obtain(const Snapshot& snapshot, const Comparison& comparison,
-                                       size_t s, const Progress& progress, Job& job);
+                                       size_t s, const Progress& progress, Job& job,
+                                       const WholeCollectionPtr& whole = nullptr);
 
   // Starts to catch the graphs up with `snapshot`, so that they let go of older segments. It does
   // not count as a use, and such a graph is not `building` unless somebody waits for it. Returns
-  // false if it had to leave out a graph that was busy.
+  // false if it had to leave out a graph that was busy. The graph of a shard waits for its next
+  // use.
   bool CatchUp(const Snapshot& snapshot);
 
   // What Obtain would return if that takes no work, or else null.
-  GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s);
+  GraphPtr FindReady(const Snapshot& snapshot, const Comparison& comparison, size_t s,
+                     const WholeCollectionPtr& whole = nullptr);
 
   // The graphs, the longest unused first. `current` is the collection's latest snapshot.
   std::vector<GraphInfo> List(const Snapshot& current) const;

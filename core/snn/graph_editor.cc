@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
@@ -30,13 +31,42 @@ std::vector<Query> QueriesOf(const Graph& graph, std::span<const NodeId> nodes) 
 
 }  // namespace
 
-GraphEditor::GraphEditor(Graph graph, const Snapshot& next, SearchStats& stats, Job& job)
+GraphEditor::GraphEditor(Graph graph, const Snapshot& next, const WholeCollection* whole,
+                         SearchStats& stats, Job& job)
     : graph_(std::move(graph)),
+      whole_(whole),
       stats_(stats),
       job_(job),
       is_edited_(graph_.node_limit()),
       is_unlinked_(graph_.node_limit()) {
   graph_.snapshot_ = next;
+  if (whole == nullptr) return;
+  graph_.stamp_ = whole->stamp();
+  while (graph_.stand_ins_.size() < Graph::kIdBuckets) graph_.stand_ins_.Append();
+}
+
+NodeId GraphEditor::NewNode() {
+  if (graph_.unused_.empty()) {
+    graph_.unused_.push_back(static_cast<NodeId>(graph_.node_limit()));
+    graph_.nodes_.Append();
+    graph_.reverse_neighbors_.Append();
+    is_edited_.push_back(false);
+    is_unlinked_.push_back(false);
+  }
+  const NodeId node = graph_.unused_.back();
+  graph_.unused_.pop_back();
+  return node;
+}
+
+NodeId GraphEditor::NodeFor(const Series& series) {
+  if (whole_ == nullptr) return graph_.NodeOf(series);
+  if (const std::optional<NodeId> known = graph_.Find(series.id)) return *known;
+  const auto stand_in = std::make_shared<const Series>(Series{{.id = series.id}, {}});
+  const NodeId node = NewNode();
+  graph_.nodes_.Edit(node).series = stand_in.get();
+  graph_.stand_ins_.Edit(Graph::BucketOf(series.id))[stand_in->id] = {node, stand_in};
+  ++graph_.stand_in_count_;
+  return node;
 }
 
 std::vector<Neighbor>& GraphEditor::EditList(NodeId node) {
@@ -81,12 +111,23 @@ absl::StatusOr<GraphEditor::Changes> GraphEditor::Relabel(const Snapshot::Change
   return others;
 }
 
-absl::StatusOr<std::vector<NodeId>> GraphEditor::Remove(std::span<const Series* const> removed) {
+absl::StatusOr<std::vector<NodeId>> GraphEditor::Remove(
+    std::span<const Series* const> removed, std::span<const std::string> removed_elsewhere) {
   for (const Series* series : removed) {
     WK_RETURN_IF_ERROR(job_.Poll());
     const NodeId node = Unbind(*series);
     EditList(node);
     graph_.nodes_.Edit(node) = {};
+    removed_.push_back(node);
+  }
+  for (const std::string& id : removed_elsewhere) {
+    WK_RETURN_IF_ERROR(job_.Poll());
+    const size_t bucket = Graph::BucketOf(id);
+    if (!graph_.stand_ins_[bucket].contains(id)) continue;
+    const NodeId node = graph_.stand_ins_[bucket].at(id).node;
+    graph_.nodes_.Edit(node) = {};
+    graph_.stand_ins_.Edit(bucket).erase(id);
+    --graph_.stand_in_count_;
     removed_.push_back(node);
   }
   std::vector<NodeId> to_search;
@@ -104,17 +145,9 @@ absl::StatusOr<std::vector<NodeId>> GraphEditor::Remove(std::span<const Series* 
 absl::StatusOr<std::vector<NodeId>> GraphEditor::Add(std::span<const Series* const> added) {
   std::vector<NodeId> nodes(added.size());
   WK_RETURN_IF_ERROR(ForEachIndex(added.size(), job_, [&](size_t i) {
-    if (graph_.unused_.empty()) {
-      graph_.unused_.push_back(static_cast<NodeId>(graph_.node_limit()));
-      graph_.nodes_.Append();
-      graph_.reverse_neighbors_.Append();
-    }
-    nodes[i] = graph_.unused_.back();
-    graph_.unused_.pop_back();
+    nodes[i] = NewNode();
     Bind(nodes[i], *added[i]);
   }));
-  is_edited_.resize(graph_.node_limit());
-  is_unlinked_.resize(graph_.node_limit());
   return nodes;
 }
 
@@ -152,14 +185,19 @@ absl::StatusOr<GraphEditor::Reach> GraphEditor::SplitByReach() const {
   return reach;
 }
 
-absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
+absl::Status GraphEditor::OfferToOthers(std::span<const Series* const> added) {
   if (added.empty() || graph_.s() == 1) return absl::OkStatus();
   WK_ASSIGN_OR_RETURN(const Reach reach, SplitByReach());
   const SearchOptions options{.comparison = graph_.comparison(),
                               .k = SearchOptions::kEverything,
                               .max_distance = reach.radius};
-  return ForEachSlice(added, kRangeBatch, [&](std::span<const NodeId> batch) -> absl::Status {
-    const std::vector<Query> queries = QueriesOf(graph_, batch);
+  return ForEachSlice(added, kRangeBatch, [&](auto batch) -> absl::Status {
+    std::vector<Query> queries;
+    std::vector<NodeId> nodes;
+    for (const Series* series : batch) {
+      queries.push_back(Query::Stored(*series));
+      nodes.push_back(NodeFor(*series));
+    }
     WK_ASSIGN_OR_RETURN(const auto answers, Search(graph_.snapshot(), queries, options, job_));
     for (size_t i = 0; i < batch.size(); ++i) {
       stats_ += answers[i].stats;
@@ -167,17 +205,18 @@ absl::Status GraphEditor::OfferToOthers(std::span<const NodeId> added) {
         WK_RETURN_IF_ERROR(job_.Poll());
         const NodeId owner = graph_.NodeOf(*hit.series);
         if (std::ranges::binary_search(reach.outliers, owner)) continue;
-        Offer(owner, {.node = batch[i], .distance = hit.distance});
+        Offer(owner, {.node = nodes[i], .distance = hit.distance});
       }
     }
-    return OfferDirectly(reach.outliers, batch);
+    return OfferDirectly(reach.outliers, queries, nodes);
   });
 }
 
 absl::Status GraphEditor::OfferDirectly(std::span<const NodeId> owners,
+                                        std::span<const Query> queries,
                                         std::span<const NodeId> added) {
   WK_ASSIGN_OR_RETURN(const std::vector<double> distances,
-                      PrimaryDistances(graph_, QueriesOf(graph_, added), owners, stats_, job_));
+                      PrimaryDistances(graph_, queries, owners, stats_, job_));
   for (size_t row = 0; row < added.size(); ++row) {
     WK_RETURN_IF_ERROR(ForEachIndex(owners.size(), job_, [&](size_t column) {
       Offer(owners[column],
@@ -192,16 +231,17 @@ absl::Status GraphEditor::SearchLists(std::span<const NodeId> nodes, const Progr
   return ForEachSlice(nodes, kListBatch, [&](std::span<const NodeId> batch) -> absl::Status {
     if (progress) progress(done, nodes.size());
     done += batch.size();
-    WK_ASSIGN_OR_RETURN(const std::vector<Answer> answers,
-                        Neighborhoods(graph_.snapshot(), graph_.comparison(), graph_.s(),
-                                      QueriesOf(graph_, batch), job_));
+    const Corpus corpus = whole_ != nullptr ? whole_->NewCorpus() : Corpus(graph_.snapshot());
+    WK_ASSIGN_OR_RETURN(
+        const std::vector<Answer> answers,
+        Neighborhoods(corpus, graph_.comparison(), graph_.s(), QueriesOf(graph_, batch), job_));
     for (size_t i = 0; i < batch.size(); ++i) {
       WK_RETURN_IF_ERROR(job_.Poll());
       stats_ += answers[i].stats;
       std::vector<Neighbor>& list = EditList(batch[i]);
       list.reserve(answers[i].hits.size());
       for (const Hit& hit : answers[i].hits) {
-        list.push_back({.node = graph_.NodeOf(*hit.series), .distance = hit.distance});
+        list.push_back({.node = NodeFor(*hit.series), .distance = hit.distance});
       }
     }
     return absl::OkStatus();

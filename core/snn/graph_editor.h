@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -17,20 +18,24 @@ class GraphEditor {
     std::vector<const Series*> added;
   };
 
-  GraphEditor(Graph graph, const Snapshot& next, SearchStats& stats, Job& job);
+  // `whole` is null unless `next` is a shard.
+  GraphEditor(Graph graph, const Snapshot& next, const WholeCollection* whole, SearchStats& stats,
+              Job& job);
 
   // Hands the node of each removed series to an added one with the same id and values, if there is
   // one. No list changes by that. Returns the other changes.
   absl::StatusOr<Changes> Relabel(const Snapshot::Changes& changes);
 
   // Returns the remaining nodes that lost a neighbour; their lists must be searched again.
-  absl::StatusOr<std::vector<NodeId>> Remove(std::span<const Series* const> removed);
+  absl::StatusOr<std::vector<NodeId>> Remove(std::span<const Series* const> removed,
+                                             std::span<const std::string> removed_elsewhere);
 
   // Returns the new nodes, whose lists must be searched.
   absl::StatusOr<std::vector<NodeId>> Add(std::span<const Series* const> added);
 
-  // Puts new nodes into each list that they belong in and that will not be searched.
-  absl::Status OfferToOthers(std::span<const NodeId> added);
+  // Puts new series, of any shard, into each list that they belong in and that will not be
+  // searched.
+  absl::Status OfferToOthers(std::span<const Series* const> added);
 
   absl::Status SearchLists(std::span<const NodeId> nodes, const Progress& progress);
 
@@ -44,15 +49,21 @@ class GraphEditor {
     std::vector<NodeId> outliers;
   };
 
+  NodeId NewNode();
+  // Makes a stand-in for a series of another shard that has none yet.
+  NodeId NodeFor(const Series& series);
+
   // The list of `node`, to be changed. Finish relinks every list that passed through here.
   std::vector<Neighbor>& EditList(NodeId node);
   void Bind(NodeId node, const Series& series);
   NodeId Unbind(const Series& series);
   void Offer(NodeId owner, const Neighbor& candidate);
   absl::StatusOr<Reach> SplitByReach() const;
-  absl::Status OfferDirectly(std::span<const NodeId> owners, std::span<const NodeId> added);
+  absl::Status OfferDirectly(std::span<const NodeId> owners, std::span<const Query> queries,
+                             std::span<const NodeId> added);
 
   Graph graph_;
+  const WholeCollection* whole_;
   SearchStats& stats_;
   Job& job_;
   std::vector<NodeId> edited_;

@@ -1,5 +1,7 @@
 #include "core/snn/overlap.h"
 
+#include <algorithm>
+
 #include "absl/container/flat_hash_map.h"
 #include "common/status_macros.h"
 
@@ -12,13 +14,13 @@ constexpr size_t kEntriesPerPoll = 1 << 16;
 
 template <class Counts>
 absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const Neighbor> members,
-                                           Counts counts, Job& job) {
+                                           size_t s, Counts counts, Job& job) {
   std::vector<Overlap> overlaps;
   size_t unpolled = 0;
   for (const Neighbor& member : members) {
     const std::span<const ReverseNeighbor> reverse_neighbors = graph.reverse_neighbors(member.node);
     for (const ReverseNeighbor& reverse : reverse_neighbors) {
-      if (reverse.rank >= members.size()) continue;
+      if (reverse.rank >= s) continue;
       uint32_t& count = counts[reverse.node];
       if (count == 0) overlaps.push_back({.node = reverse.node});
       ++count;
@@ -38,11 +40,11 @@ absl::StatusOr<std::vector<Overlap>> Count(const Graph& graph, std::span<const N
 absl::StatusOr<std::vector<Overlap>> FindOverlaps(const Graph& graph,
                                                   std::span<const Neighbor> neighbors, size_t s,
                                                   Job& job) {
-  const std::span<const Neighbor> members = neighbors.first(s);
+  const std::span<const Neighbor> members = neighbors.first(std::min(s, neighbors.size()));
   if (graph.node_limit() / kCountersPerLookup < s * s) {
-    return Count(graph, members, std::vector<uint32_t>(graph.node_limit()), job);
+    return Count(graph, members, s, std::vector<uint32_t>(graph.node_limit()), job);
   }
-  return Count(graph, members, absl::flat_hash_map<NodeId, uint32_t>(), job);
+  return Count(graph, members, s, absl::flat_hash_map<NodeId, uint32_t>(), job);
 }
 
 }  // namespace warpkin::core

@@ -11,15 +11,10 @@
 #include "core/snn/primary.h"
 
 namespace warpkin::core {
-namespace {
 
-using Members = std::vector<const Series*>;
-
-// The neighbourhood of each query. A stored series is searched once however often it occurs.
-absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
-                                               const Comparison& comparison, size_t s,
-                                               std::span<const Query> queries, const Graph* graph,
-                                               SearchStats& stats, Job& job) {
+absl::StatusOr<std::vector<Members>> MembersOf(const Corpus& corpus, const Comparison& comparison,
+                                               size_t s, std::span<const Query> queries,
+                                               const Graph* graph, SearchStats& stats, Job& job) {
   std::vector<Members> members(queries.size());
   std::vector<Query> to_search;
   std::vector<std::pair<size_t, size_t>> answered_by;
@@ -42,7 +37,7 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
     if (place == next) to_search.push_back(queries[i]);
     answered_by.emplace_back(i, place);
   }
-  WK_ASSIGN_OR_RETURN(const auto answers, Neighborhoods(snapshot, comparison, s, to_search, job));
+  WK_ASSIGN_OR_RETURN(const auto answers, Neighborhoods(corpus, comparison, s, to_search, job));
   for (const Answer& answer : answers) stats += answer.stats;
   for (const auto& [query, place] : answered_by) {
     WK_RETURN_IF_ERROR(job.Poll());
@@ -51,13 +46,11 @@ absl::StatusOr<std::vector<Members>> MembersOf(const Snapshot& snapshot,
   return members;
 }
 
-}  // namespace
-
-absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& comparison,
+absl::StatusOr<SnnPair> SnnDistance(const Corpus& corpus, const Comparison& comparison,
                                     const Snn& snn, const Query& a, const Query& b, Job& job) {
-  WK_RETURN_IF_ERROR(ValidateNeighborhoodSize(snn.s, snapshot.size()));
+  WK_RETURN_IF_ERROR(ValidateNeighborhoodSize(snn.s, corpus.size));
   WK_ASSIGN_OR_RETURN(const auto answers,
-                      Neighborhoods(snapshot, comparison, snn.s, std::array{a, b}, job));
+                      Neighborhoods(corpus, comparison, snn.s, std::array{a, b}, job));
   const auto by_id = [](const Series* x, const Series* y) { return IdLess(x->id, y->id); };
   SnnPair pair;
   std::array<Members, 2> sides;
@@ -82,27 +75,34 @@ absl::StatusOr<SnnBlock> SnnMatrix(const Snapshot& snapshot, const Comparison& c
   SnnBlock block;
   WK_ASSIGN_OR_RETURN(const std::vector<Members> members,
                       MembersOf(snapshot, comparison, snn.s, queries, graph, block.stats, job));
+  const std::span<const Members> both = members;
+  WK_ASSIGN_OR_RETURN(block.distances,
+                      SnnDistances(snn, both.first(rows.size()), both.last(columns.size()), job));
+  return block;
+}
 
+absl::StatusOr<std::vector<double>> SnnDistances(const Snn& snn, std::span<const Members> rows,
+                                                 std::span<const Members> columns, Job& job) {
   absl::flat_hash_map<const Series*, std::vector<uint32_t>> columns_holding;
   for (uint32_t column = 0; column < columns.size(); ++column) {
     WK_RETURN_IF_ERROR(job.Poll());
-    for (const Series* member : members[rows.size() + column]) {
+    for (const Series* member : columns[column]) {
       columns_holding[member].push_back(column);
     }
   }
-  block.distances.resize(rows.size() * columns.size());
+  std::vector<double> distances(rows.size() * columns.size());
   WK_RETURN_IF_ERROR(job.ParallelFor(rows.size(), [&](size_t row, Job& worker) {
     std::vector<uint32_t> shared(columns.size());
-    WK_RETURN_IF_ERROR(ForEachIndex(members[row].size(), worker, [&](size_t i) {
-      const auto holding = columns_holding.find(members[row][i]);
+    WK_RETURN_IF_ERROR(ForEachIndex(rows[row].size(), worker, [&](size_t i) {
+      const auto holding = columns_holding.find(rows[row][i]);
       if (holding == columns_holding.end()) return;
       for (const uint32_t column : holding->second) ++shared[column];
     }));
-    std::ranges::transform(shared, block.distances.data() + row * columns.size(),
+    std::ranges::transform(shared, distances.data() + row * columns.size(),
                            [&](uint32_t count) { return snn.DistanceFor(count); });
     return absl::OkStatus();
   }));
-  return block;
+  return distances;
 }
 
 }  // namespace warpkin::core

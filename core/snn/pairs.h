@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/knn/search.h"
+#include "core/snn/corpus.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph.h"
 
@@ -15,12 +16,12 @@ namespace warpkin::core {
 
 struct SnnPair {
   double distance = 0;
-  std::vector<const Series*> shared;  // In id order. Owned by the snapshot.
+  std::vector<const Series*> shared;  // In id order. They live as long as the corpus.
   SearchStats stats;
   bool resampled = false;  // Whether either side was resampled.
 };
 
-absl::StatusOr<SnnPair> SnnDistance(const Snapshot& snapshot, const Comparison& comparison,
+absl::StatusOr<SnnPair> SnnDistance(const Corpus& corpus, const Comparison& comparison,
                                     const Snn& snn, const Query& a, const Query& b, Job& job);
 
 struct SnnBlock {
@@ -32,5 +33,18 @@ struct SnnBlock {
 absl::StatusOr<SnnBlock> SnnMatrix(const Snapshot& snapshot, const Comparison& comparison,
                                    const Snn& snn, std::span<const Query> rows,
                                    std::span<const Query> columns, const Graph* graph, Job& job);
+
+// The two steps of SnnMatrix, for a caller that keeps the columns' neighbourhoods.
+
+using Members = std::vector<const Series*>;
+
+// The neighbourhood of each query. A stored series is searched once however often it occurs.
+absl::StatusOr<std::vector<Members>> MembersOf(const Corpus& corpus, const Comparison& comparison,
+                                               size_t s, std::span<const Query> queries,
+                                               const Graph* graph, SearchStats& stats, Job& job);
+
+// As [row][column].
+absl::StatusOr<std::vector<double>> SnnDistances(const Snn& snn, std::span<const Members> rows,
+                                                 std::span<const Members> columns, Job& job);
 
 }  // namespace warpkin::core

@@ -14,7 +14,7 @@ constexpr size_t kColumnBatch = 256;
 
 }  // namespace
 
-absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
+absl::StatusOr<std::vector<Answer>> Neighborhoods(const Corpus& corpus,
                                                   const Comparison& comparison, size_t s,
                                                   std::span<const Query> queries, Job& job,
                                                   Pruning pruning) {
@@ -24,7 +24,7 @@ absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
   if (k > 0 && !queries.empty()) {
     WK_ASSIGN_OR_RETURN(
         answers,
-        Search(snapshot, queries, {.comparison = comparison, .k = k, .pruning = pruning}, job));
+        corpus.search(queries, {.comparison = comparison, .k = k, .pruning = pruning}, job));
   }
   for (size_t i = 0; i < queries.size(); ++i) {
     if (!stored(queries[i])) continue;

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/knn/search.h"
+#include "core/snn/corpus.h"
 #include "core/snn/graph.h"
 
 // What SNN asks of the primary measure.
@@ -13,7 +14,7 @@ namespace warpkin::core {
 
 // The neighbourhood of size `s` of each query: a stored series and then its nearest others, or the
 // nearest series to outside values.
-absl::StatusOr<std::vector<Answer>> Neighborhoods(const Snapshot& snapshot,
+absl::StatusOr<std::vector<Answer>> Neighborhoods(const Corpus& corpus,
                                                   const Comparison& comparison, size_t s,
                                                   std::span<const Query> queries, Job& job,
                                                   Pruning pruning = Pruning::kCascade);

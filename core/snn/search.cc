@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -28,13 +29,13 @@ bool SnnHitLess(const SnnHit& a, const SnnHit& b) {
                  {.series = b.series, .distance = b.primary_distance});
 }
 
+// `self` is the query's node, if it has one.
 absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
-                         std::span<const Neighbor> neighbors, const SearchOptions& options,
-                         SnnAnswer& answer, Job& job) {
+                         std::optional<NodeId> self, std::span<const Neighbor> neighbors,
+                         const SearchOptions& options, SnnAnswer& answer, Job& job) {
   WK_ASSIGN_OR_RETURN(std::vector<Overlap> overlaps, FindOverlaps(graph, neighbors, snn.s, job));
   size_t least = 1;
   while (least <= snn.s && snn.DistanceFor(least) > options.max_distance) ++least;
-  const bool stored = query.left_out != nullptr;
   if (!options.filter.MatchesEverything()) {
     for (Overlap& overlap : overlaps) {
       WK_RETURN_IF_ERROR(job.Poll());
@@ -42,7 +43,7 @@ absl::Status AnswerQuery(const Graph& graph, const Snn& snn, const Query& query,
     }
   }
   std::erase_if(overlaps, [&](const Overlap& overlap) {
-    return overlap.shared < least || (stored && overlap.node == neighbors.front().node);
+    return overlap.shared < least || overlap.node == self;
   });
   WK_ASSIGN_OR_RETURN(answer.hits, RankOverlaps(graph, query, neighbors, std::move(overlaps),
                                                 options.k, answer.stats, job));
@@ -117,8 +118,10 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
     SnnAnswer& answer = answers[i];
     std::vector<Neighbor> found;
     std::span<const Neighbor> neighbors;
+    std::optional<NodeId> self;
     if (const Series* stored = queries[i].left_out; stored != nullptr) {
-      neighbors = graph.neighbors(graph.NodeOf(*stored));
+      self = graph.NodeOf(*stored);
+      neighbors = graph.neighbors(*self);
     } else {
       const Answer& primary = searched[outside_place[i]];
       answer = {.stats = primary.stats, .resampled = primary.resampled, .seconds = primary.seconds};
@@ -127,8 +130,26 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
       }
       neighbors = found;
     }
-    absl::Status status = AnswerQuery(graph, snn, queries[i], neighbors, options, answer, worker);
+    absl::Status status =
+        AnswerQuery(graph, snn, queries[i], self, neighbors, options, answer, worker);
     answer.seconds += stopwatch.Seconds();
+    return status;
+  }));
+  return answers;
+}
+
+absl::StatusOr<std::vector<SnnAnswer>> SnnSearchShard(
+    const Graph& graph, const Snn& snn, std::span<const Query> queries,
+    std::span<const std::vector<Neighbor>> neighborhoods, const SearchOptions& options, Job& job) {
+  WK_RETURN_IF_ERROR(graph.CheckServes(options.comparison, snn.s));
+  std::vector<SnnAnswer> answers(queries.size());
+  WK_RETURN_IF_ERROR(job.ParallelFor(queries.size(), [&](size_t i, Job& worker) {
+    const Stopwatch stopwatch;
+    const Series* stored = queries[i].left_out;
+    const std::optional<NodeId> self = stored != nullptr ? graph.Find(stored->id) : std::nullopt;
+    absl::Status status =
+        AnswerQuery(graph, snn, queries[i], self, neighborhoods[i], options, answers[i], worker);
+    answers[i].seconds = stopwatch.Seconds();
     return status;
   }));
   return answers;

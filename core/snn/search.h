@@ -32,6 +32,12 @@ absl::StatusOr<std::vector<SnnAnswer>> SnnSearch(const Graph& graph, const Snn& 
                                                  std::span<const Query> queries,
                                                  const SearchOptions& options, Job& job);
 
+// The same on the graph of one shard, which returns only its own series. `neighborhoods` holds that
+// of each query in the whole collection, without the series that the graph has no node for.
+absl::StatusOr<std::vector<SnnAnswer>> SnnSearchShard(
+    const Graph& graph, const Snn& snn, std::span<const Query> queries,
+    std::span<const std::vector<Neighbor>> neighborhoods, const SearchOptions& options, Job& job);
+
 // The best `k` of `overlaps` in the order of SnnSearch, with `distance` left 0. `neighbors` is the
 // query's list. Only those primary distances are measured that the list lacks and the order needs.
 absl::StatusOr<std::vector<SnnHit>> RankOverlaps(const Graph& graph, const Query& query,

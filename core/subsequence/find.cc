@@ -1,6 +1,7 @@
 #include "core/subsequence/find.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -55,13 +56,14 @@ std::vector<KeyRange> Candidates(std::span<const Range> ranges, const Pattern& p
   return candidates;
 }
 
-std::string WhyNoCandidate(const RecordingSet& set, std::span<const Range> ranges,
-                           const Pattern& pattern) {
-  if (set.recordings().empty()) return "the collection has no recordings";
-  if (ranges.empty()) return "no recording matches the filter";
-  return absl::StrCat("the query's ", pattern.values.length(),
-                      " points are more than any gap-free stretch searched",
-                      pattern.source == nullptr ? "" : ", besides those that clash with it");
+Note WhyNoCandidate(const RecordingSet& set, std::span<const Range> ranges,
+                    const Pattern& pattern) {
+  if (set.recordings().empty()) return {1, "the collection has no recordings"};
+  if (ranges.empty()) return {2, "no recording matches the filter"};
+  const std::string too_long = absl::StrCat("the query's ", pattern.values.length(),
+                                            " points are more than any gap-free stretch searched");
+  if (pattern.source == nullptr) return {3, too_long};
+  return {4, too_long + ", besides those that clash with it"};
 }
 
 absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, const Pattern& pattern,
@@ -72,7 +74,14 @@ absl::Status FindOne(const RecordingSet& set, std::span<const Range> ranges, con
   const Values prepared = Prepare(pattern.values, width, set.settings().normalize);
   const std::vector<KeyRange> candidates =
       Candidates(ranges, pattern, find_options.spacing.PointsFor(width));
-  Matcher matcher(set, prepared.view(), candidates, options, find_options);
+  std::optional<SearchOptions> narrowed;
+  if (pattern.max_distance < options.max_distance) {
+    narrowed = {.comparison = options.comparison,
+                .k = options.k,
+                .max_distance = pattern.max_distance,
+                .pruning = options.pruning};
+  }
+  Matcher matcher(set, prepared.view(), candidates, narrowed ? *narrowed : options, find_options);
   WK_RETURN_IF_ERROR(std::move(matcher).Run(threads, result, job));
   result.stats.cells_full = result.stats.candidates * width * width;
   if (result.stats.candidates == 0) result.note = WhyNoCandidate(set, ranges, pattern);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Pattern {
   // Where the values were cut from, if from the set. What clashes with them is left out.
   const Recording* source = nullptr;
   int64_t source_start = 0;
+  // For this pattern alone, besides that of the options.
+  double max_distance = std::numeric_limits<double>::infinity();
 };
 
 // What a search of recordings needs besides SearchOptions.
@@ -39,13 +42,20 @@ struct Match {
   double distance = 0;
 };
 
+// Why a search had no candidate. Of the notes on the shards of a collection, that of the highest
+// rank is true of the whole.
+struct Note {
+  int rank = 0;
+  std::string text;
+};
+
 struct Matches {
   std::vector<Match> matches;  // By distance, id and start.
   // The occurrences within max_distance that clash with a better match, in the same order. If there
   // are k matches, only those that come before the last.
   std::vector<Match> crowded_out;
   SearchStats stats;
-  std::string note;  // Why there was no candidate, if there was none.
+  Note note;  // Empty if there was a candidate.
   double seconds = 0;
 };
 

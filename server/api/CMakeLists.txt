@@ -29,12 +29,18 @@ add_library(warpkin_server_api STATIC
   limited_log.cc
   methods.cc
   metrics.cc
+  node/ask.cc
+  node/node_call.cc
+  node/questions.cc
+  node/remote_peers.cc
+  node/results.cc
+  node/watch_wire.cc
   open_call.cc
   open_calls.cc
   watch_cursor.cc
   watch_stream.cc)
 target_compile_definitions(warpkin_server_api PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server_api
-  PUBLIC absl::flat_hash_map warpkin_messages warpkin_server_db
+  PUBLIC absl::flat_hash_map warpkin_messages warpkin_node_messages warpkin_server_db
   PRIVATE absl::cleanup fmt::fmt OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog
           warpkin_cursor_messages)

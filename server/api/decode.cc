@@ -147,6 +147,13 @@ absl::StatusOr<db::Query> DecodeQuery(const v1::Query& wire, const db::View& vie
 absl::StatusOr<std::vector<db::Query>> DecodeQueries(
     const google::protobuf::RepeatedPtrField<v1::Query>& wire, const db::View& view,
     const char* noun, size_t first) {
+  if (view.spread()) {
+    std::vector<std::string_view> ids;
+    for (const v1::Query& query : wire) {
+      if (!query.id().empty()) ids.push_back(query.id());
+    }
+    WK_RETURN_IF_ERROR(view.Prefetch(ids));
+  }
   return view.context().Compute([&](core::Job& job) -> absl::StatusOr<std::vector<db::Query>> {
     std::vector<db::Query> queries;
     for (const v1::Query& query : wire) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "common/status_macros.h"
 #include "server/db/recordings.h"
 #include "warpkin/v1/recordings.pb.h"
 
@@ -10,6 +11,22 @@
 namespace warpkin::server {
 
 absl::StatusOr<core::TimeRange> DecodeTimes(const v1::TimeRange& wire);
+
+// The result borrows from `request`.
+absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& request);
+
+// From any message with `times`, `from_position` and `to_position`.
+template <class Message>
+absl::StatusOr<core::SearchRange> SearchRangeOf(const Message& wire) {
+  core::SearchRange range;
+  WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(wire.times()));
+  if (wire.has_from_position()) range.from_position = wire.from_position();
+  if (wire.has_to_position()) range.to_position = wire.to_position();
+  WK_RETURN_IF_ERROR(core::ValidateRange(range));
+  return range;
+}
+
+absl::StatusOr<core::FindOptions> DecodeFindOptions(const v1::FindRequest& request);
 
 // The result borrows from `wire`. `subject` starts any message.
 absl::StatusOr<db::Pattern> DecodePattern(const v1::Pattern& wire, const db::View& view,

@@ -1,5 +1,7 @@
 #include "server/api/encode.h"
 
+#include <utility>
+
 #include "server/api/parameter_fields.h"
 
 namespace warpkin::server {
@@ -9,19 +11,20 @@ template <class Message>
 void EncodeMetadata(const core::Metadata& metadata, Message& wire) {
   wire.set_id(metadata.id);
   wire.set_label(metadata.label);
-  for (const auto& [key, value] : metadata.tags) {
-    v1::TagValue& tag = (*wire.mutable_tags())[key];
-    if (const auto* text = std::get_if<std::string>(&value)) {
-      tag.set_text(*text);
-    } else if (const auto* integer = std::get_if<int64_t>(&value)) {
-      tag.set_integer(*integer);
-    } else {
-      tag.set_number(std::get<double>(value));
-    }
-  }
+  for (const auto& [key, value] : metadata.tags) Encode(value, (*wire.mutable_tags())[key]);
 }
 
 }  // namespace
+
+void Encode(const core::TagValue& value, v1::TagValue& wire) {
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    wire.set_text(*text);
+  } else if (const auto* integer = std::get_if<int64_t>(&value)) {
+    wire.set_integer(*integer);
+  } else {
+    wire.set_number(std::get<double>(value));
+  }
+}
 
 void Encode(const core::Comparison& comparison, v1::Comparison& wire) {
   const core::Measure& measure = comparison.measure;
@@ -97,6 +100,19 @@ void Encode(const db::CollectionInfo& collection, v1::Collection& wire) {
   Encode(collection.totals.stats, collection.totals.seconds, *wire.mutable_totals());
 }
 
+void Encode(const db::NodeStatus& node, v1::Node& wire) {
+  wire.set_address(node.address);
+  wire.set_shard(node.shard.ToString());
+  wire.set_live(node.report.ok());
+  if (!node.report.ok()) return wire.set_trouble(std::string(node.report.status().message()));
+  const db::NodeReport& report = *node.report;
+  wire.set_trouble(std::string(report.lag.trouble.message()));
+  wire.set_lag_seconds(report.lag.seconds);
+  wire.set_lagging_collections(report.lag.collections);
+  wire.set_memory_bytes(report.memory_bytes);
+  wire.set_memory_budget_bytes(report.memory_budget_bytes);
+}
+
 void Encode(const core::Series& series, v1::Series& wire) {
   EncodeMetadata(series, wire);
   wire.mutable_values()->Add(series.values.data.begin(), series.values.data.end());
@@ -112,6 +128,19 @@ void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire) {
   if (item.clock == core::Clock::kNone || item.length == item.first) return;
   wire.set_first_time(item.first_time);
   wire.set_last_time(item.last_time);
+}
+
+void Encode(db::Neighbor found, v1::Neighbor& wire) {
+  wire.set_id(std::move(found.id));
+  wire.set_label(std::move(found.label));
+  wire.set_distance(found.distance);
+  wire.set_shared(static_cast<int>(found.shared));
+  wire.set_primary_distance(found.primary_distance);
+}
+
+void Encode(const core::Snn& snn, v1::Snn& wire) {
+  wire.set_s(static_cast<int>(snn.s));
+  wire.set_kind(EncodeEnum<v1::SnnKind>(snn.kind));
 }
 
 void Encode(const core::SearchStats& stats, double seconds, v1::Report& wire) {

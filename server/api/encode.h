@@ -3,6 +3,7 @@
 #include "server/api/call.h"
 #include "server/api/describe.h"
 #include "server/api/enums.h"
+#include "server/db/cluster/status.h"
 #include "server/db/collection_info.h"
 #include "server/db/distances.h"
 #include "server/db/view.h"
@@ -15,11 +16,15 @@
 namespace warpkin::server {
 
 void Encode(const core::Comparison& comparison, v1::Comparison& wire);
+void Encode(const core::TagValue& value, v1::TagValue& wire);
 void Encode(const core::Measure& measure, v1::Measure& wire);
 void Encode(const core::GraphInfo& graph, v1::Graph& wire);
 void Encode(const db::CollectionInfo& collection, v1::Collection& wire);
+void Encode(const db::NodeStatus& node, v1::Node& wire);
 void Encode(const core::Series& series, v1::Series& wire);
 void Encode(const db::ItemInfo& item, v1::SeriesInfo& wire);
+void Encode(db::Neighbor found, v1::Neighbor& wire);
+void Encode(const core::Snn& snn, v1::Snn& wire);
 void Encode(const core::SearchStats& stats, double seconds, v1::Report& wire);
 void Encode(std::span<const core::PointPair> steps, v1::Path& wire);
 void Encode(const db::Matches::Recording& recording, const db::Matches::Match& match, int length,
@@ -40,8 +45,7 @@ void Echo(const db::View& view, const db::DistanceSpec& distance, Response& resp
   Encode(view, distance.comparison, *response.mutable_settings());
   const auto& snn = distance.snn;
   if (!snn) return;
-  response.mutable_snn()->set_s(static_cast<int>(snn->s));
-  response.mutable_snn()->set_kind(EncodeEnum<v1::SnnKind>(snn->kind));
+  Encode(*snn, *response.mutable_snn());
   response.mutable_settings()->set_description(Describe(response.snn(), response.settings()));
 }
 

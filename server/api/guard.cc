@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -35,6 +36,7 @@ class AdmittedCall : public Call {
             /*read_only=*/!grant || grant->access() < Access::kFull),
         open_(open) {
     if (grant) LimitTo(grant->scope());
+    if (catalog.cluster() != nullptr) caller = {std::string(open.Authorization()), open.Deadline()};
     open_.SetHoldings(&holdings());
   }
   AdmittedCall(const AdmittedCall&) = delete;
@@ -109,6 +111,15 @@ void Guard::set_serving(bool serving) {
   if (serving_.exchange(serving) != serving) feeds_.WakeAll();
 }
 
+void Guard::Drain() {
+  draining_ = true;
+  feeds_.WakeAll();
+}
+
+void Guard::PauseCalls(std::chrono::milliseconds pause) {
+  paused_until_ = std::chrono::steady_clock::now() + pause;
+}
+
 void Guard::Stop() {
   serving_ = false;
   stopped_ = true;
@@ -163,6 +174,7 @@ absl::StatusOr<GrantPtr> Guard::Admit(const Method& method, OpenCall& open, bool
 
 absl::Status Guard::Run(const Method& method, const GrantPtr& grant, OpenCall& open) {
   const Stopwatch stopwatch;
+  if (draining_) std::this_thread::sleep_until(paused_until_.load());
   AdmittedCall call(catalog_, grant, open);
   absl::Status status = open.Outcome(method.serve(call, open));
   call.ReturnFreedMemory();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 
 #include "server/api/access.h"
@@ -22,6 +23,13 @@ class Guard {
   // While it is not serving, as at first, every call that needs access is UNAVAILABLE.
   bool serving() const { return serving_; }
   void set_serving(bool serving);
+
+  // What health reports. From Drain on it is false, although calls are still served.
+  bool ready() const { return serving_ && !draining_; }
+  void Drain();
+
+  // While it drains: the calls that come in this time wait for its end.
+  void PauseCalls(std::chrono::milliseconds pause);
 
   // Stops serving for good, and ends the subscriptions.
   void Stop();
@@ -56,6 +64,8 @@ class Guard {
   Metrics& metrics_;
   LimitedLog log_;
   std::atomic<bool> serving_ = false;
+  std::atomic<bool> draining_ = false;
+  std::atomic<std::chrono::steady_clock::time_point> paused_until_{};
   std::atomic<bool> stopped_ = false;
   OpenCalls open_calls_;
   Feeds feeds_;

@@ -7,6 +7,7 @@
 
 #include "server/api/exchange.h"
 #include "server/api/handlers/handlers.h"
+#include "server/api/node/ask.h"
 
 namespace warpkin::server {
 namespace {
@@ -107,6 +108,17 @@ std::span<const Method> Methods() {
       MethodOf<handlers::Watch>("Watch", Access::kRead),
   };
   return methods;
+}
+
+// It takes no call slot, since the calls that hold all slots may be waiting for other nodes, whose
+// slots are held by calls that wait for this one.
+const Method& NodeMethod() {
+  static const Method method = [] {
+    Method ask = MethodOf<handlers::Ask>("Ask", Access::kRead, /*max_open=*/1'024);
+    ask.takes_call_slot = false;
+    return ask;
+  }();
+  return method;
 }
 
 }  // namespace warpkin::server

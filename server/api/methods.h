@@ -37,8 +37,13 @@ struct Method {
 
   // If it is not 0, no more calls than this are open at once, and a stalled one gives way.
   int max_open = 0;
+
+  bool takes_call_slot = true;
 };
 
 std::span<const Method> Methods();
+
+// The call that the nodes of a cluster make to each other, in the service kNodeServiceName.
+const Method& NodeMethod();
 
 }  // namespace warpkin::server

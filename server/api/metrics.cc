@@ -44,7 +44,7 @@ class CatalogMetrics : public prometheus::Collectable {
     counter("warpkin_watch_matches_total", "Matches that watches reported", {}, watches.matches);
     counter("warpkin_watch_skipped_total", "Stretches that expired before a watch compared them",
             {}, watches.skipped);
-    for (const db::CollectionInfo& collection : db::ListCollections(context)) {
+    for (const db::CollectionInfo& collection : db::ListLocalCollections(context)) {
       const Labels named = {{"collection", collection.name}};
       const core::SearchStats& stats = collection.totals.stats;
       gauge("warpkin_series", "Series or recordings", named, collection.size);

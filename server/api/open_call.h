@@ -30,6 +30,7 @@ class OpenCall final : public Transport {
 
   std::string_view Authorization() const override { return transport_.Authorization(); }
   std::string Peer() const override { return transport_.Peer(); }
+  std::chrono::system_clock::time_point Deadline() const override { return transport_.Deadline(); }
   absl::Status CheckInterruption() override;
   absl::StatusOr<bool> Read(google::protobuf::Message& request, Reserve reserve) override;
   absl::Status Write(const google::protobuf::Message& response, bool last) override;

@@ -13,7 +13,9 @@ namespace {
 
 using Entry = OpenCalls::Entry;
 
-bool NeedsSlot(const Entry& entry) { return entry.grant && !entry.subscription; }
+bool NeedsSlot(const Entry& entry) {
+  return entry.grant && !entry.subscription && entry.method->takes_call_slot;
+}
 
 Entry& FirstOfWhoHoldsMost(const std::vector<Entry*>& entries) {
   std::vector<Claim> claims;
@@ -49,8 +51,8 @@ absl::Status OpenCalls::Add(Entry& entry) {
   ++CountOf(entry);
   if (entry.subscription) return LimitSubscriptions(entry);
   if (threads_ - slots_ > limits_.max_streams) LimitWaiting();
-  if (!NeedsSlot(entry)) return absl::OkStatus();
-  if (!HasSlotFor(entry)) return Busy();
+  if (!entry.grant) return absl::OkStatus();
+  if (NeedsSlot(entry) && !HasSlotFor(entry)) return Busy();
   return entry.method->max_open > 0 ? LimitMethod(entry) : absl::OkStatus();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ class Transport {
 
   // The caller's address, which ends in ":PORT". The calls of one connection have the same.
   virtual std::string Peer() const = 0;
+
+  virtual std::chrono::system_clock::time_point Deadline() const {
+    return std::chrono::system_clock::time_point::max();
+  }
 
   // OK until the deadline has passed or the caller has left. Any thread may call it, and often.
   virtual absl::Status CheckInterruption() = 0;

@@ -4,6 +4,14 @@ add_library(warpkin_server_db STATIC
   catalog.cc
   catalog_commit.cc
   change_log.cc
+  cluster/cluster.cc
+  cluster/merge.cc
+  cluster/router.cc
+  cluster/shard_set.cc
+  cluster/shard_set_snn.cc
+  cluster/shard_set_watch.cc
+  cluster/stand_ins.cc
+  cluster/status.cc
   collection.cc
   compaction.cc
   compare_measures.cc
@@ -37,7 +45,9 @@ add_library(warpkin_server_db STATIC
   track_table.cc
   upkeep.cc
   version.cc
+  version_holds.cc
   view.cc
+  votes.cc
   watch.cc
   watches.cc
   write.cc)

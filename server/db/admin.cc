@@ -13,13 +13,18 @@ namespace warpkin::server::db {
 
 ServerStatus GetStatus(const Context& context) {
   Catalog& catalog = context.catalog();
-  return {
-      .threads = catalog.scheduler().threads(),
-      .collections = context.scope().limited() ? ListCollections(context).size() : catalog.size(),
-      .memory_bytes = catalog.budget().Used(),
-      .memory_budget_bytes = catalog.budget().limit(),
-      .uptime_seconds = catalog.uptime_seconds(),
-      .vector_target = core::VectorTarget()};
+  return {.threads = catalog.scheduler().threads(),
+          .collections =
+              context.scope().limited() ? ListLocalCollections(context).size() : catalog.size(),
+          .memory_bytes = catalog.budget().Used(),
+          .memory_budget_bytes = catalog.budget().limit(),
+          .uptime_seconds = catalog.uptime_seconds(),
+          .vector_target = core::VectorTarget()};
+}
+
+ClusterStatus GetClusterStatus(const Context& context) {
+  const Cluster* cluster = context.catalog().cluster();
+  return cluster != nullptr ? AskNodes(context, *cluster) : ClusterStatus();
 }
 
 int64_t DiskBytes(const Context& context) { return context.catalog().store().DiskBytes(); }
@@ -42,11 +47,24 @@ absl::StatusOr<CollectionInfo> CreateCollection(Context& context, const std::str
 }
 
 absl::StatusOr<CollectionInfo> GetCollection(const Context& context, const std::string& name) {
+  if (const Cluster* cluster = context.catalog().cluster()) {
+    WK_ASSIGN_OR_RETURN(const CollectionHead head, cluster->node().ReadHead(context, name));
+    return std::move(DescribeOverShards(context, *cluster, {&head, 1}).front());
+  }
   WK_ASSIGN_OR_RETURN(const CollectionPtr collection, context.catalog().Get(name));
   return collection->Describe();
 }
 
-std::vector<CollectionInfo> ListCollections(const Context& context) {
+absl::StatusOr<std::vector<CollectionInfo>> ListCollections(const Context& context) {
+  if (const Cluster* cluster = context.catalog().cluster()) {
+    WK_ASSIGN_OR_RETURN(auto heads, cluster->node().ReadHeads(context));
+    std::erase_if(heads, [&](const auto& head) { return !context.scope().Allows(head.name); });
+    return DescribeOverShards(context, *cluster, heads);
+  }
+  return ListLocalCollections(context);
+}
+
+std::vector<CollectionInfo> ListLocalCollections(const Context& context) {
   std::vector<CollectionInfo> infos;
   for (const CollectionPtr& collection : context.catalog().List()) {
     CollectionInfo info = collection->Describe();

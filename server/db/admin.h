@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/db/cluster/status.h"
 #include "server/db/collection_info.h"
 #include "server/db/context.h"
 
@@ -22,7 +23,12 @@ struct ServerStatus {
   std::string vector_target;
 };
 
+// Of this process alone.
 ServerStatus GetStatus(const Context& context);
+std::vector<CollectionInfo> ListLocalCollections(const Context& context);
+
+// Empty for one server.
+ClusterStatus GetClusterStatus(const Context& context);
 
 // The size of the store.
 int64_t DiskBytes(const Context& context);
@@ -34,7 +40,7 @@ absl::StatusOr<CollectionInfo> CreateCollection(Context& context, const std::str
                                                 CollectionKind kind,
                                                 const core::Settings& settings);
 absl::StatusOr<CollectionInfo> GetCollection(const Context& context, const std::string& name);
-std::vector<CollectionInfo> ListCollections(const Context& context);
+absl::StatusOr<std::vector<CollectionInfo>> ListCollections(const Context& context);
 absl::Status DropCollection(Context& context, const std::string& name);
 
 // Lays `choice` over the collection's default comparison.

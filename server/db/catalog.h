@@ -24,6 +24,7 @@
 
 namespace warpkin::server::db {
 
+class Cluster;
 class Follower;
 class Node;
 class SharedEdit;
@@ -119,6 +120,8 @@ class Catalog {
   // shard of each collection, and may be behind the store.
   Node* node() const { return node_; }
   void set_node(Node* node) { node_ = node; }
+  Cluster* cluster() const { return cluster_; }
+  void set_cluster(Cluster* cluster) { cluster_ = cluster; }
 
   Store& store() { return *store_; }
   core::Scheduler& scheduler() { return scheduler_; }
@@ -149,6 +152,7 @@ class Catalog {
   Watches watches_{listeners_};
   core::GroupQueue compactions_;
   Node* node_ = nullptr;
+  Cluster* cluster_ = nullptr;
 
   mutable core::Mutex mutex_;
   std::map<std::string, std::weak_ptr<core::GroupQueue>> writers_ ABSL_GUARDED_BY(mutex_);

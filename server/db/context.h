@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -18,6 +20,12 @@ class Catalog;
 
 // Passes on how far the work has come: (phase, done, total). It may be empty.
 using ProgressWriter = std::function<absl::Status(const char*, size_t, size_t)>;
+
+// What the other nodes of a cluster learn of a caller.
+struct CallerInfo {
+  std::string authorization;
+  std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
+};
 
 // One caller's use of the database: its turns at the threads, its memory, and when to stop.
 class Context {
@@ -83,6 +91,8 @@ class Context {
 
   // Hands that memory back to the system, if it is enough to be worth the time.
   void ReturnFreedMemory() const;
+
+  CallerInfo caller;  // Set only in a cluster.
 
  private:
   static void RelayProgress(const char* phase, const ProgressWriter& writer,

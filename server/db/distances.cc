@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "core/base/slices.h"
 #include "core/pairwise/pairs.h"
 #include "core/series/prepare.h"
-#include "server/db/shard.h"
+#include "core/snn/pairs.h"
+#include "server/db/local_shard.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -23,6 +26,19 @@ size_t AlignmentBytes(const core::Window& window, int a_length, int b_length) {
   return rows * std::min(band, longer) * sizeof(double);
 }
 
+// Takes two searches and no graph.
+absl::StatusOr<SnnPair> SnnDistance(const View& view, const core::Comparison& comparison,
+                                    const core::Snn& snn, const Query& a, const Query& b) {
+  const Stopwatch stopwatch;
+  const core::Corpus corpus = view.NewCorpus();
+  WK_ASSIGN_OR_RETURN(const core::SnnPair found, view.context().Compute([&](core::Job& job) {
+    return core::SnnDistance(corpus, comparison, snn, ForEngine(a), ForEngine(b), job);
+  }));
+  SnnPair pair{.distance = found.distance, .searches = {2, found.stats, stopwatch.Seconds()}};
+  for (const core::Series* series : found.shared) pair.shared_ids.push_back(series->id);
+  return pair;
+}
+
 }  // namespace
 
 absl::StatusOr<PairDistance> Distance(const View& view, const DistanceSpec& distance,
@@ -32,8 +48,7 @@ absl::StatusOr<PairDistance> Distance(const View& view, const DistanceSpec& dist
     return core::Distance(view.settings(), distance.comparison, a.values.view, b.values.view, job);
   }));
   if (!distance.snn) return pair;
-  WK_ASSIGN_OR_RETURN(SnnPair snn,
-                      view.shard().SnnDistance(distance.comparison, *distance.snn, a, b));
+  WK_ASSIGN_OR_RETURN(SnnPair snn, SnnDistance(view, distance.comparison, *distance.snn, a, b));
   view.Count(snn.searches);
   pair.snn = std::move(snn);
   return pair;
@@ -44,6 +59,22 @@ absl::Status DistanceMatrix(const View& view, const DistanceSpec& distance, Quer
                             Sink<std::span<const double>> take) {
   if (rows.empty() || columns.empty()) return absl::OkStatus();
   return view.shard().Distances(distance, rows, columns, progress, take);
+}
+
+size_t RowsAtOnce(const Context& context, size_t columns) {
+  constexpr size_t kMostDistances = size_t{1} << 22;
+  return std::min(context.ItemsAtOnce(columns * sizeof(double)), kMostDistances / columns + 1);
+}
+
+absl::Status ForEachBlockOfRows(
+    const Context& context, Queries rows, size_t columns, Sink<std::span<const double>> take,
+    absl::FunctionRef<absl::StatusOr<std::vector<double>>(Queries)> compute) {
+  return core::ForEachSlice(rows, RowsAtOnce(context, columns), [&](Queries block) {
+    WK_ASSIGN_OR_RETURN(const auto scratch,
+                        context.Scratch(block.size() * columns * sizeof(double)));
+    WK_ASSIGN_OR_RETURN(const std::vector<double> distances, compute(block));
+    return take(distances);
+  });
 }
 
 absl::StatusOr<std::vector<core::PointPair>> Align(const View& view,

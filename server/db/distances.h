@@ -25,6 +25,13 @@ absl::Status DistanceMatrix(const View& view, const DistanceSpec& distance, Quer
                             Queries columns, const ProgressWriter& progress,
                             Sink<std::span<const double>> take);
 
+// For shards: how many rows make a block, and a loop that hands `take` the distances that
+// compute(block) gives for each block.
+size_t RowsAtOnce(const Context& context, size_t columns);
+absl::Status ForEachBlockOfRows(
+    const Context& context, Queries rows, size_t columns, Sink<std::span<const double>> take,
+    absl::FunctionRef<absl::StatusOr<std::vector<double>>(Queries)> compute);
+
 // A cheapest warping path.
 absl::StatusOr<std::vector<core::PointPair>> Align(const View& view,
                                                    const core::Comparison& comparison,

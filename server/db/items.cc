@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/slices.h"
 #include "core/base/yielding.h"
 #include "server/db/catalog.h"
 #include "server/db/errors.h"
@@ -93,6 +94,33 @@ absl::StatusOr<Query> StoredQuery(const View& view, std::string_view id) {
 absl::StatusOr<std::vector<core::SeriesPtr>> GetSeries(const View& view,
                                                        const Selection& selection) {
   return view.shard().Fetch(selection);
+}
+
+absl::Status StreamSeries(const View& view, const Selection& selection,
+                          Sink<std::span<const core::SeriesPtr>> take) {
+  const auto send = [&](const Selection& part) {
+    WK_ASSIGN_OR_RETURN(const std::vector<core::SeriesPtr> series, GetSeries(view, part));
+    return take(series);
+  };
+  if (!view.spread()) return send(selection);
+  constexpr size_t kMostAtOnce = 8'192;
+  const size_t mean_length = view.points() / std::max<size_t>(view.size(), 1);
+  const size_t mean_bytes = mean_length * view.settings().channels * sizeof(double);
+  const size_t at_once = std::min(kMostAtOnce, view.context().ItemsAtOnce(mean_bytes));
+  if (!selection.ids.empty()) {
+    return core::ForEachSlice(std::span(selection.ids), at_once, [&](auto ids) {
+      return send({{ids.begin(), ids.end()}, {}, selection.ignore_missing});
+    });
+  }
+  std::string after;
+  while (true) {
+    WK_ASSIGN_OR_RETURN(const auto items, ListItems(view, selection.filter, after, at_once));
+    Selection page;
+    for (const ItemInfo& item : items) page.ids.push_back(item.metadata->id);
+    if (!items.empty()) WK_RETURN_IF_ERROR(send(page));
+    if (items.size() < at_once) return absl::OkStatus();
+    after = page.ids.back();
+  }
 }
 
 absl::StatusOr<std::vector<ItemInfo>> ListItems(const View& view, const core::Filter& filter,

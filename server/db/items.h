@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,10 @@ absl::StatusOr<Query> StoredQuery(const View& view, std::string_view id);
 
 absl::StatusOr<std::vector<core::SeriesPtr>> GetSeries(const View& view,
                                                        const Selection& selection);
+
+// The same, handed to `take` in order and in parts, so that they need not all fit this node.
+absl::Status StreamSeries(const View& view, const Selection& selection,
+                          Sink<std::span<const core::SeriesPtr>> take);
 
 // Up to `limit` matching items whose ids follow `after`, in id order. "" starts at the first.
 absl::StatusOr<std::vector<ItemInfo>> ListItems(const View& view, const core::Filter& filter,

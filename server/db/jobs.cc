@@ -7,6 +7,7 @@
 #include "core/eval/tune.h"
 #include "core/pairwise/square_matrix.h"
 #include "server/db/catalog.h"
+#include "server/db/cluster/status.h"
 #include "server/db/errors.h"
 #include "server/db/local_shard.h"
 #include "server/db/tie_judge.h"
@@ -27,6 +28,7 @@ struct HeldPlan {
 absl::StatusOr<HeldPlan> Plan(const View& view, const core::Comparison& comparison,
                               const core::Sample& sample) {
   Context& context = view.context();
+  WK_RETURN_IF_ERROR(view.LoadWhole());
   const core::Snapshot& snapshot = view.whole().snapshot();
   WK_ASSIGN_OR_RETURN(core::EvaluationPlan plan, context.Compute([&](core::Job& job) {
     return core::PlanEvaluation(snapshot, comparison, sample, job);
@@ -81,13 +83,13 @@ class SnnScorer {
   // no score itself.
   absl::StatusOr<const core::SnnControl*> ControlFor(size_t s) {
     const core::Graph& graph = view_.whole().graph();
-    WK_ASSIGN_OR_RETURN(const bool needed, HeldControl::IsNeeded(view_, s));
+    WK_ASSIGN_OR_RETURN(const bool needed, HeldControl::IsNeeded(view_.whole(), comparison_, s));
     if (!needed) return nullptr;
     if (held_ && held_->control.s() >= s) return &held_->control;
     held_.reset();  // Its memory is given back before the next one takes any.
     WK_RETURN_IF_ERROR(view_.context().Compute(
         [&](core::Job& job) { return core::CheckPrimaryMeasure(graph, plan_, job); }));
-    WK_ASSIGN_OR_RETURN(HeldControl built, HeldControl::Build(view_, s, {}, writer_));
+    WK_ASSIGN_OR_RETURN(HeldControl built, HeldControl::Build(view_, comparison_, s, {}, writer_));
     return &held_.emplace(std::move(built)).control;
   }
 
@@ -132,12 +134,21 @@ absl::StatusOr<ReadyGraph> BuildGraph(const View& view, const core::Comparison& 
 
 absl::StatusOr<size_t> DropGraphs(const Context& context, const std::string& name,
                                   const std::optional<core::ComparisonChoice>& choice) {
-  WK_ASSIGN_OR_RETURN(const CollectionPtr collection, context.catalog().Get(name));
-  const VersionPtr version = collection->Current();
-  WK_RETURN_IF_ERROR(RequireKind(name, version->kind(), CollectionKind::kSeries));
-  if (!choice) return collection->Graphs().EvictAll();
-  WK_ASSIGN_OR_RETURN(const auto comparison, core::Resolve(version->settings(), *choice));
-  return collection->Graphs().Evict(comparison) ? 1 : 0;
+  const Cluster* cluster = context.catalog().cluster();
+  CollectionHead head;
+  if (cluster != nullptr) {
+    WK_ASSIGN_OR_RETURN(head, cluster->node().ReadHead(context, name));
+  } else {
+    WK_ASSIGN_OR_RETURN(const CollectionPtr collection, context.catalog().Get(name));
+    head = {.kind = collection->Current()->kind(), .settings = collection->Current()->settings()};
+  }
+  WK_RETURN_IF_ERROR(RequireKind(name, head.kind, CollectionKind::kSeries));
+  std::optional<core::Comparison> comparison;
+  if (choice) {
+    WK_ASSIGN_OR_RETURN(comparison, core::Resolve(head.settings, *choice));
+  }
+  return cluster != nullptr ? DropGraphsOverShards(context, *cluster, head, comparison)
+                            : DropOwnGraphs(context, name, comparison);
 }
 
 absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distance,

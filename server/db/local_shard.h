@@ -12,19 +12,20 @@ namespace warpkin::server::db {
 // their pointers into a version become results that own their ids.
 class LocalShard final : public Shard {
  public:
-  LocalShard(Context& context, CollectionPtr collection, VersionPtr version)
-      : context_(context), collection_(std::move(collection)), version_(std::move(version)) {}
+  // `whole` is null if the version holds all of the collection.
+  LocalShard(Context& context, CollectionPtr collection, VersionPtr version,
+             core::WholeCollectionPtr whole = nullptr)
+      : context_(context),
+        collection_(std::move(collection)),
+        version_(std::move(version)),
+        whole_(std::move(whole)) {}
 
   absl::StatusOr<std::vector<ItemInfo>> List(const core::Filter& filter, std::string_view after,
                                              size_t limit) override;
   absl::StatusOr<core::SeriesPtr> Fetch(std::string_view id) override;
   absl::StatusOr<std::vector<core::SeriesPtr>> Fetch(const Selection& selection) override;
-  absl::StatusOr<std::vector<Answer>> Search(Queries queries, const core::SearchOptions& options,
-                                             core::ErrorTally& tally) override;
-  absl::StatusOr<std::vector<core::Classification>> Classify(Queries queries,
-                                                             const core::SearchOptions& options,
-                                                             core::Weights weights,
-                                                             core::ErrorTally& tally) override;
+  absl::StatusOr<std::vector<Answer>> Search(Queries queries,
+                                             const core::SearchOptions& options) override;
   absl::Status Distances(const DistanceSpec& distance, Queries rows, Queries columns,
                          const ProgressWriter& progress,
                          Sink<std::span<const double>> take) override;
@@ -32,12 +33,8 @@ class LocalShard final : public Shard {
                                          const ProgressWriter& progress) override;
   absl::StatusOr<std::vector<Answer>> SnnSearch(const core::Snn& snn, Queries queries,
                                                 const core::SearchOptions& options) override;
-  absl::StatusOr<std::vector<core::Classification>> SnnClassify(const core::Snn& snn,
-                                                                Queries queries,
-                                                                const core::SearchOptions& options,
-                                                                core::Weights weights) override;
-  absl::StatusOr<SnnPair> SnnDistance(const core::Comparison& comparison, const core::Snn& snn,
-                                      const Query& a, const Query& b) override;
+  absl::StatusOr<core::ListTies> CountTies(const core::Comparison& comparison, size_t s) override;
+  absl::StatusOr<core::SeriesChanges> ChangesSince(const VersionId& other) override;
   absl::StatusOr<LocatedRange> Locate(const RecordingRange& range) override;
   absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) override;
   absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
@@ -58,10 +55,18 @@ class LocalShard final : public Shard {
   const Version& version() const { return *version_; }
   const core::Snapshot& snapshot() const { return version_->series(); }
 
+  // The series or recordings of all shards.
+  size_t collection_size() const { return whole_ ? whole_->size() : version_->size(); }
+
   // The one that ObtainGraph kept last.
   const core::Graph& graph() const { return *graph_; }
 
  private:
+  absl::Status KeepGraph(const core::Comparison& comparison, size_t s);
+  absl::StatusOr<std::vector<Answer>> SnnSearchFromNeighborhoods(const core::Snn& snn,
+                                                                 Queries queries,
+                                                                 const core::SearchOptions& options,
+                                                                 core::Job& job) const;
   absl::Status PrimaryDistances(const core::Comparison& comparison, Queries rows, Queries columns,
                                 Sink<std::span<const double>> take);
   absl::Status SnnDistances(const core::Comparison& comparison, const core::Snn& snn, Queries rows,
@@ -71,6 +76,7 @@ class LocalShard final : public Shard {
   Context& context_;
   const CollectionPtr collection_;
   const VersionPtr version_;
+  const core::WholeCollectionPtr whole_;
   core::GraphPtr graph_;
 };
 
@@ -78,6 +84,7 @@ class LocalShard final : public Shard {
 core::Query ForEngine(const Query& query);
 std::vector<core::Query> ForEngine(Queries queries);
 
-bool AnyLabelled(Queries queries);
+absl::StatusOr<std::vector<Answer>> WithOwnIds(const std::vector<core::Answer>& found,
+                                               core::Job& job);
 
 }  // namespace warpkin::server::db

@@ -1,11 +1,11 @@
 // The local shard's distances between given series.
 #include <algorithm>
 
-#include "common/stopwatch.h"
-#include "core/base/slices.h"
+#include "common/status_macros.h"
 #include "core/pairwise/pairs.h"
 #include "core/pairwise/square_matrix.h"
 #include "core/snn/pairs.h"
+#include "server/db/distances.h"
 #include "server/db/local_shard.h"
 
 namespace warpkin::server::db {
@@ -30,21 +30,12 @@ bool AreTheSameStoredSeries(Queries rows, Queries columns) {
   return std::ranges::all_of(rows, stored) && std::ranges::equal(rows, columns, {}, stored, stored);
 }
 
-size_t RowsAtOnce(const Context& context, size_t columns) {
-  constexpr size_t kMostDistances = size_t{1} << 22;
-  return std::min(context.ItemsAtOnce(columns * sizeof(double)), kMostDistances / columns + 1);
-}
-
 // Hands `take` the distances that compute(block, job) gives for each block of rows.
 template <class Compute>
 absl::Status ForEachBlock(const Context& context, Queries rows, size_t columns,
                           const Compute& compute, Sink<std::span<const double>> take) {
-  return core::ForEachSlice(rows, RowsAtOnce(context, columns), [&](Queries block) {
-    WK_ASSIGN_OR_RETURN(const auto scratch,
-                        context.Scratch(block.size() * columns * sizeof(double)));
-    WK_ASSIGN_OR_RETURN(const std::vector<double> distances,
-                        context.Compute([&](core::Job& job) { return compute(block, job); }));
-    return take(distances);
+  return ForEachBlockOfRows(context, rows, columns, take, [&](Queries block) {
+    return context.Compute([&](core::Job& job) { return compute(block, job); });
   });
 }
 
@@ -99,18 +90,6 @@ absl::Status LocalShard::SnnDistances(const core::Comparison& comparison, const 
     return std::move(result.distances);
   };
   return ForEachBlock(context_, rows, columns.size(), compute, take);
-}
-
-absl::StatusOr<SnnPair> LocalShard::SnnDistance(const core::Comparison& comparison,
-                                                const core::Snn& snn, const Query& a,
-                                                const Query& b) {
-  const Stopwatch stopwatch;
-  WK_ASSIGN_OR_RETURN(const core::SnnPair found, context_.Compute([&](core::Job& job) {
-    return core::SnnDistance(snapshot(), comparison, snn, ForEngine(a), ForEngine(b), job);
-  }));
-  SnnPair pair{.distance = found.distance, .searches = {2, found.stats, stopwatch.Seconds()}};
-  for (const core::Series* series : found.shared) pair.shared_ids.push_back(series->id);
-  return pair;
 }
 
 }  // namespace warpkin::server::db

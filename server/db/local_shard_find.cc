@@ -46,7 +46,8 @@ absl::StatusOr<std::vector<Matches>> LocalShard::Find(std::span<const Pattern> p
   std::vector<core::Pattern> asked;
   for (const Pattern& pattern : patterns) {
     const core::RecordingPtr source = set.Find(pattern.source_id);
-    asked.push_back({pattern.values.view, source.get(), pattern.source_start});
+    asked.push_back(
+        {pattern.values.view, source.get(), pattern.source_start, pattern.max_distance});
   }
   WK_ASSIGN_OR_RETURN(std::vector<core::Matches> found, context_.Compute([&](core::Job& job) {
     return core::Find(set, asked, options, find_options, job);

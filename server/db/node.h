@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "server/db/collection.h"
 #include "server/db/context.h"
+#include "server/db/version_holds.h"
 #include "server/store/cluster_types.h"
 
 namespace warpkin::server {
@@ -73,6 +74,13 @@ class Node {
   // about a second old while the store can be reached.
   virtual absl::StatusOr<std::vector<NodeEntry>> ReadNodes(const Context& context) = 0;
   virtual std::vector<NodeEntry> KnownNodes() const = 0;
+
+  // The node keeps the store from purging the versions that these may need.
+  VersionHolds& holds() { return holds_; }
+  const VersionHolds& holds() const { return holds_; }
+
+ private:
+  VersionHolds holds_;
 };
 
 }  // namespace warpkin::server::db

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "core/base/slices.h"
-#include "server/db/local_shard.h"
+#include "server/db/shard.h"
+#include "server/db/votes.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -73,14 +74,13 @@ absl::Status Searcher::PrepareSnn(Queries queries) {
     has_graph_ = true;
   }
   if (!AnyLabelled(queries)) return absl::OkStatus();
-  return judge_.ExpectSnn(*spec_.snn, spec_.options.filter, progress_);
+  return judge_.ExpectSnn(*spec_.snn, spec_.options, progress_);
 }
 
 absl::StatusOr<std::vector<Answer>> Searcher::SearchSlice(Queries slice) {
-  Shard& shard = view_.shard();
-  if (!spec_.snn) return shard.Search(slice, spec_.options, judge_.primary());
+  if (!spec_.snn) return SearchAndTally(view_, slice, spec_.options, judge_.primary());
   WK_ASSIGN_OR_RETURN(std::vector<Answer> answers,
-                      shard.SnnSearch(*spec_.snn, slice, spec_.options));
+                      view_.shard().SnnSearch(*spec_.snn, slice, spec_.options));
   if (!AnyLabelled(slice)) return answers;
   std::vector<std::string_view> given(answers.size());
   for (size_t i = 0; i < answers.size(); ++i) {
@@ -94,10 +94,9 @@ absl::StatusOr<std::vector<Answer>> Searcher::SearchSlice(Queries slice) {
 
 absl::StatusOr<std::vector<core::Classification>> Searcher::ClassifySlice(Queries slice,
                                                                           core::Weights weights) {
-  Shard& shard = view_.shard();
-  if (!spec_.snn) return shard.Classify(slice, spec_.options, weights, judge_.primary());
+  if (!spec_.snn) return db::Classify(view_, slice, spec_.options, weights, judge_.primary());
   WK_ASSIGN_OR_RETURN(std::vector<core::Classification> results,
-                      shard.SnnClassify(*spec_.snn, slice, spec_.options, weights));
+                      SnnClassify(view_, *spec_.snn, slice, spec_.options, weights));
   if (!AnyLabelled(slice)) return results;
   std::vector<std::string_view> given(results.size());
   std::ranges::transform(results, given.begin(), &core::Classification::label);

@@ -9,12 +9,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/eval/classify.h"
+#include "core/eval/snn_control.h"
 #include "core/snn/graph_cache.h"
 #include "core/subsequence/find.h"
 #include "server/db/context.h"
 #include "server/db/types.h"
 #include "server/db/watch_types.h"
+#include "server/store/cluster_types.h"
 
 namespace warpkin::core {
 class Watcher;
@@ -56,20 +57,13 @@ class Shard {
 
   // Series.
 
-  // NOT_FOUND for an unknown id. It needs no compute slot, and may be called in one.
+  // NOT_FOUND for an unknown id. It needs no compute slot.
   virtual absl::StatusOr<core::SeriesPtr> Fetch(std::string_view id) = 0;
   virtual absl::StatusOr<std::vector<core::SeriesPtr>> Fetch(const Selection& selection) = 0;
 
-  // The `options.k` nearest series to each query, within `options.max_distance`. Adds to `tally`
-  // how each labelled query fares by the label of its nearest series.
+  // The `options.k` nearest series to each query, within `options.max_distance`.
   virtual absl::StatusOr<std::vector<Answer>> Search(Queries queries,
-                                                     const core::SearchOptions& options,
-                                                     core::ErrorTally& tally) = 0;
-
-  // The votes of the nearest labelled series. Adds to `tally` how each labelled query fares.
-  virtual absl::StatusOr<std::vector<core::Classification>> Classify(
-      Queries queries, const core::SearchOptions& options, core::Weights weights,
-      core::ErrorTally& tally) = 0;
+                                                     const core::SearchOptions& options) = 0;
 
   // Hands `take` the distances from each row to each column, a block of whole rows at a time.
   // Neither list may be empty.
@@ -79,19 +73,17 @@ class Shard {
 
   // Shared nearest neighbours.
 
-  // Waits for a neighbour graph that serves `s`, and keeps it for SnnSearch and SnnClassify.
+  // Waits for a neighbour graph that serves `s`. The next two do so too, but tell of no progress.
   virtual absl::StatusOr<ReadyGraph> ObtainGraph(const core::Comparison& comparison, size_t s,
                                                  const ProgressWriter& progress) = 0;
+  virtual absl::StatusOr<core::ListTies> CountTies(const core::Comparison& comparison,
+                                                   size_t s) = 0;
   virtual absl::StatusOr<std::vector<Answer>> SnnSearch(const core::Snn& snn, Queries queries,
                                                         const core::SearchOptions& options) = 0;
-  virtual absl::StatusOr<std::vector<core::Classification>> SnnClassify(
-      const core::Snn& snn, Queries queries, const core::SearchOptions& options,
-      core::Weights weights) = 0;
 
-  // Takes two searches and no graph.
-  virtual absl::StatusOr<SnnPair> SnnDistance(const core::Comparison& comparison,
-                                              const core::Snn& snn, const Query& a,
-                                              const Query& b) = 0;
+  // In a cluster, for the graphs of other shards: the series whose values differ from those at the
+  // version `other`. ABORTED if that version is gone, or if they are too many to send.
+  virtual absl::StatusOr<core::SeriesChanges> ChangesSince(const VersionId& other) = 0;
 
   // Recordings. The first two need no compute slot.
 

@@ -139,7 +139,7 @@ class StoreNode final : public Node {
             .memory_bytes = usage.memory_bytes,
             .memory_budget_bytes = catalog_.budget().limit(),
             .applied_bytes = usage.applied_bytes,
-            .lag_seconds = lag().seconds};
+            .lag_seconds = std::max(lag().seconds, holds().Seconds())};
   }
 
   absl::Status LoadOnce(const core::Interruption& interruption) {

@@ -11,10 +11,10 @@ namespace warpkin::server::db {
 
 // An SnnControl with the memory that it takes.
 struct HeldControl {
-  static absl::StatusOr<bool> IsNeeded(const View& view, size_t s);
+  static absl::StatusOr<bool> IsNeeded(Shard& shard, const core::Comparison& comparison, size_t s);
 
-  // For the graph that `view` has obtained.
-  static absl::StatusOr<HeldControl> Build(const View& view, size_t s, const core::Filter& voters,
+  static absl::StatusOr<HeldControl> Build(const View& view, const core::Comparison& comparison,
+                                           size_t s, const core::Filter& voters,
                                            const ProgressWriter& writer);
 
   core::SnnControl control;
@@ -30,7 +30,7 @@ class TieJudge {
   core::ErrorTally& primary() { return primary_; }
 
   // Readies AddSnn, once the view has its graph. Only the first call does any work.
-  absl::Status ExpectSnn(const core::Snn& snn, const core::Filter& voters,
+  absl::Status ExpectSnn(const core::Snn& snn, const core::SearchOptions& options,
                          const ProgressWriter& writer);
 
   // Takes the labels that SNN has `given` the queries, by a vote under `options` and `weights`.

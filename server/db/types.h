@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +20,7 @@
 #include "core/series/channel_names.h"
 #include "core/series/recording.h"
 #include "core/snn/distance.h"
+#include "core/subsequence/find.h"
 #include "server/store/collection_kind.h"
 
 // What is asked of the database, and what it answers. A question may borrow from its request. An
@@ -63,6 +66,14 @@ inline size_t TextBytes(const core::Metadata& metadata) {
   return bytes;
 }
 
+struct Neighbor {
+  std::string id;
+  std::string label;
+  double distance = 0;
+  size_t shared = 0;  // This and the next are set under SNN.
+  double primary_distance = 0;
+};
+
 // Valid values with the collection's channels, or a stored series.
 struct Query {
   // `series` must come from the version that is asked. A search leaves it out of its own answer.
@@ -74,23 +85,22 @@ struct Query {
   core::ArrangedValues values;
   core::SeriesPtr stored;
   std::string_view label;  // The true label, or empty if it is unknown.
+
+  // What a set of shards tells each of them: a limit besides that of the options, and under SNN the
+  // query's neighbourhood in the whole collection.
+  double max_distance = std::numeric_limits<double>::infinity();
+  std::span<const Neighbor> neighborhood;
 };
 
 using Queries = std::span<const Query>;
-
-struct Neighbor {
-  std::string id;
-  std::string label;
-  double distance = 0;
-  size_t shared = 0;  // This and the next are set under SNN.
-  double primary_distance = 0;
-};
 
 struct Answer {
   std::vector<Neighbor> neighbors;  // The nearest first.
   core::SearchStats stats;
   bool resampled = false;  // Whether the query was.
   double seconds = 0;
+  // With `count_ties`: by label, the series as near as the last that only their ids keep out.
+  std::map<std::string, size_t> ties_left_out;
 };
 
 // The sums over some searches.
@@ -119,6 +129,7 @@ struct Pattern {
   // Where they were cut from, if from a stored recording. No match clashes with that range.
   std::string_view source_id;
   int64_t source_start = 0;
+  double max_distance = std::numeric_limits<double>::infinity();  // As in Query.
 };
 
 // The best subsequences for one pattern. Those of several shards merge: take the first k of all
@@ -142,7 +153,7 @@ struct Matches {
   std::vector<Match> matches;         // By distance, id and start.
   std::vector<Match> crowded_out;     // Likewise; see core::Matches.
   core::SearchStats stats;
-  std::string note;  // Why there was no candidate, if there was none.
+  core::Note note;
   double seconds = 0;
 };
 

@@ -6,6 +6,8 @@ add_library(warpkin_server_grpc STATIC
   connections.cc
   health.cc
   listener.cc
+  node_channel.cc
+  node_tls.cc
   raw_service.cc
   reflection.cc
   request_parser.cc

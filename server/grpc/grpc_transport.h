@@ -27,6 +27,7 @@ class GrpcTransport : public Interface {
   }
 
   std::string Peer() const final { return use_.peer(); }
+  std::chrono::system_clock::time_point Deadline() const final { return deadline_; }
   void Abort(const absl::Status& status) final { use_.Abort(status); }
   void Disconnect() final { use_.Disconnect(); }
 

@@ -21,7 +21,7 @@ absl::StatusOr<bool> AsksAboutUs(Transport& transport) {
 }
 
 Response::ServingStatus StatusOf(const Guard& guard) {
-  return guard.serving() ? Response::SERVING : Response::NOT_SERVING;
+  return guard.ready() ? Response::SERVING : Response::NOT_SERVING;
 }
 
 absl::Status Check(const Guard& guard, Transport& transport) {

@@ -19,6 +19,7 @@
 #include "proto/grpc_lifetime.h"
 #include "proto/transport.h"
 #include "server/api/limited_log.h"
+#include "server/api/node/channel.h"
 #include "server/grpc/certificate.h"
 #include "server/grpc/connections.h"
 #include "server/grpc/health.h"
@@ -30,8 +31,6 @@
 namespace warpkin::server {
 namespace {
 
-constexpr auto kShutdownGrace = std::chrono::seconds(1);
-
 Connections::Limits LimitsOf(const GrpcConfig& config) {
   const size_t backlog = std::max(config.memory_budget / 8, 4 * transport::kMaxRequestBytes);
   return {.connections = static_cast<size_t>(config.max_connections),
@@ -41,8 +40,9 @@ Connections::Limits LimitsOf(const GrpcConfig& config) {
 
 void Configure(const GrpcConfig& config, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(transport::kMaxRequestBytes);
-  // Clients ping during long calls, and our own pings free the calls of clients that vanished.
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  // Clients and nodes ping during long calls, and our own pings free the calls of clients that
+  // vanished.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 500);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60'000);
@@ -59,7 +59,8 @@ void Configure(const GrpcConfig& config, grpc::ServerBuilder& builder) {
   // These are last resorts, well above the limits of the guard and of Connections. gRPC enforces
   // them on whichever call comes to hand.
   const CallLimits& calls = config.calls;
-  const int threads = pollers + 2 * calls.max_calls + calls.max_streams + 8 * kMaxReflectionStreams;
+  const int threads = pollers + 2 * calls.max_calls + calls.max_streams +
+                      8 * kMaxReflectionStreams + (config.node ? NodeMethod().max_open : 0);
   builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, threads + calls.max_watches);
   builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(threads).Resize(
       8 * limits.backlog_bytes + limits.connections * transport::kChunkBytes / 4));
@@ -125,6 +126,7 @@ struct GrpcListener::State {
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
   std::thread accepting;
+  std::chrono::seconds grace{1};
 };
 
 absl::StatusOr<std::unique_ptr<GrpcListener>> GrpcListener::Create(const GrpcConfig& config) {
@@ -147,7 +149,7 @@ GrpcListener::~GrpcListener() {
   if (!state_->server) return;
   state_->sockets->Shut();
   state_->accepting.join();
-  state_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  state_->server->Shutdown(std::chrono::system_clock::now() + state_->grace);
   state_->subscriptions->Stop();
 }
 
@@ -157,6 +159,9 @@ absl::StatusOr<int> GrpcListener::Start(Guard& guard) {
   state.health = HealthMethods(guard);
   for (const Method& method : Methods()) {
     state.routes[absl::StrCat("/", kServiceName, "/", method.name)] = &method;
+  }
+  if (state.config.node) {
+    state.routes[absl::StrCat("/", kNodeServiceName, "/", NodeMethod().name)] = &NodeMethod();
   }
   for (const Method& method : state.health) {
     state.routes[absl::StrCat("/", kHealthServiceName, "/", method.name)] = &method;
@@ -184,6 +189,8 @@ absl::StatusOr<int> GrpcListener::Start(Guard& guard) {
 absl::Status GrpcListener::ReloadCertificate() {
   return state_->certificate ? state_->certificate->Load() : absl::OkStatus();
 }
+
+void GrpcListener::set_grace(std::chrono::seconds grace) { state_->grace = grace; }
 
 size_t GrpcListener::connections() const { return state_->connections.size(); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -19,6 +20,7 @@ struct GrpcConfig {
   CallLimits calls;  // These three size gRPC's own threads and buffers.
   int threads = 1;
   size_t memory_budget = 0;
+  bool node = false;  // Whether to serve the other nodes of a cluster too.
 };
 
 // Refuses to face a network with a `version` of gRPC that has known remote faults, unless allowed.
@@ -38,6 +40,9 @@ class GrpcListener {
 
   // Reads the TLS files again, for new connections. An error changes nothing.
   absl::Status ReloadCertificate();
+
+  // How long calls get to end when it is destroyed. The default is a second.
+  void set_grace(std::chrono::seconds grace);
 
   size_t connections() const;
   int64_t evicted_connections() const;

@@ -43,7 +43,7 @@ struct NodeEntry {
   size_t memory_bytes = 0;
   size_t memory_budget_bytes = 0;
   int64_t applied_bytes = 0;  // The estimates of the heads that its memory reflects, summed.
-  double lag_seconds = 0;     // For how long it had been behind the store.
+  double lag_seconds = 0;     // How old a version it may need, by its lag or its holds.
   double silent_seconds = 0;  // Since it said so, by the store's clock.
 };
 

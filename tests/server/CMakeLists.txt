@@ -30,6 +30,10 @@ warpkin_test(node_test
   SOURCES db/node_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite warpkin_test_database)
 
+warpkin_test(cluster_test
+  SOURCES cluster/answers_test.cc cluster/nodes_test.cc cluster/test_cluster.cc
+  LIBRARIES warpkin_local_server warpkin_test_database)
+
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/cpp/examples/nearest.cc)
 target_link_libraries(warpkin-example PRIVATE warpkin::client)
 

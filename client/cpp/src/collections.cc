@@ -53,7 +53,7 @@ absl::StatusOr<int64_t> DeleteSeries(const Connection& connection,
 absl::StatusOr<ServerStatus> Client::GetStatus() const {
   const auto response = connection_->Call(&Stub::GetStatus, {}, Pace::kLookUp);
   if (!response.ok()) return response.status();
-  return ServerStatus{response->version(),
+  ServerStatus status{response->version(),
                       response->threads(),
                       response->collection_count(),
                       response->memory_bytes(),
@@ -61,6 +61,14 @@ absl::StatusOr<ServerStatus> Client::GetStatus() const {
                       response->uptime_seconds(),
                       response->read_only(),
                       response->vector_target()};
+  for (const v1::Node& node : response->nodes()) {
+    status.nodes.push_back({node.address(), node.shard(), node.live(), node.trouble(),
+                            node.lag_seconds(), node.lagging_collections(), node.memory_bytes(),
+                            node.memory_budget_bytes()});
+  }
+  status.missing_shards.assign(response->missing_shards().begin(),
+                               response->missing_shards().end());
+  return status;
 }
 
 absl::StatusOr<std::vector<MeasureInfo>> Client::ListMeasures() const {

@@ -19,7 +19,7 @@ from warpkin.collection import Collection
 from warpkin.errors import InvalidArgumentError
 from warpkin.recordings import Recordings
 from warpkin.results.measures import read_measure
-from warpkin.results.storage import read_collection
+from warpkin.results.storage import read_collection, read_status
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -101,7 +101,7 @@ class Client:
         self._connection.channel.close()
 
     def status(self) -> results.Status:
-        return results.Status._read(self._connection.call("GetStatus"))
+        return read_status(self._connection.call("GetStatus"))
 
     def list_measures(self) -> results.MeasureList:
         """The server's measures, with the parameters that each takes."""

@@ -20,6 +20,9 @@ absl::Status GetStatus(Call& call, const v1::GetStatusRequest& /*request*/,
   response.set_uptime_seconds(status.uptime_seconds);
   response.set_read_only(call.read_only());
   response.set_vector_target(status.vector_target);
+  const db::ClusterStatus cluster = db::GetClusterStatus(call);
+  for (const db::NodeStatus& node : cluster.nodes) Encode(node, *response.add_nodes());
+  for (const ShardNumber shard : cluster.missing) response.add_missing_shards(shard.ToString());
   return absl::OkStatus();
 }
 
@@ -51,7 +54,8 @@ absl::Status CreateCollection(Call& call, const v1::CreateCollectionRequest& req
 
 absl::Status ListCollections(Call& call, const v1::ListCollectionsRequest& /*request*/,
                              v1::ListCollectionsResponse& response) {
-  for (const db::CollectionInfo& collection : db::ListCollections(call)) {
+  WK_ASSIGN_OR_RETURN(const auto collections, db::ListCollections(call));
+  for (const db::CollectionInfo& collection : collections) {
     Encode(collection, *response.add_collections());
   }
   if (response.ByteSizeLong() <= transport::kMaxReplyBytes) return absl::OkStatus();

@@ -16,29 +16,6 @@
 namespace warpkin::server::handlers {
 namespace {
 
-// The result borrows from `request`.
-absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& request) {
-  WK_RETURN_IF_ERROR(RequireAtLeast("start", request.start(), 0));
-  WK_RETURN_IF_ERROR(RequireAtLeast("length", request.length(), 0));
-  db::RecordingRange range{request.id(), request.start()};
-  if (request.has_length()) range.length = request.length();
-  if (request.times().has_from_time() || request.times().has_to_time()) {
-    WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(request.times()));
-  }
-  return range;
-}
-
-// From any message with `times`, `from_position` and `to_position`.
-template <class Message>
-absl::StatusOr<core::SearchRange> SearchRangeOf(const Message& wire) {
-  core::SearchRange range;
-  WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(wire.times()));
-  if (wire.has_from_position()) range.from_position = wire.from_position();
-  if (wire.has_to_position()) range.to_position = wire.to_position();
-  WK_RETURN_IF_ERROR(core::ValidateRange(range));
-  return range;
-}
-
 // The lengths that the patterns claim, before they are validated.
 std::vector<int64_t> PatternLengths(const v1::FindRequest& request, const db::View& view) {
   const int channels = std::max(1, view.settings().channels);
@@ -64,7 +41,7 @@ absl::Status SendMatches(const db::Pattern& pattern, const db::Matches& found, c
   }
   response.set_more(false);
   Encode(found.stats, found.seconds, *response.mutable_report());
-  response.set_note(found.note);
+  response.set_note(found.note.text);
   response.set_spacing(spacing.PointsFor(found.length));
   response.set_crowded_out(std::ssize(found.crowded_out));
   response.set_pattern_length(found.length);
@@ -98,9 +75,7 @@ absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindRespo
   WK_ASSIGN_OR_RETURN(const auto view, db::View::OfRecordings(call, request.collection()));
   WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
   WK_ASSIGN_OR_RETURN(const auto options, SearchOptionsOf(request, distance.comparison));
-  core::FindOptions find_options{.lists_crowded_out = request.has_max_distance()};
-  WK_ASSIGN_OR_RETURN(find_options.range, SearchRangeOf(request));
-  WK_ASSIGN_OR_RETURN(find_options.spacing, core::Spacing::Parse(request.spacing()));
+  WK_ASSIGN_OR_RETURN(const core::FindOptions find_options, DecodeFindOptions(request));
   const auto send = [&](const db::Pattern& pattern, const db::Matches& found) {
     return SendMatches(pattern, found, view, options.comparison, find_options.spacing, write);
   };

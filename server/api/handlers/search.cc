@@ -28,14 +28,11 @@ class AnswerEncoder {
   absl::Status EncodeWhole(const db::Query& query, db::Answer& answer,
                            v1::SearchResponse& wire) const {
     size_t bytes = 0;
+    WK_RETURN_IF_ERROR(PrefetchForPaths(answer));
     for (db::Neighbor& found : answer.neighbors) {
       v1::Neighbor& neighbor = *wire.add_neighbors();
       if (paths_) WK_RETURN_IF_ERROR(EncodePath(query, found, *neighbor.mutable_path()));
-      neighbor.set_id(std::move(found.id));
-      neighbor.set_label(std::move(found.label));
-      neighbor.set_distance(found.distance);
-      neighbor.set_shared(static_cast<int>(found.shared));
-      neighbor.set_primary_distance(found.primary_distance);
+      Encode(std::move(found), neighbor);
       bytes += neighbor.ByteSizeLong();
       if (bytes > transport::kMaxReplyBytes) return ReplyTooLarge();
     }
@@ -48,6 +45,7 @@ class AnswerEncoder {
                             ChunkedWriter<v1::SearchBatchResponse>& replies) const {
     v1::SearchBatchResponse& wire = replies.message();
     v1::Path path;
+    WK_RETURN_IF_ERROR(PrefetchForPaths(answer));
     for (db::Neighbor& found : answer.neighbors) {
       size_t bytes = found.id.size() + found.label.size();
       if (paths_) {
@@ -73,6 +71,16 @@ class AnswerEncoder {
   }
 
  private:
+  absl::Status PrefetchForPaths(const db::Answer& answer) const {
+    constexpr size_t kMostAtOnce = 1'024;  // Any others are fetched one by one.
+    if (!paths_ || !view_.spread()) return absl::OkStatus();
+    std::vector<std::string_view> ids;
+    for (const db::Neighbor& found : answer.neighbors) {
+      if (ids.size() < kMostAtOnce) ids.push_back(found.id);
+    }
+    return view_.Prefetch(ids);
+  }
+
   absl::Status EncodePath(const db::Query& query, const db::Neighbor& neighbor,
                           v1::Path& path) const {
     WK_ASSIGN_OR_RETURN(const db::Query stored, db::StoredQuery(view_, neighbor.id));

@@ -11,11 +11,6 @@
 namespace warpkin::server::handlers {
 namespace {
 
-size_t EncodedBytes(const core::Metadata& metadata) {
-  constexpr size_t kBytesPerTag = 24;
-  return db::TextBytes(metadata) + metadata.tags.size() * kBytesPerTag;
-}
-
 absl::StatusOr<size_t> DecodePageSize(int asked) {
   constexpr int kDefaultPage = 1'000;
   constexpr int kLargestPage = 10'000;
@@ -42,18 +37,20 @@ absl::Status GetSeries(Call& call, const v1::GetSeriesRequest& request,
                        Writer<v1::GetSeriesResponse> write) {
   WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
   WK_ASSIGN_OR_RETURN(const db::Selection selection, SelectionOf(request));
-  WK_ASSIGN_OR_RETURN(const auto selected, db::GetSeries(view, selection));
   v1::Series named;
   EncodeChannelNames(view.settings(), named);
   const size_t name_bytes = named.ByteSizeLong();
   ChunkedWriter replies(write);
-  for (const core::SeriesPtr& series : selected) {
-    const size_t value_bytes = std::span(series->values.data).size_bytes();
-    WK_RETURN_IF_ERROR(replies.MakeRoom(EncodedBytes(*series) + name_bytes + value_bytes));
-    v1::Series& wire = *replies.message().add_series();
-    Encode(*series, wire);
-    EncodeChannelNames(view.settings(), wire);
-  }
+  WK_RETURN_IF_ERROR(db::StreamSeries(view, selection, [&](auto selected) {
+    for (const core::SeriesPtr& series : selected) {
+      const size_t value_bytes = std::span(series->values.data).size_bytes();
+      WK_RETURN_IF_ERROR(replies.MakeRoom(EncodedBytes(*series) + name_bytes + value_bytes));
+      v1::Series& wire = *replies.message().add_series();
+      Encode(*series, wire);
+      EncodeChannelNames(view.settings(), wire);
+    }
+    return absl::OkStatus();
+  }));
   return replies.Send();
 }
 

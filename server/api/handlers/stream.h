@@ -5,12 +5,18 @@
 #include "common/status_macros.h"
 #include "proto/transport.h"
 #include "server/api/call.h"
+#include "server/db/types.h"
 
 // What the handlers of streams share.
 namespace warpkin::server::handlers {
 
 // More than the tags, lengths and numbers that go with one item of a message.
 inline constexpr size_t kItemBytes = 96;
+
+inline size_t EncodedBytes(const core::Metadata& metadata) {
+  constexpr size_t kBytesPerTag = 24;
+  return db::TextBytes(metadata) + metadata.tags.size() * kBytesPerTag;
+}
 
 // Gathers items into messages of about kReplyChunkBytes.
 template <class Response>

@@ -80,9 +80,9 @@ TEST_F(Yielding, EveryPassOverACollectionStops) {
       },
       [&](Job& job) { return PlanEvaluation(snapshot_, comparison(), {}, job).status(); },
       [&](Job& job) { return Classes::Of(plan, job).status(); },
-      [&](Job& job) { return SnnControl::IsNeeded(*graph, 5, job).status(); },
+      [&](Job& job) { return ListTies::Count(*graph, 5, job).status(); },
       [&](Job& job) {
-        return GraphEditor(*graph, empty, stats, job).Relabel({.removed = all}).status();
+        return GraphEditor(*graph, empty, nullptr, stats, job).Relabel({.removed = all}).status();
       },
   };
   for (size_t i = 0; i < passes.size(); ++i) EXPECT_TRUE(Stops(passes[i])) << "pass " << i;

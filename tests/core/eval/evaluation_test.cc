@@ -19,13 +19,13 @@ class EvaluationTest : public ModelTest {
     SearchStats stats;
     return Do([&](Job& job) { return Graph::Build(snapshot_, comparison(), s, {}, stats, job); });
   }
-  absl::StatusOr<std::vector<Classification>> ClassifyZero(size_t k, const Filter& filter = {}) {
+  std::vector<Vote> ClassifyZero(size_t k, const Filter& filter = {}) {
     const Values zero{{0}};
     const Query query{zero.view()};
-    const SearchOptions options{.comparison = comparison(), .k = k, .filter = filter};
-    return Try([&](Job& job) {
-      return Classify(snapshot_, {&query, 1}, options, Weights::kUniform, job);
-    });
+    const SearchOptions options =
+        AmongLabelled({.comparison = comparison(), .k = k, .filter = filter});
+    const auto answers = Do([&](Job& job) { return Search(snapshot_, {&query, 1}, options, job); });
+    return CountVotes(VotersOf(answers.at(0).hits), Weights::kUniform);
   }
 
   // The definitions, pair by pair: under SNN of size `s`, or under the primary distance if it is 0.
@@ -84,18 +84,17 @@ class EvaluationTest : public ModelTest {
 TEST_F(EvaluationTest, TheMajorityWinsAndATieGoesToTheNearest) {
   Add({MakeSeries("u", {0}), MakeSeries("z", {1}, "X"), MakeSeries("b", {2}, "Y"),
        MakeSeries("c", {3}, "Y")});
-  EXPECT_EQ(ClassifyZero(1)->at(0).votes.at(0).label, "X");
-  EXPECT_EQ(ClassifyZero(2)->at(0).votes.at(0).label, "X");
-  EXPECT_THAT(ClassifyZero(3)->at(0).votes, ElementsAre(testing::FieldsAre("Y", 2, 2, 2.0 / 3),
-                                                        testing::FieldsAre("X", 1, 1, 1.0 / 3)));
-  EXPECT_EQ(ClassifyZero(1, {Filter::LabelIn{{"Y"}}})->at(0).votes.at(0).label, "Y");
-  EXPECT_TRUE(ClassifyZero(1, {Filter::LabelIn{{"Z"}}})->at(0).votes.empty());
+  EXPECT_EQ(ClassifyZero(1).at(0).label, "X");
+  EXPECT_EQ(ClassifyZero(2).at(0).label, "X");
+  EXPECT_THAT(ClassifyZero(3), ElementsAre(testing::FieldsAre("Y", 2, 2, 2.0 / 3),
+                                           testing::FieldsAre("X", 1, 1, 1.0 / 3)));
+  EXPECT_EQ(ClassifyZero(1, {Filter::LabelIn{{"Y"}}}).at(0).label, "Y");
+  EXPECT_TRUE(ClassifyZero(1, {Filter::LabelIn{{"Z"}}}).empty());
 }
 
 TEST_F(EvaluationTest, RefusesCollectionsWithoutTwoClasses) {
   EXPECT_THAT(Plan().status().ToString(), HasSubstr("no series has a label"));
   Add({MakeSeries("a", {1})});
-  EXPECT_TRUE(absl::IsFailedPrecondition(ClassifyZero(1).status()));
   Add({MakeSeries("b", {2}, "X"), MakeSeries("c", {3}, "X")});
   EXPECT_THAT(Plan().status().ToString(), HasSubstr("the only label is"));
 }

@@ -67,7 +67,7 @@ TEST_F(TiesTest, DistancesThatDoNotTieNeedNoControl) {
   Add(series);
   const auto is_needed = [&] {
     const GraphPtr graph = Build(20);
-    return Do([&](Job& job) { return SnnControl::IsNeeded(*graph, 20, job); });
+    return SnnControl::IsNeeded(Do([&](Job& job) { return ListTies::Count(*graph, 20, job); }));
   };
   EXPECT_FALSE(is_needed());
   for (SeriesPtr& one : std::span(series).first(10)) one = MakeSeries(one->id, {0}, "x");
@@ -90,7 +90,7 @@ TEST_F(TiesTest, TheControlOwesNothingToIds) {
     const GraphPtr graph = Build(9);
     const SearchOptions options{.comparison = comparison(), .k = 7};
     const auto results = Do([&](Job& job) {
-      return SnnControl::Build(*graph, 9, {}, {}, job)
+      return SnnControl::Build(snapshot_, comparison(), 9, {}, {}, job)
           ->Classify({9}, {&query, 1}, options, Weights::kDistance, job);
     });
     for (const Vote& vote : results[0].votes) found.push_back(vote.share);

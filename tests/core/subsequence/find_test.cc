@@ -265,7 +265,7 @@ TEST(Find, SpansNoGap) {
               ElementsAre(Found(0, "r", 4)));
   const Matches none = TryFind(set, {Values{std::vector(6, 1.0)}.view()}, Best(1, "1")).value()[0];
   EXPECT_TRUE(none.matches.empty());
-  EXPECT_THAT(none.note, HasSubstr("gap-free"));
+  EXPECT_THAT(none.note.text, HasSubstr("gap-free"));
 }
 
 TEST(Find, SpansAppendsButNotRecordings) {

@@ -19,8 +19,7 @@ class ShardTest : public CatalogTest {
   static std::vector<Neighbor> NearestToZero(const View& view, const core::SearchOptions& options) {
     const core::Values zero{{0}};
     const Query query{{zero.view()}};
-    core::ErrorTally tally;
-    return view.shard().Search({&query, 1}, options, tally).value().front().neighbors;
+    return view.shard().Search({&query, 1}, options).value().front().neighbors;
   }
 
   const std::string near = std::string(100, 'n');

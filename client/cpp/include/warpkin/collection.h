@@ -9,6 +9,18 @@
 
 namespace warpkin {
 
+// One node of a cluster, as it has just answered.
+struct NodeStatus {
+  std::string address;
+  std::string shard;    // Such as "0/2".
+  bool live = false;    // If it is not, the numbers are 0.
+  std::string trouble;  // Why it is not live, or cannot keep up with the store.
+  double lag_seconds = 0;
+  int64_t lagging_collections = 0;
+  uint64_t memory_bytes = 0;
+  uint64_t memory_budget_bytes = 0;
+};
+
 struct ServerStatus {
   std::string version;
   int threads = 0;
@@ -16,8 +28,11 @@ struct ServerStatus {
   uint64_t memory_bytes = 0;
   uint64_t memory_budget_bytes = 0;
   double uptime_seconds = 0;
-  bool read_only = false;     // Whether this client's key allows reading only.
-  std::string vector_target;  // The vector instructions that the engine uses, such as "AVX2".
+  bool read_only = false;         // Whether this client's key allows reading only.
+  std::string vector_target;      // The vector instructions that the engine uses, such as "AVX2".
+  std::vector<NodeStatus> nodes;  // Empty unless the server is a node of a cluster.
+  // The shards without a live node, unless some set of shards is whole. Searches then fail.
+  std::vector<std::string> missing_shards;
 };
 
 enum class CollectionKind : uint8_t { kSeries, kRecordings };

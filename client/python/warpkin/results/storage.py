@@ -24,7 +24,23 @@ from warpkin.results.common import (
 
 
 @dataclass(frozen=True, repr=False)
+class Node(Record):
+    """One node of a cluster. `trouble` says why it is not live, or cannot keep up."""
+
+    address: str
+    shard: str
+    live: bool
+    trouble: str
+    lag_seconds: float
+    lagging_collections: int
+    memory_bytes: int
+    memory_budget_bytes: int
+
+
+@dataclass(frozen=True, repr=False)
 class Status(Record):
+    """In a cluster, searches fail while there are `missing_shards`. One server has no `nodes`."""
+
     version: str
     threads: int
     collection_count: int
@@ -33,6 +49,13 @@ class Status(Record):
     uptime_seconds: float
     read_only: bool
     vector_target: str
+    nodes: list[Node]
+    missing_shards: list[str]
+
+
+def read_status(message: Message) -> Status:
+    nodes = [Node._read(node) for node in message.nodes]
+    return Status._read(message, nodes=nodes, missing_shards=list(message.missing_shards))
 
 
 @dataclass(frozen=True, repr=False)
