@@ -27,7 +27,7 @@ warpkin_test(concurrency_test
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite)
 
 warpkin_test(node_test
-  SOURCES db/node_test.cc
+  SOURCES api/node_writes_test.cc db/node_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite warpkin_test_database)
 
 warpkin_test(cluster_test
