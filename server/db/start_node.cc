@@ -19,6 +19,7 @@ namespace warpkin::server::db {
 namespace {
 
 constexpr double kHeartbeatSeconds = 1;
+constexpr double kCutOffSeconds = 4;  // Without a heartbeat.
 constexpr double kPurgeSeconds = 10;
 constexpr std::chrono::seconds kKeepVersions{60};
 constexpr std::chrono::milliseconds kPause{100};
@@ -81,7 +82,14 @@ class StoreNode final : public Node {
 
   absl::StatusOr<Part> PartAt(Context& context, const std::string& name,
                               const VersionId& version) override {
-    return follower_.PartAt(name, version, context.interruption());
+    // A node that is cut off from the store still answers pings, so it must give up by itself for a
+    // replica to be asked. The store may be back before the heartbeat is, so it first gets a try.
+    const Stopwatch waited;
+    const core::Interruption stop = [&]() -> absl::Status {
+      if (waited.Seconds() > kHeartbeatSeconds) WK_RETURN_IF_ERROR(CheckContact());
+      return context.interruption() ? context.interruption()() : absl::OkStatus();
+    };
+    return follower_.PartAt(name, version, stop);
   }
 
   absl::StatusOr<Part> WholeAt(Context& context, const CollectionHead& head) override {
@@ -234,6 +242,12 @@ class StoreNode final : public Node {
     const core::MutexLock lock(mutex_);
     nodes_ = std::move(nodes);
     return absl::OkStatus();
+  }
+
+  absl::Status CheckContact() const {
+    const core::MutexLock lock(mutex_);
+    if (since_contact_.Seconds() < kCutOffSeconds) return absl::OkStatus();
+    return absl::UnavailableError("the node is behind, and cannot reach the store");
   }
 
   void NoteContact(const absl::Status& status) {
