@@ -59,6 +59,8 @@ absl::Status Serve(Flags flags) {
   std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails one write, like a full disk.
 
   Config& config = flags.config;
+  // One that an earlier run left would say that this server is ready.
+  if (!flags.port_file.empty()) std::remove(flags.port_file.c_str());
   ShareHeaps(config.threads);
   config.max_connections = ConnectionLimit(flags);
   WK_ASSIGN_OR_RETURN(config.api_key, transport::ReadKey("", "WARPKIN_API_KEY"));
