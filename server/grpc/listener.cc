@@ -54,7 +54,7 @@ void Configure(const GrpcConfig& config, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE,
                              static_cast<int>(transport::kChunkBytes));
   // A thread beyond this many ends after its call, and the next call has to start one.
-  const int pollers = 2 * config.threads + 2;
+  const int pollers = std::max(2 * config.threads + 2, config.calls.max_calls / 2);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, pollers);
   // These are last resorts, well above the limits of the guard and of Connections. gRPC enforces
   // them on whichever call comes to hand.
