@@ -12,6 +12,7 @@
 #include "server/store/sqlite/sqlite_store.h"
 #include "tests/server/store/files.h"
 #include "tests/server/store/sqlite/faulty_disk.h"
+#include "tests/server/store/sqlite/lost_appends.h"
 #include "tests/server/store/sqlite/summary.h"
 
 namespace warpkin::server {
@@ -323,6 +324,7 @@ TEST(FlippedBit, IsNeverServed) {
   Rig rig;
   ASSERT_TRUE(rig.Recovers());
   for (int i = 0; i < 25; ++i) ASSERT_TRUE(rig.Write().ok());
+  const RecordingsByKey latest = LoadRecordings(*rig.store);
   rig.store.reset();
   const std::string sound = ReadFile(rig.folder.path() / kStoreFileName);
   const Summary expected = rig.acknowledged.summary();
@@ -353,9 +355,10 @@ TEST(FlippedBit, IsNeverServed) {
 
     // A rescue may fail, but if not it keeps everything that it does not report.
     const auto store = OpenSqliteStore(folder.path());
-    const auto dropped = store.ok() ? (*store)->DropDamaged() : store.status();
+    auto dropped = store.ok() ? (*store)->DropDamaged() : store.status();
     if (!dropped.ok()) continue;
-    const Summary rest = LoadSummary(**store).value();
+    Summary rest = LoadSummary(**store).value();
+    CheckLostAppends(**store, latest, expected, *dropped, rest);
     ASSERT_THAT(rest, testing::IsSubsetOf(expected));
     ASSERT_EQ(rest.size() + dropped->size(), expected.size());
   }
