@@ -50,7 +50,9 @@ TEST(RecordingTree, FollowsAMapAndNamesTheDifferences) {
       ASSERT_EQ(tree.Find(id), At(plain, number));
       const auto after = plain.upper_bound(number);
       ASSERT_EQ(tree.After(id) == tree.end(), after == plain.end());
-      if (after != plain.end()) ASSERT_EQ(*tree.After(id), after->second);
+      if (after != plain.end()) {
+        ASSERT_EQ(*tree.After(id), after->second);
+      }
       if (At(old_plain, number) == At(plain, number)) continue;
       ASSERT_EQ(differences.at(seen).before, At(old_plain, number));
       ASSERT_EQ(differences.at(seen++).after, At(plain, number));

@@ -80,7 +80,9 @@ struct Twin {
     }
     ASSERT_TRUE(std::ranges::equal(recording.ReadTimes(first, held), std::span(times).last(held)));
     ASSERT_EQ(recording.expired_time(), first == 0 ? -INFINITY : times[first - 1]);
-    if (held > 0) ASSERT_EQ(recording.FirstAtOrAfter(times[first + held / 2]), first + held / 2);
+    if (held > 0) {
+      ASSERT_EQ(recording.FirstAtOrAfter(times[first + held / 2]), first + held / 2);
+    }
   }
 
   static bool IsGap(double value) { return std::isnan(value); }
