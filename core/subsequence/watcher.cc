@@ -20,6 +20,15 @@ constexpr int64_t kScansWorthARow = 2;
 constexpr size_t kScansWorthASearch = 8;
 // An index of this many values stays in a CPU's cache.
 constexpr size_t kValuesAnIndex = size_t{1} << 18U;
+// Waking another thread pays for about this many pairs of a pattern and a start.
+constexpr int64_t kPairsWorthAThread = int64_t{1} << 18U;
+
+size_t PatternsInTask(std::span<const Leg> legs) {
+  constexpr int64_t kStartsWorthAScan = 256;
+  int64_t starts = 1;
+  for (const Leg& leg : legs) starts += kStartsWorthAScan + leg.until - leg.track->passed;
+  return std::max<int64_t>(1, kPairsWorthAThread / starts);
+}
 
 // Only a scan gives a flat pattern's distances without rounding, so it takes no other route.
 bool IsFlat(const PreparedPattern& pattern) {
@@ -161,7 +170,7 @@ absl::StatusOr<std::vector<LegMatch>> Watcher::Advance(std::span<const Leg> legs
   std::vector<MatchHolder::Outcome> outcomes(patterns_.size());
   std::vector<SearchStats> scan_stats(patterns_.size());
   WorkspacePool<std::unique_ptr<SubsequenceScan>> scans;
-  WK_RETURN_IF_ERROR(job.ParallelFor(patterns_.size(), [&](size_t i, Job& worker) {
+  const auto advance = [&](size_t i, Job& worker) {
     MatchHolder holder(legs, prepared_[i], options_, normalize_, held[i]);
     std::ranges::sort(found[i], {}, [](const LegMatch& one) { return one.match.start; });
     for (const auto& [leg, match] : found[i]) holder.Offer(leg, match.start, match.distance);
@@ -170,8 +179,15 @@ absl::StatusOr<std::vector<LegMatch>> Watcher::Advance(std::span<const Leg> legs
       WK_RETURN_IF_ERROR(holder.Scan(scanned, *scans.Borrow(), scan_stats[i], worker));
     }
     outcomes[i] = std::move(holder).Finish();
+    return worker.Poll();
+  };
+  const size_t in_task = PatternsInTask(legs);
+  const auto advance_some = [&](size_t task, Job& worker) {
+    const size_t end = std::min(patterns_.size(), (task + 1) * in_task);
+    for (size_t i = task * in_task; i < end; ++i) WK_RETURN_IF_ERROR(advance(i, worker));
     return absl::OkStatus();
-  }));
+  };
+  WK_RETURN_IF_ERROR(job.ParallelFor((patterns_.size() + in_task - 1) / in_task, advance_some));
 
   for (const Leg& leg : legs) {
     leg.track->passed = leg.until;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <memory_resource>
 #include <set>
 #include <utility>
 
@@ -70,6 +71,13 @@ absl::Status ValidateFit(const Piece& piece, const Recording& recording) {
     return absl::InvalidArgumentError(About(has.id, " has another clock than this piece"));
   }
   return absl::OkStatus();
+}
+
+// Each tick copies the object of every recording, and frees the copy before. In the general heap
+// these scatter among the points, which slows appends by a quarter.
+std::shared_ptr<Recording> PooledCopy(const Recording& recording) {
+  static auto* const pool = new std::pmr::synchronized_pool_resource;  // Outlives every recording.
+  return std::allocate_shared<Recording>(std::pmr::polymorphic_allocator<>(pool), recording);
 }
 
 std::shared_ptr<Recording> EmptyRecording(const Piece& piece, size_t index) {
@@ -216,7 +224,7 @@ RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece, size_t index)
   if (draft.anew) {
     draft.recording = EmptyRecording(piece, index);
   } else {
-    draft.recording = std::make_shared<Recording>(*draft.stored);
+    draft.recording = PooledCopy(*draft.stored);
     draft.whole = !piece.start && !at_end_;
     draft.counted_bytes = draft.stored->MemoryBytes();
   }
