@@ -191,11 +191,12 @@ void Recording::AppendValid(ValuesView values, std::span<const double> times) {
     tail_ = nullptr;
   }
   if (!times.empty()) last_time_ = times.back();
+  const bool has_new_blocks = more_chunks || !had_tail;
   if (more_chunks) {
     more_chunks->shrink_to_fit();
     chunks_ = std::make_shared<const Chunks>(*std::move(more_chunks));
   }
-  if (more_chunks || !had_tail) CountMemory();
+  if (has_new_blocks) CountMemory();
 }
 
 bool Recording::ClaimTail(int count) {

@@ -18,9 +18,12 @@ bool Nearer(const Neighbor& a, const Neighbor& b) {
 
 template <class Item, class Less>
 void MergeSorted(std::vector<Item> more, const Less& less, std::vector<Item>& items) {
-  const auto before = std::ssize(items);
-  std::ranges::move(more, std::back_inserter(items));
-  std::inplace_merge(items.begin(), items.begin() + before, items.end(), less);
+  std::vector<Item> merged;
+  merged.reserve(items.size() + more.size());
+  std::merge(std::make_move_iterator(items.begin()), std::make_move_iterator(items.end()),
+             std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()),
+             std::back_inserter(merged), less);
+  items = std::move(merged);
 }
 
 double LastDistance(const Answer& answer) {

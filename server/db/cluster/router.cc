@@ -98,7 +98,7 @@ std::vector<const Member*> Router::Replicas(ShardNumber shard) const {
     if (!failures_.contains(member.address)) replicas.push_back(&member);
   }
   if (replicas.empty()) return replicas;
-  std::ranges::stable_sort(replicas, {}, &Member::standing);
+  std::ranges::sort(replicas, {}, [](const Member* one) { return std::pair(one->standing, one); });
   const auto best = std::ranges::count(replicas, replicas.front()->standing, &Member::standing);
   std::rotate(replicas.begin(), replicas.begin() + turn_ % best, replicas.begin() + best);
   return replicas;

@@ -65,10 +65,11 @@ class Router {
     std::vector<Result> results;
     const absl::Status status = WithSomeSet([&](int count) {
       results.assign(count, Result());
-      return AskAll(count, [&](int index, Shard& shard) {
+      return AskAll(count, [&](int index, Shard& shard) -> absl::Status {
         absl::StatusOr<Result> result = ask({index, count}, shard);
-        if (result.ok()) results[index] = *std::move(result);
-        return result.ok() ? absl::OkStatus() : result.status();
+        if (!result.ok()) return result.status();
+        results[index] = *std::move(result);
+        return absl::OkStatus();
       });
     });
     if (!status.ok()) return status;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
@@ -150,10 +151,8 @@ absl::Status LockedCollection::FlushSeries() {
     return a.first != b.first ? a.first < b.first : a.second->id < b.second->id;
   };
   // Of several with one id, the last that was put counts.
-  std::ranges::reverse(all);
-  std::ranges::stable_sort(all, less);
-  const auto repeats = std::ranges::unique(all, std::not_fn(less));
-  all.erase(repeats.begin(), repeats.end());
+  const std::set<Entry, decltype(less)> distinct(all.rbegin(), all.rend(), less);
+  all.assign(distinct.begin(), distinct.end());
 
   std::vector<std::string_view> replaced;
   for (const auto& [hash, series] : all) {

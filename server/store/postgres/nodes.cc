@@ -138,7 +138,7 @@ absl::Status RequireRoom(Connection& connection, const std::map<int, int64_t>& g
     demands.push_back(demand);
     return absl::OkStatus();
   }));
-  std::ranges::stable_partition(demands, &Demand::Fits);
+  std::ranges::partition(demands, &Demand::Fits);
   for (const auto& slot : growth) {
     const auto covers = [&](const Demand& demand) { return demand.Covers(slot.first); };
     const auto best = std::ranges::find_if(demands, covers);

@@ -13,7 +13,7 @@
 #include "server/store/checksum.h"
 
 struct sqlite3;
-struct sqlite3_file;
+struct sqlite3_file;  // NOLINT(readability-identifier-naming): SQLite's own name.
 struct sqlite3_stmt;
 
 namespace warpkin::server {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-struct sqlite3_file;
+struct sqlite3_file;  // NOLINT(readability-identifier-naming): SQLite's own name.
 
 namespace warpkin::server {
 

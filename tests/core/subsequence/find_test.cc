@@ -136,7 +136,8 @@ void AddTies(samples::Random& random, Values& values) {
   for (int channel = 0; channel < values.channels; ++channel) {
     if (channel > 0 && random.OneIn(4)) continue;
     double* const points = &values.data[channel * values.length() + from];
-    for (int i = period; i < end - from; ++i) points[i] = points[i % period] + slope * (i / period);
+    for (int i = period; i < end - from; ++i)
+      points[i] = points[i % period] + slope * std::div(i, period).quot;
   }
 }
 
@@ -337,7 +338,7 @@ TEST(Find, MeasuresFewOfManyTiedSubsequences) {
   const std::array<std::function<double(int)>, 5> kinds = {
       [](int) { return 5.0; }, [](int i) { return i; }, [](int i) { return 3 + 0.0137 * i; },
       [](int i) { return i % 7 * 0.3; },
-      [](int i) { return i % 5000 < 200 ? std::sin(i) : i / 5000; }};
+      [](int i) { return i % 5000 < 200 ? std::sin(i) : std::floor(i / 5000.0); }};
   for (const auto& kind : kinds) {
     Values values;
     for (int i = 0; i < 200'000; ++i) values.data.push_back(kind(i));

@@ -9,6 +9,7 @@
 
 #include "gmock/gmock.h"
 #include "tests/core/every_target.h"
+#include "tests/core/model.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
 
@@ -77,7 +78,7 @@ std::vector<Report> WatchAll(const Watcher& watcher, const std::vector<Recording
     }
     return true;
   });
-  std::ranges::stable_sort(reports, {}, [](const Report& report) { return std::get<0>(report); });
+  StableSortBy(reports, [](const Report& report) { return std::get<0>(report); });
   return reports;
 }
 
@@ -96,6 +97,45 @@ RecordingPtr AnyRecording(samples::Random& random, samples::Shape shape, int len
   return samples::Record("r", values);
 }
 
+// Of two lengths. Some are cut from `source`.
+std::vector<WatchPattern> AnyPatterns(samples::Random& random, samples::Shape shape, size_t count,
+                                      const Recording& source) {
+  const std::vector<int> lengths = {random.Between(1, 24), random.Between(1, 24)};
+  std::vector<WatchPattern> patterns(count);
+  for (WatchPattern& pattern : patterns) {
+    pattern.values = random.Draw(shape, lengths[random.Between(0, 1)], source.channels());
+    if (!random.OneIn(3)) continue;
+    const int start = random.Between(0, 15);
+    pattern = {source.Read(start, pattern.values.length()), source.incarnation(), start};
+    std::ranges::replace_if(pattern.values.data, [](double v) { return std::isnan(v); }, 0);
+  }
+  return patterns;
+}
+
+// `profiles` are shaped [recording][pattern].
+std::vector<Report> ExpectedReports(const std::vector<RecordingPtr>& recordings,
+                                    const std::vector<WatchPattern>& patterns,
+                                    const std::vector<std::vector<double>>& profiles, double limit,
+                                    Spacing spacing) {
+  std::vector<Report> expected;
+  for (int i = 0; i < std::ssize(profiles); ++i) {
+    const auto [leg, pattern] = std::div(i, static_cast<int>(patterns.size()));
+    const int length = patterns[pattern].values.length();
+    const int64_t points = spacing.PointsFor(length);
+    std::vector<double> profile = profiles[i];
+    if (patterns[pattern].source_incarnation == recordings[leg]->incarnation()) {
+      for (int64_t start = 0; start < std::ssize(profile); ++start) {
+        if (std::abs(start - patterns[pattern].source_start) < points) profile[start] = NAN;
+      }
+    }
+    for (const int64_t start : Reported(profile, limit, points)) {
+      expected.emplace_back(leg, start + points - 1 + length, pattern, start, profiles[i][start]);
+    }
+  }
+  std::ranges::sort(expected);
+  return expected;
+}
+
 TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
   ForEveryTarget(10, [](uint64_t seed) {
     samples::Random random(seed);
@@ -107,16 +147,8 @@ TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
     for (RecordingPtr& recording : recordings) {
       recording = AnyRecording(random, shape, random.Between(40, many ? 90 : 600), channels);
     }
-    const std::vector<int> lengths = {random.Between(1, 24), random.Between(1, 24)};
-    std::vector<WatchPattern> patterns(many ? 8 : 3);
-    for (WatchPattern& pattern : patterns) {
-      pattern.values = random.Draw(shape, lengths[random.Between(0, 1)], channels);
-      if (!random.OneIn(3)) continue;
-      const int start = random.Between(0, 15);
-      pattern = {recordings[0]->Read(start, pattern.values.length()), recordings[0]->incarnation(),
-                 start};
-      std::ranges::replace_if(pattern.values.data, [](double v) { return std::isnan(v); }, 0);
-    }
+    const std::vector<WatchPattern> patterns =
+        AnyPatterns(random, shape, many ? 8 : 3, *recordings[0]);
     SearchOptions options{random.AnyComparison(shape, normalize)};
     if (random.OneIn(8)) options.pruning = random.OneIn(2) ? Pruning::kNone : Pruning::kKeoghOnly;
     std::vector<std::vector<double>> profiles;
@@ -131,23 +163,8 @@ TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
       const std::vector<double>& some = profiles[random.Between(0, 5)];
       const double limit = some[random.Between(0, static_cast<int>(some.size()) - 1)];
       options.max_distance = std::isnan(limit) ? 0 : limit;
-      std::vector<Report> expected;
-      for (int i = 0; i < std::ssize(profiles); ++i) {
-        const auto [leg, pattern] = std::div(i, static_cast<int>(patterns.size()));
-        const int length = patterns[pattern].values.length();
-        const int64_t points = spacing.PointsFor(length);
-        std::vector<double> profile = profiles[i];
-        if (patterns[pattern].source_incarnation == recordings[leg]->incarnation()) {
-          for (int64_t start = 0; start < std::ssize(profile); ++start) {
-            if (std::abs(start - patterns[pattern].source_start) < points) profile[start] = NAN;
-          }
-        }
-        for (const int64_t start : Reported(profile, options.max_distance, points)) {
-          expected.emplace_back(leg, start + points - 1 + length, pattern, start,
-                                profiles[i][start]);
-        }
-      }
-      std::ranges::sort(expected);
+      const std::vector<Report> expected =
+          ExpectedReports(recordings, patterns, profiles, options.max_distance, spacing);
       const Watcher watcher(patterns, options, spacing, normalize);
       for (const int most : {2, 40, 5000}) {
         ASSERT_EQ(WatchAll(watcher, recordings, most, random), expected) << most << " at a time";
