@@ -147,9 +147,11 @@ absl::StatusOr<bool> LogHolds(Connection& connection, const CollectionRow& colle
 
 absl::StatusOr<int64_t> ReadLog(Connection& connection, const CollectionRow& collection,
                                 int64_t start, int64_t end, LoggedRecordings& logged) {
+  // `key` is the rowid, unless the table's definition is damaged. It then reads as null, and the
+  // rows must still be found, so that their checksums fail.
   WK_ASSIGN_OR_RETURN(Statement row,
                       connection.Prepare("SELECT * FROM " + collection.appends_table() +
-                                         " WHERE key >= ? AND key < ? ORDER BY key"));
+                                         " WHERE rowid >= ? AND rowid < ? ORDER BY rowid"));
   row.Bind({start, end});
   int64_t damaged = 0;
   WK_RETURN_IF_ERROR(ForEachRow(row, [&] {

@@ -320,6 +320,26 @@ TEST(FullDisk, ALargeWriteNeedsRoomOnlyOnce) {
   EXPECT_EQ(rig.store->Write(add, WriteSize::kLarge).status(), absl::OkStatus());
 }
 
+TEST(FlippedBit, InTheDefinitionOfTheLogHidesNoAppend) {
+  Rig rig;
+  ASSERT_TRUE(rig.Recovers());
+  const core::Recording empty({"r"}, 1, core::Clock::kNone);
+  const std::vector<double> point = {1};
+  const auto grown = std::make_shared<core::Recording>(empty.Appended({point, 1}, {}).value());
+  const auto append = [&](Transaction& change) {
+    WK_RETURN_IF_ERROR(change.CreateCollection("c", CollectionKind::kRecordings, {}));
+    WK_RETURN_IF_ERROR(change.PutRecording("c", empty));
+    return change.ChangeRecordings("c", std::vector<RecordingChange>{{grown, 0, 0}});
+  };
+  ASSERT_TRUE(rig.store->Write(append).ok());
+  rig.store.reset();
+  std::string file = ReadFile(rig.folder.path() / kStoreFileName);
+  file.at(file.find("INTEGER PRIMARY KEY, entries")) ^= 1;
+  const TemporaryFolder folder;
+  WriteFile(folder.path() / kStoreFileName, file);
+  EXPECT_EQ(LoadSummary(folder.path()).status().code(), absl::StatusCode::kDataLoss);
+}
+
 TEST(FlippedBit, IsNeverServed) {
   Rig rig;
   ASSERT_TRUE(rig.Recovers());
