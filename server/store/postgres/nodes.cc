@@ -147,7 +147,7 @@ absl::Status RequireRoom(Connection& connection, const std::map<int, int64_t>& g
   return absl::OkStatus();
 }
 
-// Nothing that this session writes is worth waiting for a disk or a standby.
+// Nothing that this connection writes is worth waiting for a disk or a standby.
 absl::StatusOr<std::unique_ptr<Presence>> Attend(Pool::Lease connection) {
   WK_RETURN_IF_ERROR(
       connection->RunScript(absl::StrCat("SET synchronous_commit = off; LISTEN ", kChannel)));
