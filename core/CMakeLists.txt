@@ -60,9 +60,12 @@ warpkin_core_layer(eval
   SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc recommend.cc
           scoring.cc snn_control.cc ties.cc tune.cc vote.cc
   USES base series measure index cascade knn pairwise snn)
+warpkin_core_layer(mining
+  SOURCES discovery.cc
+  USES base series measure kernel index cascade knn subsequence pairwise snn)
 
 # No flag here changes a result; they let the compiler vectorise plain loops.
-foreach(folder base series measure kernel index cascade knn subsequence pairwise)
+foreach(folder base series measure kernel index cascade knn subsequence pairwise mining)
   target_compile_options(warpkin_core_${folder} PRIVATE
     $<$<CONFIG:Release>:-O3> -fno-math-errno -fno-trapping-math)
 endforeach()
