@@ -22,25 +22,24 @@ bool QuickerOneByOne(size_t pairs, Band band, int columns) {
 void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
   comparison_ = comparison;
   gaps_.assign(query.channels, comparison.ValueOf(ParameterRole::kGapValue));
-  parameters_ = comparison.ValuesInOrder();
   query_ = {.measure = comparison.measure,
             .values = query.data.data(),
             .length = query.length(),
             .channels = query.channels,
             .tolerance = comparison.ValueOf(ParameterRole::kTolerance),
             .gaps = gaps_.data(),
-            .parameters = parameters_.data()};
+            .penalty = comparison.StepPenalty(),
+            .stiffness = comparison.ValueOf(ParameterRole::kStiffness)};
 }
 
 Lane<double> ExactRunner::LaneFor(const double* values, int length, double threshold) const {
-  const double cost = comparison_.measure.traits().cost(threshold, length, query_.length);
-  // The margin is above the rounding error of the longest sum, so that no distance within the
-  // threshold is lost.
+  const double cost = comparison_.measure.traits().CostAbove(threshold, length, query_.length);
+  const Band band = BandFor(comparison_, length, query_.length);
   return {.values = values,
           .stride = length,
           .length = length,
-          .band = BandFor(comparison_, length, query_.length),
-          .threshold = cost * (1 + 1e-9) + std::numeric_limits<double>::min()};
+          .band = band.Within(cost, query_.penalty, length, query_.length),
+          .threshold = cost};
 }
 
 absl::Status ExactRunner::Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job) {

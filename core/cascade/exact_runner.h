@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <limits>
 #include <span>
 #include <vector>
@@ -39,7 +38,6 @@ class ExactRunner {
   Comparison comparison_;
   LaneQuery<double> query_ = {};
   std::vector<double> gaps_;
-  std::array<double, kMaxParameters> parameters_{};
   Band envelope_band_;
   AlignedArray<double> envelope_;
   AlignedArray<double> scratch_;

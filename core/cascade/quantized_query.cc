@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "common/status_macros.h"
 #include "core/kernel/envelope.h"
@@ -34,9 +35,12 @@ double Excess(const Comparison& comparison, std::span<const double> values, Quan
   if (traits.pair == PairCost::kMismatch || beyond(low) + beyond(high) == 0) return 0;
   const double gap = comparison.ValueOf(ParameterRole::kGapValue);
   double excess = 0;
+  double before = 0;
   for (const double value : values) {
     double apart = beyond(value);
-    if (traits.skips()) apart = std::clamp(std::abs(value - gap) - span, 0.0, apart);
+    // A skip that looks back pays only for going farther out.
+    if (traits.looks_back()) apart = std::max(apart - std::exchange(before, apart), 0.0);
+    if (traits.skips_first()) apart = std::clamp(std::abs(value - gap) - span, 0.0, apart);
     excess += traits.pair == PairCost::kSquared ? apart * apart : apart;
   }
   return excess * (1 - 1e-9);
@@ -72,6 +76,8 @@ void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
   SetCodes(query, tight);
   const double tolerance = scale_.Tolerance(comparison.ValueOf(ParameterRole::kTolerance));
   tolerance_ = static_cast<Code>(std::min<double>(tolerance, kMaxCode));
+  penalty_ = comparison.StepPenalty();
+  stiffness_ = comparison.ValueOf(ParameterRole::kStiffness);
   SetGaps();
 }
 
@@ -139,32 +145,25 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
   envelope_ = {.low = lower, .high = upper};
 }
 
-TermCost QuantizedQuery::ForwardTerms() const {
-  const Code* gaps = gaps_.data() + rows_.channels;
+TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length) const {
+  const double penalty = scale_.InCodes(penalty_) / rows_.channels;
   return {.pair = traits().pair,
-          .skip = traits().row_skip,
+          .skip = skip,
           .tolerance = tolerance_,
           .gaps = gaps,
+          .penalty = static_cast<Code>(std::min<double>(penalty, kMaxCode)),
           .channels = rows_.channels,
-          .length = rows_.longest};
-}
-
-TermCost QuantizedQuery::ReverseTerms() const {
-  const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
-  return {.pair = traits().pair,
-          .skip = traits().column_skip,
-          .tolerance = tolerance_,
-          .gaps = gaps,
-          .channels = rows_.channels,
-          .length = length_};
+          .length = length};
 }
 
 size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
-  return core::PruneByKeogh(ForwardTerms(), envelope_, rows_.values, candidates, threshold);
+  const TermCost terms = Terms(traits().row_skip, gaps_.data() + rows_.channels, rows_.longest);
+  return core::PruneByKeogh(terms, envelope_, rows_.values, candidates, threshold);
 }
 
 size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, float threshold) {
-  const TermCost terms = ReverseTerms();
+  const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
+  const TermCost terms = Terms(traits().column_skip, gaps, length_);
   if (envelopes_fit_) {
     return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
                                      threshold);
@@ -194,6 +193,7 @@ size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, floa
 absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candidates,
                                                     double threshold, uint64_t& cells, Job& job) {
   std::array<Lane<Code>, kMaxLanes> lanes;
+  const uint32_t gain = scale_.Gain(scale_.Threshold(threshold, rows_.longest));
   int length = 0;
   Band band;
   Code lane_threshold = 0;
@@ -201,8 +201,9 @@ absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candida
     const int row = candidates[i].index;
     if (rows_.Length(row) != length) {
       length = rows_.Length(row);
-      band = BandFor(comparison_, length, length_);
-      lane_threshold = scale_.LaneThreshold(scale_.Threshold(threshold, length));
+      const double cost = traits().CostAbove(threshold, length, length_);
+      band = BandFor(comparison_, length, length_).Within(cost, penalty_, length, length_);
+      lane_threshold = scale_.LaneThreshold(scale_.Threshold(threshold, length), gain);
     }
     Lane<Code>& lane = lanes[i];
     lane.values = rows_.values + row * rows_.row_size();
@@ -217,10 +218,12 @@ absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candida
                               .channels = rows_.channels,
                               .tolerance = tolerance_,
                               .gaps = gaps_.data(),
+                              .penalty = static_cast<Code>(scale_.InLanes(penalty_, gain)),
+                              .stiffness = scale_.InLanes(stiffness_, gain),
                               .lower = envelope_.low,
                               .upper = envelope_.high,
                               .envelope_length = rows_.longest,
-                              .gain = scale_.Gain(scale_.Threshold(threshold, rows_.longest))};
+                              .gain = gain};
   WK_RETURN_IF_ERROR(
       RunLanes(query, std::span(lanes).first(candidates.size()), scratch_, cells, job));
   size_t count = 0;

@@ -50,8 +50,7 @@ class QuantizedQuery {
  private:
   void SetCodes(ValuesView query, bool tight);
   void SetGaps();
-  TermCost ForwardTerms() const;
-  TermCost ReverseTerms() const;
+  TermCost Terms(SkipCost skip, const Code* gaps, int length) const;
 
   Comparison comparison_;
   QuantizedRows rows_;
@@ -61,6 +60,8 @@ class QuantizedQuery {
   bool envelopes_fit_ = false;
   bool reversible_ = false;
   Code tolerance_ = 0;
+  double penalty_ = 0;  // Comparison::StepPenalty.
+  double stiffness_ = 0;
   // The gap value's code for each channel, and then for each point of a row and of the query.
   AlignedArray<Code> gaps_;
 

@@ -14,11 +14,6 @@ HWY_INLINE V Plus(V a, V b) {
 }
 
 template <class V>
-HWY_INLINE V Plus(V a, double parameter) {
-  return Plus(a, hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(parameter)));
-}
-
-template <class V>
 HWY_INLINE V Least(V a, V b) {
   if constexpr (!kOnCodes<V> && HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3) {
     // Costs are never negative, so their bits order as integers do, which leaves the adders free.
@@ -74,20 +69,41 @@ class CellCosts {
     return kCounts ? hn::IfThenElseZero(hn::Gt(cost, Splat(query_.tolerance)), Splat(1)) : cost;
   }
 
-  // The cost of skipping the point that has the value point(channel).
+  // The cost of skipping the point that has the value point(channel). It is rise(channel) from the
+  // point before, and apart(channel) from the other series' latest, both in the same direction.
+  template <SkipCost kSkip, class Point, class Rise, class Apart>
+  HWY_INLINE V Skip(Point point, Rise rise, Apart apart) const {
+    if constexpr (kSkip == SkipCost::kToPrevious) return Plus(Cost(rise), Splat(query_.penalty));
+    if constexpr (kSkip == SkipCost::kToInterval) {
+      const auto beyond = [&](int channel)
+                              HWY_ATTR { return Lesser(apart(channel), rise(channel)); };
+      return Plus(Cost(beyond), Splat(query_.penalty));
+    }
+    return SkipAtStart<kSkip>(point);
+  }
+
+  // The same before the first pair.
   template <SkipCost kSkip, class Point>
-  HWY_INLINE V Skip(Point point) const {
+  HWY_INLINE V SkipAtStart(Point point) const {
     if constexpr (kSkip == SkipCost::kToGap) {
       return Cost([&](int channel)
                       HWY_ATTR { return hn::Sub(point(channel), Splat(query_.gaps[channel])); });
     }
-    if constexpr (kSkip == SkipCost::kForbidden) return Infinity();
+    if constexpr (!kTraits.skips_first()) return Infinity();
     return Splat(kSkip == SkipCost::kOne ? 1 : 0);
   }
 
   LaneQuery<T> query_;
 
  private:
+  // The difference that is nearer to zero, or zero if their signs differ.
+  static HWY_INLINE V Lesser(V difference, V other) {
+    const hn::ScalableTag<std::conditional_t<kOnCodes<V>, int16_t, T>> with_sign;
+    const auto low = hn::Min(hn::BitCast(with_sign, other), hn::Zero(with_sign));
+    const auto high = hn::Max(hn::BitCast(with_sign, other), hn::Zero(with_sign));
+    return hn::BitCast(kTag, hn::Clamp(hn::BitCast(with_sign, difference), low, high));
+  }
+
   // The square or the absolute value of a difference. The square of a code is divided by 2¹⁶.
   static HWY_INLINE V Size(V difference) {
     constexpr bool kSquares = kTraits.pair == PairCost::kSquared;

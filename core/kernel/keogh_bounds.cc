@@ -74,6 +74,10 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
       const Codes skip = Apart(LoadEnds(points, at), LoadEnds(Intervals::Points(cost.gaps), at));
       return Costs<kPair>(hn::Min(outside(at), skip));
     });
+  } else if (cost.skip != SkipCost::kForbidden) {
+    return SumWithin(size, threshold, [&](size_t at) HWY_ATTR {
+      return Costs<kPair>(hn::Min(outside(at), hn::Set(kCodes, cost.penalty)));
+    });
   } else {
     return SumWithin(size, threshold,
                      [&](size_t at) HWY_ATTR { return Costs<kPair>(outside(at)); });

@@ -31,6 +31,7 @@ struct TermCost {
   SkipCost skip;
   Code tolerance;
   const Code* gaps;  // For kToGap: the code of the gap value, at each point.
+  Code penalty;      // For skips that look back: each channel's share of the step penalty.
   int channels;
   int length;  // Every array is [channel][length].
 };

@@ -30,7 +30,7 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     Transpose<T>(lanes_, rows_ + kStripRows - 1, channels(), points_);
     const V lengths = PerLane([](const Lane<T>& lane) { return lane.length; });
     SetRowThresholds(lengths);
-    SetBandMasks();
+    SetDiagonals();
     SetRowZero();
 
     V costs = Infinity();
@@ -68,15 +68,17 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     const size_t row_thresholds = rows_ + kStripRows;
     const size_t row = query_.length + 1;
     const size_t band_masks = outer_.before + outer_.after + 2 * kStripRows;
+    const size_t lags = kTraits.pairs_lines ? band_masks : 0;
     const size_t columns = kOnCodes<V> ? query_.length * channels() / kLanes + 1 : 0;
     const size_t gaps = kOnCodes<V> ? channels() / kLanes + 1 : 0;
-    const size_t total = points + row_thresholds + row + band_masks + columns + gaps;
+    const size_t total = points + row_thresholds + row + band_masks + lags + columns + gaps;
     points_ = scratch.Reserve(total * kLanes);
     row_thresholds_ = points_ + points * kLanes;
     row_ = row_thresholds_ + row_thresholds * kLanes;
     band_masks_ = row_ + (row + outer_.before + kStripRows) * kLanes;
+    lags_ = band_masks_ + lags * kLanes;
     if constexpr (kOnCodes<V>) {
-      T* const gained = row_ + (row + band_masks) * kLanes;
+      T* const gained = row_ + (row + band_masks + lags) * kLanes;
       query_.values = CopyGained(query_.values, columns, gained);
       query_.gaps = CopyGained(query_.gaps, gaps, gained + columns * kLanes);
     }
@@ -120,12 +122,12 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   HWY_INLINE V ColumnPoint(ptrdiff_t column, int channel) const {
     return Splat(query_.values[channel * query_.length + column - 1]);
   }
-  HWY_INLINE V RowSkip(int row) const {
-    return Base::template Skip<kTraits.row_skip>([&](int channel)
-                                                     HWY_ATTR { return RowPoint(row, channel); });
+  HWY_INLINE V RowSkipAtStart(int row) const {
+    return Base::template SkipAtStart<kTraits.row_skip>(
+        [&](int channel) HWY_ATTR { return RowPoint(row, channel); });
   }
-  HWY_INLINE V ColumnSkip(ptrdiff_t column) const {
-    return Base::template Skip<kTraits.column_skip>(
+  HWY_INLINE V ColumnSkipAtStart(ptrdiff_t column) const {
+    return Base::template SkipAtStart<kTraits.column_skip>(
         [&](int channel) HWY_ATTR { return ColumnPoint(column, channel); });
   }
 
@@ -159,14 +161,15 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
         const V lowered = hn::Min(point, Splat(self.query_.upper[at]));
         return self.Gained(hn::Sub(raised, lowered));  // How far it lies outside the envelope.
       });
-      if constexpr (kTraits.skips()) term = hn::Min(term, self.RowSkip(row));
+      if constexpr (kTraits.skips_first()) term = hn::Min(term, self.RowSkipAtStart(row));
+      if constexpr (kTraits.looks_back()) term = hn::Min(term, Splat(self.query_.penalty));
       threshold = Minus(threshold, hn::IfThenZeroElse(ended, term));
     }
   }
 
   // A diagonal's mask is infinite in the lanes whose band leaves it out, and zero in the others.
   // The maximum of a cell and its mask thus keeps each lane's paths within its own band.
-  void SetBandMasks() const {
+  void SetDiagonals() const {
     const int shift = outer_.before + kStripRows;  // Keeps the diagonals' numbers positive.
     const V lowest = PerLane([&](const Lane<T>& lane) { return shift - lane.band.before; });
     const V highest = PerLane([&](const Lane<T>& lane) { return shift + lane.band.after; });
@@ -174,24 +177,28 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
       const V number = Splat(shift + diagonal);
       const auto outside = hn::Or(hn::Lt(number, lowest), hn::Gt(number, highest));
       Put(hn::IfThenElseZero(outside, Infinity()), band_masks_, diagonal);
+      if constexpr (kTraits.pairs_lines) {
+        const double lag = 2 * query_.stiffness * std::abs(diagonal);
+        Put(Splat(std::min<double>(lag, std::numeric_limits<T>::max())), lags_, diagonal);
+      }
     }
   }
 
   void SetRowZero() {
     Put(Splat(0), row_, 0);
-    last_ = kTraits.skips() ? std::min(query_.length, outer_.after) : 0;
+    last_ = kTraits.skips_first() ? std::min(query_.length, outer_.after) : 0;
     for (int column = 1; column <= last_; ++column) {
-      const V skipped = Plus(Get(row_, column - 1), ColumnSkip(column));
+      const V skipped = Plus(Get(row_, column - 1), ColumnSkipAtStart(column));
       Put(hn::Max(skipped, Get(band_masks_, column)), row_, column);
     }
   }
 
   // Sets a strip's cells in column 0, which paths reach only by skipping every row so far.
-  HWY_INLINE void SetColumnZero(int row, const Column& skips, Column& cells) const {
+  HWY_INLINE void SetColumnZero(int row, Column& cells) const {
     V skipped = Get(row_, 0);
 #pragma GCC unroll 4
     for (int t = 0; t < kStripRows; ++t) {
-      skipped = hn::Max(Plus(skipped, skips[t]), Get(band_masks_, -row - t));
+      skipped = hn::Max(Plus(skipped, RowSkipAtStart(row + t)), Get(band_masks_, -row - t));
       cells[t] = skipped;
     }
     Put(skipped, row_, 0);
@@ -207,46 +214,102 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     return !hn::AllFalse(kTag, live);
   }
 
+  // The costs in a strip of rows, a column at a time. It keeps the first channel in registers.
+  class Strip {
+   public:
+    HWY_INLINE Strip(const LaneMatrix& matrix, int row, ptrdiff_t first_column) : row_(row) {
+#pragma GCC unroll 5
+      for (int t = -1; t < kStripRows; ++t) points_[t + 1] = matrix.RowPoint(Row(t), 0);
+      Enter(matrix, std::max<ptrdiff_t>(first_column - 1, 1));
+      if (row == 1) pairs_[0] = Splat(0);  // Nothing comes before the first pair.
+    }
+
+    HWY_INLINE void Enter(const LaneMatrix& matrix, ptrdiff_t column) {
+      if constexpr (kTraits.looks_back()) column_before_ = column_point_;
+      column_point_ = matrix.ColumnPoint(column, 0);
+      if constexpr (kTraits.pairs_lines) pairs_before_ = pairs_;
+#pragma GCC unroll 5
+      for (int t = kTraits.pairs_lines ? -1 : 0; t < kStripRows; ++t) {
+        pairs_[t + 1] =
+            matrix.Cost([&](int channel) HWY_ATTR { return Apart(matrix, t, column, channel); });
+      }
+    }
+
+    // For the strip's t-th row, in the column that it has entered.
+    HWY_INLINE V Cell(const LaneMatrix& matrix, int t, ptrdiff_t column, V diagonal, V above,
+                      V left) const {
+      const auto row_point = [&](int channel) HWY_ATTR { return Point(matrix, t, channel); };
+      const auto column_point = [&](int channel)
+                                    HWY_ATTR { return matrix.ColumnPoint(column, channel); };
+      const auto apart = [&](int channel) HWY_ATTR { return Apart(matrix, t, column, channel); };
+      const auto rise = [&](int channel) HWY_ATTR {
+        return hn::Sub(row_point(channel), Point(matrix, t - 1, channel));
+      };
+      const auto fall = [&](int channel) HWY_ATTR {
+        if (channel == 0) return hn::Sub(column_before_, column_point_);
+        const V before = matrix.ColumnPoint(std::max<ptrdiff_t>(column - 1, 1), channel);
+        return hn::Sub(before, column_point(channel));
+      };
+      V pair = pairs_[t + 1];
+      if constexpr (kTraits.pairs_lines) {
+        pair = Plus(Plus(pair, pairs_before_[t]), Get(matrix.lags_, column - row_ - t));
+      }
+      return Rule::template Cell<V>(
+          {.diagonal = diagonal,
+           .above = above,
+           .left = left,
+           .pair = pair,
+           .row_skip = matrix.template Skip<kTraits.row_skip>(row_point, rise, apart),
+           .column_skip = matrix.template Skip<kTraits.column_skip>(column_point, fall, apart),
+           .penalty = Splat(matrix.query_.penalty)});
+    }
+
+   private:
+    // No path skips the first row or column, so it does not matter what stands in for the one
+    // before.
+    HWY_INLINE int Row(int t) const { return t < 0 ? std::max(row_ + t, 1) : row_ + t; }
+    HWY_INLINE V Point(const LaneMatrix& matrix, int t, int channel) const {
+      return channel == 0 ? points_[t + 1] : matrix.RowPoint(Row(t), channel);
+    }
+    HWY_INLINE V Apart(const LaneMatrix& matrix, int t, ptrdiff_t column, int channel) const {
+      const V column_point = channel == 0 ? column_point_ : matrix.ColumnPoint(column, channel);
+      return hn::Sub(Point(matrix, t, channel), column_point);
+    }
+
+    int row_;
+    V column_point_ = {};
+    V column_before_ = {};
+    // These begin with the row above the strip.
+    std::array<V, kStripRows + 1> points_;
+    std::array<V, kStripRows + 1> pairs_ = {};
+    std::array<V, kStripRows + 1> pairs_before_ = {};  // In the column before.
+  };
+
   // Computes `kStripRows` rows from `row` on, starting at column `from`, and returns the last
   // column computed. Sets the costs of the lanes whose last cell it computes.
   HWY_INLINE int ComputeStrip(int row, int from, V lengths, V& costs) const {
     const LaneMatrix self = *this;  // As in SetRowThresholds.
-    Column points;
-    Column skips;
-    Column cells;  // The strip's latest column.
+    Column cells;                   // The strip's latest column.
 #pragma GCC unroll 4
-    for (int t = 0; t < kStripRows; ++t) {
-      points[t] = RowPoint(row + t, 0);
-      skips[t] = RowSkip(row + t);
-      cells[t] = Infinity();
-    }
+    for (int t = 0; t < kStripRows; ++t) cells[t] = Infinity();
     // The cell above and to the left of the strip's next column.
     V corner = from > first_ ? Get(row_, from - 1) : Infinity();
     ptrdiff_t column = from;
     if (column == 0) {
       corner = Get(row_, 0);
-      SetColumnZero(row, skips, cells);
+      SetColumnZero(row, cells);
       ++column;
     }
+    Strip strip(self, row, column);
 
     // Computes the strip's next column from the cell above it.
     const auto advance = [&](V above, auto masked) HWY_ATTR __attribute__((always_inline)) {
-      const V column_skip = self.ColumnSkip(column);
+      strip.Enter(self, column);
       V diagonal = corner;
       corner = above;
 #pragma GCC unroll 4
       for (int t = 0; t < kStripRows; ++t) {
-        const V pair = self.Cost([&](int channel) HWY_ATTR {
-          const V point = channel == 0 ? points[t] : self.RowPoint(row + t, channel);
-          return hn::Sub(point, self.ColumnPoint(column, channel));
-        });
-        above = Rule::template Cell<V>({.diagonal = diagonal,
-                                        .above = above,
-                                        .left = cells[t],
-                                        .pair = pair,
-                                        .row_skip = skips[t],
-                                        .column_skip = column_skip,
-                                        .parameters = self.query_.parameters});
+        above = strip.Cell(self, t, column, diagonal, above, cells[t]);
         if constexpr (masked) above = hn::Max(above, Base::Get(self.band_masks_, column - row - t));
         diagonal = cells[t];
         cells[t] = above;
@@ -298,4 +361,5 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   T* row_thresholds_;  // [row]
   T* row_;             // [column]: the cells of the latest row.
   T* band_masks_;      // [column - row], which may be negative.
+  T* lags_;            // Likewise: what the stiffness adds to a pair.
 };

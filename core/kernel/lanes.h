@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -16,13 +15,12 @@
 // On doubles it gives exact costs. On codes it has four times the lanes and gives lower bounds:
 // codes are multiplied by a gain, a squared difference is divided by 2¹⁶, everything is rounded
 // down, and sums saturate. Products wrap around at 16 bits, which can only shrink a difference.
+// That may change its sign, so SkipCost::kToInterval takes no gain above 1.
 namespace warpkin::core {
 
 inline constexpr int kMaxLanes = 32;
 inline constexpr int kGainBits =
     16;  // A gain is a fixed-point number with so many bits of fraction.
-
-inline constexpr std::array<double, kMaxParameters> kZeroParameters{};
 
 // The lanes of this CPU's vectors.
 template <class T>
@@ -50,7 +48,9 @@ struct LaneQuery {
   int channels;
   T tolerance;
   const T* gaps;  // The gap value for each channel, padded as `values` is.
-  const double* parameters = kZeroParameters.data();  // See CellInputs.
+  // Comparison::StepPenalty and the stiffness, in the units of the lanes' costs.
+  T penalty;
+  double stiffness;
   // The envelope for a band that covers every lane's, as [channel][envelope_length], with a point
   // for each row. Without one, lanes are abandoned later.
   const T* lower;

@@ -3,7 +3,8 @@
 //
 // The band's diagonals are numbered from 0, its lower edge. An anti-diagonal crosses either the
 // even or the odd ones, so there are two arrays of cells, and each is updated from the other in
-// turn. Infinite padding around the series keeps paths inside the matrix.
+// turn. Infinite padding around the series keeps paths inside the matrix. Skips that look back
+// would make NaNs of it, so there the padding is finite and the first pair is set by hand.
 template <class Rule, bool kOneChannel>
 class PairMatrix : CellCosts<Rule, double, kOneChannel> {
   using Base = CellCosts<Rule, double, kOneChannel>;
@@ -18,7 +19,7 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
         rows_(lane.length),
         band_(lane.band),
         vectors_((band_.before + band_.after) / 2 / kLanes + 1),
-        padding_(vectors_ * kLanes + 1),
+        padding_(vectors_ * kLanes + 2),
         stride_(std::max(rows_, query.length) + 2 * padding_) {
     cells_ = scratch.Reserve(2 * (vectors_ * kLanes + stride_ * channels()));
     reversed_rows_ = cells_ + 2 * vectors_ * kLanes;
@@ -26,25 +27,26 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
     for (ptrdiff_t channel = 0; channel < channels(); ++channel) {
       const double* rows = lane.values + channel * lane.stride;
       double* to = reversed_rows_ + channel * stride_;
-      to = std::fill_n(to, padding_, kInfinity);
+      to = std::fill_n(to, padding_, kPadding);
       to = std::reverse_copy(rows, rows + rows_, to);
-      std::fill_n(to, padding_, kInfinity);
+      std::fill_n(to, padding_, kPadding);
 
       to = columns_ + channel * stride_;
-      to = std::fill_n(to, padding_, -kInfinity);
+      to = std::fill_n(to, padding_, -kPadding);
       to = std::copy_n(query.values + channel * query.length, query.length, to);
-      std::fill_n(to, padding_, -kInfinity);
+      std::fill_n(to, padding_, -kPadding);
     }
   }
 
   absl::Status Run(double& cost, Job& job) {
     std::fill_n(cells_, 2 * vectors_ * kLanes, kInfinity);
-    CellOn(band_.before) = 0;
+    CellOn(band_.before) = kTraits.looks_back() ? FirstPair() : 0;
+    const int begin = kTraits.looks_back() ? 3 : 1;
     const int end = rows_ + query_.length + 1;
     const int between_polls =
         2 * static_cast<int>(kCellsBetweenPolls / (vectors_ * channels()) / 2 + 1);
-    for (int from = 1; from < end; from += between_polls) {
-      if (from > 1) WK_RETURN_IF_ERROR(job.Poll());
+    for (int from = begin; from < end; from += between_polls) {
+      if (from > begin) WK_RETURN_IF_ERROR(job.Poll());
       constexpr int kVectors = kOneChannel && !kTraits.lock_step ? kMostInRegisters : 0;
       Advance<kVectors>(from, std::min(end, from + between_polls));
     }
@@ -54,9 +56,17 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
 
  private:
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  static constexpr double kPadding = kTraits.looks_back() ? 0 : kInfinity;
   static constexpr int kMostInRegisters = 6;
 
   double& CellOn(int diagonal) { return cells_[diagonal % 2 * vectors_ * kLanes + diagonal / 2]; }
+
+  HWY_INLINE double FirstPair() const {
+    return hn::GetLane(Base::Cost([&](int channel) HWY_ATTR {
+      const ptrdiff_t at = channel * stride_ + padding_;
+      return Splat(reversed_rows_[at + rows_ - 1] - columns_[at]);
+    }));
+  }
 
   // Computes the anti-diagonals whose row and column add up to `from` and on, up to `to`. A narrow
   // band stays in kVectors registers, since its time is that of the chain from step to step. Counts
@@ -87,6 +97,36 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
     for (int i = 0; i < 2 * kVectors; ++i) Put(Get(even, i), self.cells_, i);
   }
 
+  // A vector of cells, which lie on every second diagonal from `number` on.
+  HWY_INLINE V Cell(const double* rows, const double* columns, ptrdiff_t number, V diagonal,
+                    V above, V left) const {
+    const auto points = [this](const double* from) HWY_ATTR {
+      return [from, this](int channel)
+                 HWY_ATTR { return hn::LoadU(kTag, from + channel * stride_); };
+    };
+    const auto differences = [&](const double* a, const double* b) HWY_ATTR {
+      return [x = points(a), y = points(b)](int channel)
+                 HWY_ATTR { return hn::Sub(x(channel), y(channel)); };
+    };
+    const auto apart = differences(rows, columns);
+    V pair = Base::Cost(apart);
+    if constexpr (kTraits.pairs_lines) {
+      const V lanes = hn::Iota(kTag, 0);
+      const V lag = hn::Abs(hn::Add(hn::Add(lanes, lanes), Splat(number - band_.before)));
+      pair = Plus(pair, Base::Cost(differences(rows + 1, columns - 1)));
+      pair = Plus(pair, hn::Mul(Splat(2 * query_.stiffness), lag));
+    }
+    return Rule::template Cell<V>({.diagonal = diagonal,
+                                   .above = above,
+                                   .left = left,
+                                   .pair = pair,
+                                   .row_skip = Base::template Skip<kTraits.row_skip>(
+                                       points(rows), differences(rows, rows + 1), apart),
+                                   .column_skip = Base::template Skip<kTraits.column_skip>(
+                                       points(columns), differences(columns - 1, columns), apart),
+                                   .penalty = Splat(query_.penalty)});
+  }
+
   // Updates the cells on the diagonals of one parity from those on the others.
   template <int kOdd>
   HWY_INLINE void Step(int sum, ptrdiff_t vectors, double* cells, const double* others) const {
@@ -107,22 +147,8 @@ class PairMatrix : CellCosts<Rule, double, kOneChannel> {
       const V joined = kOdd == 1 ? hn::IfThenElse(hn::FirstN(kTag, 1), beside, same)
                                  : hn::IfThenElse(hn::FirstN(kTag, kLanes - 1), same, beside);
       const V shifted = hn::TableLookupLanes(joined, rotation);
-      const auto row = [&](int channel) HWY_ATTR {
-        return hn::LoadU(kTag, rows + channel * stride_ + v * kLanes);
-      };
-      const auto column = [&](int channel) HWY_ATTR {
-        return hn::LoadU(kTag, columns + channel * stride_ + v * kLanes);
-      };
-      const auto difference = [&](int channel)
-                                  HWY_ATTR { return hn::Sub(row(channel), column(channel)); };
-      const V cell =
-          Rule::template Cell<V>({.diagonal = Get(cells, v),
-                                  .above = kOdd == 1 ? shifted : same,
-                                  .left = kOdd == 1 ? same : shifted,
-                                  .pair = Base::Cost(difference),
-                                  .row_skip = Base::template Skip<kTraits.row_skip>(row),
-                                  .column_skip = Base::template Skip<kTraits.column_skip>(column),
-                                  .parameters = query_.parameters});
+      const V cell = Cell(rows + v * kLanes, columns + v * kLanes, 2 * v * kLanes + kOdd,
+                          Get(cells, v), kOdd == 1 ? shifted : same, kOdd == 1 ? same : shifted);
       // Only the last vector reaches beyond the band.
       Put(v + 1 < vectors ? cell : hn::IfThenElse(in_band, cell, Infinity()), cells, v);
     }

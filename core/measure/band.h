@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "core/measure/comparison.h"
 
@@ -27,6 +28,16 @@ struct Band {
   uint64_t Cells(int rows, int columns) const {
     const auto corner = [](int64_t side) { return side > 0 ? side * (side + 1) / 2 : 0; };
     return int64_t{rows} * columns - corner(rows - 1 - before) - corner(columns - 1 - after);
+  }
+
+  // The part that paths of at most `cost` can reach, if each step that is not diagonal adds
+  // `penalty`. They have to come back to the last cell.
+  Band Within(double cost, double penalty, int rows, int columns) const {
+    if (penalty == 0) return *this;
+    const double steps = cost / penalty * (1 + 1e-9) - std::abs(rows - columns);
+    const int radius = static_cast<int>(std::clamp<double>(steps / 2, 0, width()));
+    return Intersection(
+        {radius + std::max(rows - columns, 0), radius + std::max(columns - rows, 0)});
   }
 
   bool operator==(const Band&) const = default;

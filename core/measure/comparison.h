@@ -74,6 +74,10 @@ struct Comparison {
   double ValueOf(ParameterRole role) const;
   // The same for each of the measure's parameters, in the order of their declaration.
   std::array<double, kMaxParameters> ValuesInOrder() const;
+  // What each step that is not diagonal adds, whatever the values.
+  double StepPenalty() const {
+    return ValueOf(ParameterRole::kStiffness) + ValueOf(ParameterRole::kPenalty);
+  }
 
   bool operator==(const Comparison&) const = default;
 };

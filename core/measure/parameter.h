@@ -14,7 +14,8 @@ inline constexpr int kMaxParameters = 6;
 enum class ParameterRole : uint8_t {
   kTolerance,  // The largest difference that PairCost::kMismatch counts as a match.
   kGapValue,   // What SkipCost::kToGap pairs a skipped point with.
-  kAddedCost,  // The recurrence adds it to a cell; see CellInputs. It must not be negative.
+  kPenalty,    // What each step that is not diagonal adds.
+  kStiffness,  // The same, and a pair of lines adds twice this for each diagonal off the main one.
 };
 
 // A number that a measure takes. Measures that use one name share its field in the API, and the

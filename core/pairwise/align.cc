@@ -24,6 +24,16 @@ struct Row {
   }
 };
 
+// One point of a series, on every channel.
+struct Point {
+  const double* data;
+  ptrdiff_t stride;
+  bool first = false;
+
+  double operator[](int channel) const { return data[channel * stride]; }
+  Point Before() const { return {.data = data - 1, .stride = stride}; }
+};
+
 // Walks a cheapest path back from the last cell. It keeps only a few rows of the matrix, and
 // computes the rows between two of them again when the path gets there.
 template <class Rule>
@@ -32,7 +42,8 @@ class Tracer {
   Tracer(const Comparison& comparison, ValuesView a, ValuesView b)
       : tolerance_(comparison.ValueOf(ParameterRole::kTolerance)),
         gap_(comparison.ValueOf(ParameterRole::kGapValue)),
-        parameters_(comparison.ValuesInOrder()),
+        penalty_(comparison.StepPenalty()),
+        stiffness_(comparison.ValueOf(ParameterRole::kStiffness)),
         a_(a),
         b_(b),
         rows_(a.length()),
@@ -43,7 +54,7 @@ class Tracer {
   absl::StatusOr<std::vector<PointPair>> Trace(Job& job) && {
     Row top{.first = 0, .cells = {0}};
     for (int column = 1; column <= std::min(columns_, band_.after); ++column) {
-      top.cells.push_back(top.cells.back() + Skip(kTraits.column_skip, b_, columns_, column));
+      top.cells.push_back(top.cells.back() + SkipAtStart(kTraits.column_skip, b_, column));
     }
     WK_RETURN_IF_ERROR(TraceRows(top, 0, rows_, job));
     std::ranges::reverse(path_);
@@ -85,7 +96,7 @@ class Tracer {
     double left = kInfinity;
     for (int column = next.first; column <= last; ++column) {
       if (column == 0) {
-        left = above[0] + Skip(kTraits.row_skip, a_, rows_, row);
+        left = above[0] + SkipAtStart(kTraits.row_skip, a_, row);
       } else {
         left = Rule::Cell(Inputs(row, column, above[column - 1], above[column], left));
       }
@@ -100,7 +111,7 @@ class Tracer {
       const auto inputs = Inputs(row, column_, above[column_ - 1], kInfinity, kInfinity);
       const bool diagonal = Rule::Cell(inputs) == cells[column_];
       const bool unmatched = kTraits.column_skip == SkipCost::kFree && inputs.pair > 0;
-      if (!kTraits.skips() || (diagonal && !unmatched)) {
+      if (!kTraits.skips_first() || (diagonal && !unmatched)) {
         path_.push_back({.a = row - 1, .b = column_ - 1});
       }
       if (diagonal) {
@@ -113,16 +124,20 @@ class Tracer {
   }
 
   CellInputs<double> Inputs(int row, int column, double diagonal, double above, double left) const {
-    const double pair = Cost([&](size_t channel) {
-      return a_.data[channel * rows_ + row - 1] - b_.data[channel * columns_ + column - 1];
-    });
+    const Point a{.data = &a_.data[row - 1], .stride = rows_, .first = row == 1};
+    const Point b{.data = &b_.data[column - 1], .stride = columns_, .first = column == 1};
+    double pair = Apart(a, b);
+    if (kTraits.pairs_lines && !a.first && !b.first) {
+      pair += Apart(a.Before(), b.Before());
+      pair += 2 * stiffness_ * std::abs(row - column);
+    }
     return {.diagonal = diagonal,
             .above = above,
             .left = left,
             .pair = pair,
-            .row_skip = Skip(kTraits.row_skip, a_, rows_, row),
-            .column_skip = Skip(kTraits.column_skip, b_, columns_, column),
-            .parameters = parameters_.data()};
+            .row_skip = Skip(kTraits.row_skip, a, b),
+            .column_skip = Skip(kTraits.column_skip, b, a),
+            .penalty = penalty_};
   }
 
   template <class Difference>
@@ -139,15 +154,31 @@ class Tracer {
     return cost;
   }
 
-  double Skip(SkipCost skip, ValuesView values, int length, int point) const {
-    if (skip == SkipCost::kForbidden) return kInfinity;
-    if (skip != SkipCost::kToGap) return skip == SkipCost::kOne ? 1 : 0;
-    return Cost([&](size_t channel) { return values.data[channel * length + point - 1] - gap_; });
+  double Apart(Point a, Point b) const {
+    return Cost([&](int channel) { return a[channel] - b[channel]; });
+  }
+
+  // `other` is the other series' latest point.
+  double Skip(SkipCost skip, Point point, Point other) const {
+    if (!kTraits.skips() || (kTraits.looks_back() && point.first)) return kInfinity;
+    if (skip == SkipCost::kToGap) return Cost([&](int channel) { return point[channel] - gap_; });
+    if (skip == SkipCost::kToPrevious) return Apart(point, point.Before()) + penalty_;
+    if (skip != SkipCost::kToInterval) return skip == SkipCost::kOne ? 1 : 0;
+    return penalty_ + Cost([&](int channel) {
+             const auto [low, high] = std::minmax({point.Before()[channel], other[channel]});
+             return point[channel] - std::clamp(point[channel], low, high);
+           });
+  }
+
+  double SkipAtStart(SkipCost skip, ValuesView values, int number) const {
+    const Point point{.data = &values.data[number - 1], .stride = values.length()};
+    return kTraits.skips_first() ? Skip(skip, point, point) : kInfinity;
   }
 
   double tolerance_;
   double gap_;
-  std::array<double, kMaxParameters> parameters_;
+  double penalty_;
+  double stiffness_;
   ValuesView a_;
   ValuesView b_;
   int rows_;

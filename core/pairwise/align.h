@@ -16,7 +16,7 @@ struct PointPair {
   bool operator==(const PointPair&) const = default;
 };
 
-// A cheapest path between two series, prepared as for Distance. Points that an edit measure skips
+// A cheapest path between two series, prepared as for Distance. Points that ERP, EDR or LCSS skip
 // are in no pair. It holds about 150 rows of the band at most, or a few megabytes.
 absl::StatusOr<std::vector<PointPair>> Align(const Settings& settings, const Comparison& comparison,
                                              ValuesView a, ValuesView b, Job& job);

@@ -59,6 +59,80 @@ double LeastCost(const std::vector<Point>& a, const std::vector<Point>& b, int r
   return cost[n][m];
 }
 
+// What each step of a path costs under MSM or TWE. Points count from 0.
+class EditSteps {
+ public:
+  EditSteps(const Comparison& comparison, ValuesView a, ValuesView b)
+      : twe_(comparison.measure.name() == "twe"),
+        penalty_(comparison.parameters.Get("penalty").value_or(1)),
+        stiffness_(comparison.parameters.Get("stiffness").value_or(0.001)),
+        a_(Points(a)),
+        b_(Points(b)) {}
+
+  double Pair(int i, int j) const {
+    if (!twe_) return Absolutes(a_[i], b_[j]);
+    return Absolutes(a_[i], b_[j]) + Absolutes(Before(a_, i), Before(b_, j)) +
+           2 * stiffness_ * std::abs(i - j);
+  }
+  double InA(int i, int j) const { return Alone(a_[i], Before(a_, i), b_[j]); }
+  double InB(int i, int j) const { return Alone(b_[j], Before(b_, j), a_[i]); }
+
+  // For `a` no longer than `b`.
+  double LeastCost(int radius) const {
+    const int n = static_cast<int>(a_.size());
+    const int m = static_cast<int>(b_.size());
+    std::vector<std::vector<double>> cost(n + 1, std::vector<double>(m + 1, kInfinity));
+    cost[0][0] = 0;
+    for (int i = 0; i < n; ++i) {
+      for (int j = std::max(0, i - radius); j <= std::min(m - 1, i + radius + m - n); ++j) {
+        cost[i + 1][j + 1] = std::min(
+            {cost[i][j] + Pair(i, j), cost[i][j + 1] + InA(i, j), cost[i + 1][j] + InB(i, j)});
+      }
+    }
+    return cost[n][m];
+  }
+
+  double PathCost(const std::vector<PointPair>& path) const {
+    double sum = 0;
+    PointPair latest{.a = -1, .b = -1};
+    for (const auto [i, j] : path) {
+      if (i > latest.a + 1 || j > latest.b + 1) return kInfinity;
+      if (i == latest.a) {
+        sum += InB(i, j);
+      } else {
+        sum += j == latest.b ? InA(i, j) : Pair(i, j);
+      }
+      latest = {.a = i, .b = j};
+    }
+    return sum;
+  }
+
+ private:
+  const Point& Before(const std::vector<Point>& points, int i) const {
+    return i > 0 ? points[i - 1] : zero_;
+  }
+  double Alone(const Point& x, const Point& before, const Point& other) const {
+    if (twe_) return Absolutes(x, before) + (stiffness_ + penalty_);
+    double sum = 0;
+    for (size_t i = 0; i < x.size(); ++i) {
+      const auto [low, high] = std::minmax(before[i], other[i]);
+      sum += std::max({low - x[i], x[i] - high, 0.0});
+    }
+    return penalty_ + sum;
+  }
+
+  bool twe_;
+  double penalty_;
+  double stiffness_;
+  std::vector<Point> a_;
+  std::vector<Point> b_;
+  Point zero_ = Point(a_[0].size());
+};
+
+double WarpingPenalty(const Comparison& comparison) {
+  return comparison.measure.name() == "adtw" ? comparison.parameters.Get("penalty").value_or(1) : 0;
+}
+
 }  // namespace
 
 double Distance(const Comparison& comparison, ValuesView a, ValuesView b) {
@@ -66,15 +140,17 @@ double Distance(const Comparison& comparison, ValuesView a, ValuesView b) {
   const std::string name = comparison.measure.name();
   const double epsilon = comparison.parameters.Get("epsilon").value_or(0.25);
   const Point gap(a.channels, comparison.parameters.Get("gap").value_or(0));
+  const int radius =
+      comparison.measure.takes_window() ? comparison.window.RadiusFor(b.length()) : 0;
+  if (name == "msm" || name == "twe") return EditSteps(comparison, a, b).LeastCost(radius);
   const auto least = [&](auto skip, auto paired) {
-    const int radius =
-        comparison.measure.takes_window() ? comparison.window.RadiusFor(b.length()) : 0;
     return LeastCost(Points(a), Points(b), radius, skip, paired);
   };
-  if (name == "dtw" || name == "euclidean") {
+  if (name == "dtw" || name == "euclidean" || name == "adtw") {
+    const double penalty = WarpingPenalty(comparison);
     return std::sqrt(least([](auto&) { return kInfinity; },
-                           [](auto& x, auto& y, double diagonal, double side) {
-                             return Squares(x, y) + std::min(diagonal, side);
+                           [&](auto& x, auto& y, double diagonal, double side) {
+                             return Squares(x, y) + std::min(diagonal, side + penalty);
                            }));
   }
   if (name == "erp" || name == "manhattan") {
@@ -108,11 +184,14 @@ double PathDistance(const Comparison& comparison, const Values& a, const Values&
     return one;
   };
   const std::string name = comparison.measure.name();
+  if (name == "msm" || name == "twe")
+    return EditSteps(comparison, a.view(), b.view()).PathCost(path);
   Comparison alone = comparison;
   alone.window = Window::Radius(0);
-  const bool squared = name == "dtw" || name == "euclidean";
+  const bool squared = name == "dtw" || name == "euclidean" || name == "adtw";
   std::map<std::pair<const Values*, int>, bool> paired;
-  double sum = 0;
+  const auto warps = static_cast<double>(2 * std::ssize(path) - a.length() - b.length());
+  double sum = warps * WarpingPenalty(comparison);
   for (const auto [i, j] : path) {
     sum += std::pow(Distance(alone, point(a, i).view(), point(b, j).view()), squared ? 2 : 1);
     paired[{&a, i}] = paired[{&b, j}] = true;

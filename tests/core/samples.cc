@@ -1,5 +1,6 @@
 #include "tests/core/samples.h"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -57,9 +58,15 @@ Comparison Random::AnyComparison(Shape shape, Normalize normalize) {
       .window = AnyWindow()};
   const double amount = Between(0, 4) * 0.25;
   const double gap = (offset && OneIn(2) ? 1e9 : 0) + Between(-1, 1) * (OneIn(6) ? 1e6 : 0.5);
+  constexpr std::array kCosts = {0.0, 0.0, 1e-163, 1e-9, 1e-3, 0.01,
+                                 0.1, 0.3, 1.0,    4.0,  1e4,  1e100};
+  const double penalty = kCosts[Between(0, kCosts.size() - 1)];
+  const double stiffness = kCosts[Between(0, OneIn(4) ? kCosts.size() - 1 : 5)];
   for (const Measure measure : measures) {
     for (const Parameter& parameter : measure.parameters()) {
-      const double value = parameter.role == ParameterRole::kGapValue ? gap : amount;
+      double value = parameter.role == ParameterRole::kGapValue ? gap : amount;
+      if (parameter.role == ParameterRole::kPenalty) value = penalty;
+      if (parameter.role == ParameterRole::kStiffness) value = stiffness;
       comparison.parameters.Set(parameter.name, std::clamp(value, parameter.min, parameter.max));
     }
   }

@@ -24,6 +24,8 @@ class ParameterOptions(TypedDict, total=False):
 
     epsilon: float | None
     gap: float | None
+    penalty: float | None
+    stiffness: float | None
 
 
 class ComparisonOptions(ParameterOptions, total=False):

@@ -9,10 +9,13 @@
 #include "core/measure/rules/erp.inc"
 #include "core/measure/rules/edr.inc"
 #include "core/measure/rules/lcss.inc"
+#include "core/measure/rules/adtw.inc"
+#include "core/measure/rules/msm.inc"
+#include "core/measure/rules/twe.inc"
 // clang-format on
 
 // The first is the default.
-using Rules = std::tuple<Dtw, Euclidean, Manhattan, Erp, Edr, Lcss>;
+using Rules = std::tuple<Dtw, Euclidean, Manhattan, Erp, Edr, Lcss, Adtw, Msm, Twe>;
 
 // Returns visit(rule) for the rule at `index`.
 template <size_t kFrom = 0, class Visit>

@@ -14,6 +14,7 @@ TEST(Registry, EachMeasureDeclaresWhatItsCostsRead) {
               traits.pair == PairCost::kMismatch);
     EXPECT_EQ(measure.FindParameter(ParameterRole::kGapValue) != nullptr,
               traits.row_skip == SkipCost::kToGap);
+    EXPECT_EQ(measure.FindParameter(ParameterRole::kStiffness) != nullptr, traits.pairs_lines);
     for (const Parameter& parameter : measure.parameters()) {
       EXPECT_FALSE(parameter.description.empty());
       EXPECT_TRUE(parameter.role == ParameterRole::kGapValue || parameter.min >= 0);

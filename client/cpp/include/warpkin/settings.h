@@ -19,6 +19,8 @@ struct Comparison {
   // The parameters. Each has a line in kParameterFields.
   std::optional<double> epsilon;
   std::optional<double> gap;
+  std::optional<double> penalty;
+  std::optional<double> stiffness;
   // In a reply, the rest in words, such as "dtw, window 5%". Requests and == ignore it.
   std::string description;
 
@@ -35,6 +37,8 @@ struct ParameterField {
 inline constexpr auto kParameterFields = std::to_array<ParameterField>({
     {"epsilon", &Comparison::epsilon, "For edr and lcss: the largest difference that matches"},
     {"gap", &Comparison::gap, "For erp: what a skipped point is measured against"},
+    {"penalty", &Comparison::penalty, "For adtw, msm and twe: what a step in one series adds"},
+    {"stiffness", &Comparison::stiffness, "For twe: the cost of each sample of shift in time"},
 });
 
 // A measure as the server describes it.
