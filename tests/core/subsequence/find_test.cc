@@ -13,6 +13,7 @@
 #include "tests/core/every_target.h"
 #include "tests/core/reference.h"
 #include "tests/core/samples.h"
+#include "tests/core/subsequence/distance_at.h"
 
 namespace warpkin::core {
 namespace {
@@ -50,23 +51,6 @@ std::vector<Found> FindAll(const RecordingSet& set, const Pattern& pattern,
   const Matches result = TryFind(set, pattern, options, find_options).value()[0];
   EXPECT_EQ(Accounted(result.stats), result.stats.candidates);
   return Spelled(result.matches);
-}
-
-// NaN at a gap. The engine gives the distances of a flat pattern without their rounding.
-double DistanceAt(const Settings& settings, const Comparison& comparison, ValuesView pattern,
-                  const Recording& recording, int64_t start) {
-  const Values subsequence = recording.Read(start, pattern.length());
-  if (std::ranges::any_of(subsequence.data, [](double v) { return std::isnan(v); })) return kGap;
-  const double distance = reference::Distance(settings, comparison, pattern, subsequence.view());
-  const Values prepared = Prepare(pattern, pattern.length(), settings.normalize);
-  if (settings.normalize != Normalize::kZ ||
-      comparison.measure.traits().pair != PairCost::kSquared ||
-      std::ranges::any_of(prepared.data, [](double v) { return v != 0; })) {
-    return distance;
-  }
-  const double unrounded = std::sqrt(std::round(distance * distance));
-  EXPECT_NEAR(unrounded, distance, 1e-12 * distance);
-  return unrounded;
 }
 
 // Every candidate, best first.

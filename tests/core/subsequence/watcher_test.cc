@@ -10,8 +10,8 @@
 #include "gmock/gmock.h"
 #include "tests/core/every_target.h"
 #include "tests/core/model.h"
-#include "tests/core/reference.h"
 #include "tests/core/samples.h"
+#include "tests/core/subsequence/distance_at.h"
 
 namespace warpkin::core {
 namespace {
@@ -29,11 +29,8 @@ std::vector<double> Distances(const Recording& recording, const Values& pattern,
   const int length = pattern.length();
   std::vector<double> distances;
   for (int64_t start = 0; start + length <= recording.length(); ++start) {
-    const Values values = recording.Read(start, length);
-    const bool gap = std::ranges::any_of(values.data, [](double v) { return std::isnan(v); });
-    distances.push_back(gap ? NAN
-                            : reference::Distance({.normalize = normalize}, comparison,
-                                                  pattern.view(), values.view()));
+    distances.push_back(
+        DistanceAt({.normalize = normalize}, comparison, pattern.view(), recording, start));
   }
   return distances;
 }
