@@ -26,8 +26,8 @@ COPY docker/entrypoint /usr/local/bin/warpkin-entrypoint
 COPY docker/warpkin /usr/local/bin/warpkin
 
 USER 7411:7411
-ENV WARPKIN_LISTEN=0.0.0.0:7411 WARPKIN_DATA_DIR=/var/lib/warpkin
+ENV WARPKIN_LISTEN=0.0.0.0:7411 WARPKIN_HTTP_LISTEN=0.0.0.0:7413 WARPKIN_DATA_DIR=/var/lib/warpkin
 VOLUME /var/lib/warpkin
-EXPOSE 7411
+EXPOSE 7411 7413
 HEALTHCHECK --interval=10s --start-period=10m CMD ["warpkin", "status"]
 ENTRYPOINT ["warpkin-entrypoint"]

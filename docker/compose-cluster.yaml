@@ -26,7 +26,8 @@ services:
     <<: *node
     command: [--shard, 0/2]
     ports:
-      - 127.0.0.1:7411:7411 # Turn TLS on before publishing the port to other machines.
+      - 127.0.0.1:7411:7411 # Turn TLS on before publishing the ports to other machines.
+      - 127.0.0.1:7413:7413
   shard-1:
     <<: *node
     command: [--shard, 1/2]

@@ -7,7 +7,8 @@ services:
       dockerfile: docker/Dockerfile
     image: warpkin
     ports:
-      - 127.0.0.1:7411:7411 # Turn TLS on before publishing the port to other machines.
+      - 127.0.0.1:7411:7411 # Turn TLS on before publishing the ports to other machines.
+      - 127.0.0.1:7413:7413
     volumes:
       - data:/var/lib/warpkin
     tmpfs:

@@ -2,12 +2,15 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 namespace warpkin::server {
 
 // What the operator chose. docs/operations.md describes each field's flag.
 struct Config {
   std::string listen = "127.0.0.1:7411";
+  std::string http_listen;  // Empty for no HTTP.
+  std::vector<std::string> http_hosts;
   std::string data_dir = "warpkin-data";
   std::string store;  // The address of a PostgreSQL database, which takes the place of `data_dir`.
   std::string shard;  // "I/N"; empty for all slots.

@@ -45,6 +45,8 @@ void AddServing(CLI::App& app, Flags& flags) {
   Config& config = flags.config;
   app.add_option("--listen", config.listen, "Where to serve; port 0 picks a free one")
       ->type_name("HOST:PORT");
+  app.add_option("--http-listen", config.http_listen, "Where to serve JSON over HTTP too")
+      ->type_name("HOST:PORT");
   app.add_option("--data-dir", config.data_dir, "The store's folder, created if missing")
       ->type_name("DIR");
   CLI::Option* store = app.add_option("--store", config.store,
@@ -91,6 +93,12 @@ void AddAccess(CLI::App& app, Flags& flags) {
   file("--tls-cert", flags.config.tls_cert_file, "The PEM certificate chain");
   file("--tls-key", flags.config.tls_key_file, "Its PEM private key");
   file("--tls-ca", flags.config.tls_ca_file, "Who signs the certificates of the nodes, in PEM");
+  app.add_option("--http-hosts", flags.config.http_hosts,
+                 "Further names under which browsers and proxies reach --http-listen")
+      ->delimiter(',')
+      ->type_name("NAME,...")
+      ->default_str("")
+      ->group("Access");
   app.add_flag("--allow-no-key", flags.config.allow_no_key, "Listen beyond loopback without a key")
       ->group("Access");
   app.add_flag("--allow-old-grpc", flags.config.allow_old_grpc,

@@ -39,7 +39,8 @@ absl::Status StopIfSignalled() {
 
 int ConnectionLimit(const Flags& flags) {
   const int descriptors = RaiseDescriptorLimit();
-  const int most = MostConnections(descriptors);
+  const int listeners = flags.config.http_listen.empty() ? 1 : 2;
+  const int most = std::max(1, MostConnections(descriptors) / listeners);
   if (flags.max_connections == 0) {
     return std::min(most, DefaultConnections(flags.config.memory_budget));
   }
@@ -69,6 +70,10 @@ absl::Status Serve(Flags flags) {
   spdlog::info("warpkin-server {} is loading {}", WARPKIN_VERSION,
                config.store.empty() ? config.data_dir : "its shard from PostgreSQL");
   if (server->metrics_port() != 0) spdlog::info("metrics are on port {}", server->metrics_port());
+  if (server->http_port() != 0) {
+    spdlog::info("HTTP is at {}://{}:{}", config.tls_cert_file.empty() ? "http" : "https",
+                 config.http_listen.substr(0, config.http_listen.rfind(':')), server->http_port());
+  }
   WK_RETURN_IF_ERROR(server->Load(StopIfSignalled));
   if (!flags.port_file.empty()) WK_RETURN_IF_ERROR(WritePort(flags.port_file, server->port()));
   spdlog::info("serving on {}:{} with {} threads, {} and a memory budget of {} MiB",

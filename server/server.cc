@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <chrono>
-#include <optional>
 #include <thread>
 
 #include "absl/memory/memory.h"
@@ -14,7 +13,7 @@
 #include "server/db/catalog.h"
 #include "server/db/start_node.h"
 #include "server/grpc/listener.h"
-#include "server/net/page_server.h"
+#include "server/http/listener.h"
 #include "server/store/postgres/postgres_store.h"
 #include "server/store/sqlite/sqlite_store.h"
 
@@ -36,6 +35,27 @@ CallLimits LimitsOf(const Config& config) {
           .slow_call = std::chrono::milliseconds(config.slow_call_ms)};
 }
 
+// The address that decides whether there must be a key: one beyond loopback, if there is any.
+absl::StatusOr<std::string> MostExposed(const Config& config) {
+  WK_RETURN_IF_ERROR(transport::Address::Parse(config.listen).status());
+  if (config.http_listen.empty()) return config.listen;
+  WK_ASSIGN_OR_RETURN(const auto http, transport::Address::Parse(config.http_listen));
+  return http.IsLoopback() ? config.listen : config.http_listen;
+}
+
+HttpConfig HttpConfigOf(const Config& config) {
+  return {.listen = config.http_listen,
+          .tls_cert_file = config.tls_cert_file,
+          .tls_key_file = config.tls_key_file,
+          .hosts = config.http_hosts,
+          .keyless = config.api_key.empty() && config.read_key.empty() &&
+                     config.api_key_file.empty() && config.read_key_file.empty(),
+          .max_connections = config.max_connections,
+          .calls = LimitsOf(config),
+          .memory_budget = config.memory_budget,
+          .api = true};
+}
+
 void AddTransportMetrics(const OpenCalls& calls, const GrpcListener& listener, Metrics& metrics) {
   metrics.AddGauge("warpkin_connections", "Open connections",
                    [&] { return static_cast<double>(listener.connections()); });
@@ -51,6 +71,14 @@ void AddTransportMetrics(const OpenCalls& calls, const GrpcListener& listener, M
                      [&] { return static_cast<double>(calls.counts().evicted); });
 }
 
+void AddHttpMetrics(const HttpListener& listener, Metrics& metrics) {
+  metrics.AddGauge("warpkin_http_connections", "Open HTTP connections",
+                   [&] { return static_cast<double>(listener.connections()); });
+  metrics.AddCounter("warpkin_evicted_http_connections_total",
+                     "HTTP connections closed to make room",
+                     [&] { return static_cast<double>(listener.evicted_connections()); });
+}
+
 }  // namespace
 
 // The layers from the store up. Each uses only those before it.
@@ -62,6 +90,40 @@ struct Server::State {
         metrics(catalog),
         guard(keys, LimitsOf(config), catalog, metrics) {}
 
+  // All listeners have their time of grace at once.
+  ~State() {
+    if (http) http->Stop(grace);
+    if (listener) listener->set_grace(grace);
+  }
+
+  absl::Status ListenForHttp(const Config& config) {
+    constexpr int kMetricsConnections = 16;
+    const auto page = [this] { return metrics.Page(); };
+    if (!config.metrics_listen.empty()) {
+      metrics.Start();
+      AddTransportMetrics(guard.open_calls(), *listener, metrics);
+    }
+    if (!config.http_listen.empty()) {
+      HttpConfig chosen = HttpConfigOf(config);
+      const bool shared = config.http_listen == config.metrics_listen;
+      if (shared) chosen.metrics = page;
+      WK_ASSIGN_OR_RETURN(http, HttpListener::Create(chosen, guard));
+      if (!config.metrics_listen.empty()) AddHttpMetrics(*http, metrics);
+      if (shared) metrics_port = http->port();
+      http->Start();
+    }
+    if (config.metrics_listen.empty() || metrics_port != 0) return absl::OkStatus();
+    WK_ASSIGN_OR_RETURN(metrics_listener,
+                        HttpListener::Create({.listen = config.metrics_listen,
+                                              .hosts = config.http_hosts,
+                                              .max_connections = kMetricsConnections,
+                                              .metrics = page},
+                                             guard));
+    metrics_port = metrics_listener->port();
+    metrics_listener->Start();
+    return absl::OkStatus();
+  }
+
   const bool drop_damaged;
   const std::chrono::duration<double> drain_time;
   db::Catalog catalog;
@@ -69,15 +131,19 @@ struct Server::State {
   std::unique_ptr<ClusterNode> cluster;  // Likewise.
   Metrics metrics;
   Guard guard;
+  std::unique_ptr<HttpListener> http;  // Null without HTTP.
   std::unique_ptr<GrpcListener> listener;
+  std::unique_ptr<HttpListener> metrics_listener;  // Null unless they have a port of their own.
   int port = 0;
-  std::optional<PageServer> metrics_page;
+  int metrics_port = 0;
+  std::chrono::seconds grace{1};
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
   // Bad flags are refused before the data folder is touched.
-  WK_ASSIGN_OR_RETURN(const auto address, transport::Address::Parse(config.listen));
-  WK_ASSIGN_OR_RETURN(const Keys keys, Keys::From({.listen = config.listen,
+  WK_ASSIGN_OR_RETURN(const std::string exposed, MostExposed(config));
+  WK_ASSIGN_OR_RETURN(const auto address, transport::Address::Parse(exposed));
+  WK_ASSIGN_OR_RETURN(const Keys keys, Keys::From({.listen = exposed,
                                                    .api_key = config.api_key,
                                                    .read_key = config.read_key,
                                                    .api_key_file = config.api_key_file,
@@ -102,14 +168,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Config& config) {
     WK_ASSIGN_OR_RETURN(state->cluster, ClusterNode::Create(config, state->catalog));
   }
   state->listener = std::move(listener);
-  if (!config.metrics_listen.empty()) {
-    WK_ASSIGN_OR_RETURN(ListeningSockets sockets, ListeningSockets::Open(config.metrics_listen));
-    Metrics& metrics = state->metrics;
-    metrics.Start();
-    AddTransportMetrics(state->guard.open_calls(), *state->listener, metrics);
-    state->metrics_page.emplace(std::move(sockets), "/metrics",
-                                [&metrics] { return metrics.Page(); });
-  }
+  WK_RETURN_IF_ERROR(state->ListenForHttp(config));
   WK_ASSIGN_OR_RETURN(state->port, state->listener->Start(state->guard));
   if (state->cluster) state->cluster->Join(state->port);
   if (config.tls_cert_file.empty() && !address.IsLoopback()) {
@@ -140,7 +199,8 @@ absl::Status Server::Load(const core::Interruption& interruption) {
 void Server::Reload() {
   const absl::StatusOr<size_t> keys = state_->guard.ReloadKeys();
   if (!keys.ok()) spdlog::error("kept the old keys: {}", std::string(keys.status().message()));
-  const absl::Status certificate = state_->listener->ReloadCertificate();
+  absl::Status certificate = state_->listener->ReloadCertificate();
+  if (certificate.ok() && state_->http) certificate = state_->http->ReloadCertificate();
   if (!certificate.ok()) {
     spdlog::error("kept the old certificate: {}", std::string(certificate.message()));
   }
@@ -157,11 +217,13 @@ void Server::Drain() {
   // that is waiting for a reply at that moment is told first, and makes its next call elsewhere.
   state_->guard.PauseCalls(400ms);
   std::this_thread::sleep_for(200ms);
-  state_->listener->set_grace(std::chrono::seconds(20));
+  state_->grace = std::chrono::seconds(20);
 }
 
 int Server::port() const { return state_->port; }
 
-int Server::metrics_port() const { return state_->metrics_page ? state_->metrics_page->port() : 0; }
+int Server::http_port() const { return state_->http ? state_->http->port() : 0; }
+
+int Server::metrics_port() const { return state_->metrics_port; }
 
 }  // namespace warpkin::server

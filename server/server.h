@@ -28,6 +28,7 @@ class Server {
   void Drain();
 
   int port() const;
+  int http_port() const;     // 0 without HTTP.
   int metrics_port() const;  // 0 without a metrics endpoint.
 
  private:

@@ -40,6 +40,7 @@ scratchSize: 20Gi
 service:
   type: ClusterIP
   port: 7411
+  httpPort: 7413
 
 # More of the server's variables, such as WARPKIN_THREADS.
 env: {}

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "proto/transport.h"
+#include "server/api/transport_rules.h"
 #include "server/grpc/connections.h"
 
 namespace warpkin::server {
@@ -105,7 +106,7 @@ bool Connections::AbortNewestUse(Connection& connection) {
     for (auto use = connection.uses.rbegin(); use != connection.uses.rend(); ++use) {
       Use::State state = wanted;
       if (!(*use)->state_.compare_exchange_strong(state, Use::State::kAborted)) continue;
-      (*use)->Abort(Use::Overrun());
+      (*use)->Abort(TooMuchArriving());
       return true;
     }
   }

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <span>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_replace.h"
+#include "server/api/transport_rules.h"
+#include "server/net/eviction.h"
 #include "server/net/listening_sockets.h"
 
 namespace warpkin::server {
@@ -33,8 +33,6 @@ std::string PlainPeer(const std::string& uri) {
   const size_t zone = peer.find('%');
   return zone == std::string::npos ? peer : peer.erase(zone, peer.find(']') - zone);
 }
-
-std::string HostOf(const std::string& peer) { return peer.substr(0, peer.rfind(':')); }
 
 }  // namespace
 
@@ -101,42 +99,23 @@ void Connections::ForgetClosed() {
   for (const ConnectionPtr& connection : closed) Forget(connection);
 }
 
-// Closes a few at once, so that a flood does not cost a pass over all for each newcomer.
 void Connections::EvictIdle() {
-  enum class Worth : uint8_t { kNeverUsed, kIdle, kWaiting, kAtWork };
-  struct Candidate {
-    Connection* connection;
-    std::tuple<int, Worth, Clock::time_point> order;
-  };
-  absl::flat_hash_map<std::string, int> by_host;
-  size_t never_used = 0;
+  const auto at_work = [](const Use* use) { return use->state_ == Use::State::kAtWork; };
+  std::vector<Connection*> all;
+  std::vector<Occupant> occupants;
   for (const auto& [socket, connection] : by_socket_) {
-    ++by_host[HostOf(connection->peer)];
-    never_used += connection->used ? 0 : 1;
+    all.push_back(connection.get());
+    occupants.push_back({.peer = connection->peer,
+                         .used = connection->used,
+                         .has_calls = !connection->uses.empty(),
+                         .at_work = std::ranges::any_of(connection->uses, at_work),
+                         .closing = connection->closing,
+                         .last_used = connection->last_used});
   }
   last_eviction_ = Clock::now();
-  const auto worth = [&, now = last_eviction_](const Connection& connection) {
-    // While there are few of them, those without a call yet are newcomers about to make one.
-    if (!connection.used && never_used > limits_.connections / 8) return Worth::kNeverUsed;
-    const auto at_work = [](const Use* use) { return use->state_ == Use::State::kAtWork; };
-    if (std::ranges::any_of(connection.uses, at_work)) return Worth::kAtWork;
-    const bool quiet = now - connection.last_used.load() > std::chrono::seconds(1);
-    return connection.uses.empty() && quiet ? Worth::kIdle : Worth::kWaiting;
-  };
-  std::vector<Candidate> candidates;
-  for (const auto& [socket, connection] : by_socket_) {
-    if (connection->closing) continue;
-    const Worth its_worth = worth(*connection);
-    const bool spare = its_worth <= Worth::kIdle && !connection->used;
-    const int host_rank =
-        spare ? -static_cast<int>(by_socket_.size()) - 1 : -by_host[HostOf(connection->peer)];
-    candidates.push_back({connection.get(), {host_rank, its_worth, connection->last_used.load()}});
-  }
-  std::ranges::sort(candidates, {}, &Candidate::order);
-  const size_t count = std::min(candidates.size(), limits_.connections / 32 + 1);
-  for (const Candidate& candidate : std::span(candidates).first(count)) {
-    candidate.connection->closing = true;
-    Shut(*candidate.connection);
+  for (const size_t index : ChooseEvictions(occupants, limits_.connections)) {
+    all[index]->closing = true;
+    Shut(*all[index]);
     ++evicted_;
   }
 }
@@ -176,7 +155,7 @@ Connections::Use::~Use() {
 absl::Status Connections::Use::Become(State state) {
   State old = state_;
   const bool changed = old != State::kAborted && state_.compare_exchange_strong(old, state);
-  return changed ? absl::OkStatus() : Overrun();
+  return changed ? absl::OkStatus() : TooMuchArriving();
 }
 
 void Connections::Use::Took(size_t bytes) {
@@ -196,12 +175,6 @@ void Connections::Use::Abort(const absl::Status& status) {
 
 void Connections::Use::Disconnect() {
   if (connection_) Shut(*connection_);
-}
-
-absl::Status Connections::Use::Overrun() {
-  return absl::ResourceExhaustedError(
-      "too many large messages are arriving at once for the server's memory; call again, or send "
-      "smaller messages");
 }
 
 }  // namespace warpkin::server

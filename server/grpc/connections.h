@@ -124,8 +124,6 @@ class Connections::Use {
  private:
   friend class Connections;
 
-  static absl::Status Overrun();
-
   Connections& table_;
   grpc_call* const call_;
   const std::string peer_;

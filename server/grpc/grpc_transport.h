@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "common/printable.h"
 #include "proto/transport.h"
 #include "server/api/transport.h"
+#include "server/api/transport_rules.h"
 #include "server/grpc/connections.h"
 
 namespace warpkin::server {
@@ -37,9 +37,7 @@ class GrpcTransport : public Interface {
   const grpc::ServerContextBase& context() const { return context_; }
 
   absl::Status Interruption(bool cancelled) const {
-    if (std::chrono::system_clock::now() >= deadline_) {
-      return absl::DeadlineExceededError("the deadline passed before the work was done");
-    }
+    if (std::chrono::system_clock::now() >= deadline_) return PastDeadline();
     return cancelled ? absl::CancelledError("the call was cancelled") : absl::OkStatus();
   }
 
@@ -49,18 +47,10 @@ class GrpcTransport : public Interface {
   Connections::Use use_;
 };
 
-// The message travels in metadata, which clients limit. Many of them print it as it is.
 inline grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
-  constexpr size_t kMaxMessageBytes = 1'024;
-  std::string message = Printable(std::string(status.message()), kLayoutCharacters);
-  if (message.size() > kMaxMessageBytes) {
-    size_t size = kMaxMessageBytes;
-    while (size > 0 && (message[size] & 0xC0) == 0x80) --size;  // Keeps UTF-8 whole.
-    message.replace(size, std::string::npos, "...");
-  }
   // Both libraries number their codes as the gRPC protocol does.
-  return {static_cast<grpc::StatusCode>(status.code()), message};
+  return {static_cast<grpc::StatusCode>(status.code()), TextForCaller(status)};
 }
 
 }  // namespace warpkin::server

@@ -20,6 +20,7 @@
 #include "proto/transport.h"
 #include "server/api/limited_log.h"
 #include "server/api/node/channel.h"
+#include "server/api/transport_rules.h"
 #include "server/grpc/certificate.h"
 #include "server/grpc/connections.h"
 #include "server/grpc/health.h"
@@ -32,7 +33,7 @@ namespace warpkin::server {
 namespace {
 
 Connections::Limits LimitsOf(const GrpcConfig& config) {
-  const size_t backlog = std::max(config.memory_budget / 8, 4 * transport::kMaxRequestBytes);
+  const size_t backlog = MostBacklogBytes(config.memory_budget);
   return {.connections = static_cast<size_t>(config.max_connections),
           .backlog_bytes = backlog,
           .window_bytes = std::min(backlog / 256, 4 * transport::kChunkBytes)};

@@ -27,6 +27,7 @@ containers:
       - --shard={{ .shard }}
       - --port-file=/run/warpkin/port
       - --metrics-listen=0.0.0.0:7412
+      - --http-listen=0.0.0.0:7413
       - --drain-seconds=5
       - --api-key-file=/etc/warpkin/keys/api-key
       {{- if $values.keys.readKey }}
@@ -55,6 +56,7 @@ containers:
     ports:
       - {name: grpc, containerPort: 7411}
       - {name: metrics, containerPort: 7412}
+      - {name: http, containerPort: 7413}
     # The port file appears once the shard has loaded. Kubernetes' gRPC probe cannot use TLS.
     readinessProbe:
       exec: {command: [test, -s, /run/warpkin/port]}

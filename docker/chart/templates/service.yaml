@@ -8,3 +8,4 @@ spec:
   selector: {{- include "warpkin.labels" . | nindent 4 }}
   ports:
     - {name: grpc, port: {{ .Values.service.port }}, targetPort: grpc}
+    - {name: http, port: {{ .Values.service.httpPort | default 7413 }}, targetPort: http}
