@@ -34,6 +34,7 @@ function(warpkin_stubs target name messages)
 endfunction()
 
 set(api warpkin common collections search evaluation recordings relabel split watch)
+list(APPEND api outline)
 list(TRANSFORM api PREPEND warpkin/v1/)
 warpkin_messages(warpkin_messages ${api})
 target_sources(warpkin_messages PRIVATE transport.cc)

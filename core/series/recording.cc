@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/status_macros.h"
+#include "core/series/extremes.h"
 #include "core/series/packed_times.h"
 #include "core/series/validate.h"
 
@@ -58,6 +59,20 @@ struct Block {
   int capacity;
   std::shared_ptr<double[]> values;  // NOLINT(*-avoid-c-arrays)
 };
+
+// A full block keeps the extremes of each whole run of this many points, shaped [channel][run].
+constexpr int kRunPoints = 512;
+
+std::vector<Extremes> RunsOf(const Block& block, int channels) {
+  std::vector<Extremes> runs(static_cast<size_t>(block.capacity / kRunPoints) * channels);
+  auto run = runs.begin();
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int64_t at = block.start; at + kRunPoints <= block.end(); at += kRunPoints) {
+      (run++)->Add(std::span(block.At(channel, at), kRunPoints));
+    }
+  }
+  return runs;
+}
 
 // The points of a new chunk. The room to spare is a small part of what is held, since a recording
 // may never grow again.
@@ -111,6 +126,7 @@ std::string AppendFault(const Recording& recording, ValuesView values,
 struct Recording::Chunk {
   Block block;
   PackedTimes times;
+  std::vector<Extremes> runs;
 };
 
 // The block that appends go into. Copies of a recording share it, and each reads only up to its own
@@ -187,7 +203,8 @@ void Recording::AppendValid(ValuesView values, std::span<const double> times) {
     done += taken;
     if (length_ < block.end()) break;
     if (!more_chunks) more_chunks = *chunks_;
-    more_chunks->push_back(std::make_shared<const Chunk>(Chunk{block, PackedTimes(tail_->times)}));
+    more_chunks->push_back(std::make_shared<const Chunk>(
+        Chunk{block, PackedTimes(tail_->times), RunsOf(block, channels_)}));
     tail_ = nullptr;
   }
   if (!times.empty()) last_time_ = times.back();
@@ -220,6 +237,7 @@ void Recording::FillGaps(int64_t start, ValuesView values) {
       const Chunk& old = *chunks[i];
       Chunk filled{old.block.CopyUpTo(old.block.end(), channels_), old.times};
       filled.block.FillGaps(start, values);
+      filled.runs = RunsOf(filled.block, channels_);
       chunks[i] = std::make_shared<const Chunk>(std::move(filled));
     }
     chunks_ = std::make_shared<const Chunks>(std::move(chunks));
@@ -314,6 +332,27 @@ std::vector<double> Recording::ReadTimes(int64_t start, int count) const {
   return times;
 }
 
+Extremes Recording::ExtremesOf(int channel, PositionRange range) const {
+  Extremes extremes;
+  int64_t at = range.start;
+  while (at < range.end && !(tail_ && at >= tail_->block.start)) {
+    const Chunk& chunk = *(*chunks_)[ChunkIndexAt(at)];
+    const Block& block = chunk.block;
+    for (const int64_t end = std::min(range.end, block.end()); at < end;) {
+      const int64_t run = (at - block.start) / kRunPoints;
+      const int64_t count = std::min(end, block.start + (run + 1) * kRunPoints) - at;
+      if (count == kRunPoints) {
+        extremes.Add(chunk.runs[channel * (block.capacity / kRunPoints) + run]);
+      } else {
+        extremes.Add(std::span(block.At(channel, at), count));
+      }
+      at += count;
+    }
+  }
+  if (at < range.end) extremes.Add(std::span(tail_->block.At(channel, at), range.end - at));
+  return extremes;
+}
+
 double Recording::TimeAt(int64_t position) const {
   if (tail_ && position >= tail_->block.start) return tail_->times[position - tail_->block.start];
   const Chunk& chunk = *(*chunks_)[ChunkIndexAt(position)];
@@ -345,8 +384,8 @@ void Recording::CountMemory() {
   memory_bytes_ = sizeof(Recording) + sizeof(Chunks) + 2 * kAllocationBytes +
                   core::MemoryBytes(Series{*metadata_, {}});
   for (const auto& chunk : *chunks_) {
-    memory_bytes_ +=
-        sizeof(chunk) + sizeof(Chunk) + block_bytes(chunk->block) + chunk->times.HeapBytes();
+    memory_bytes_ += sizeof(chunk) + sizeof(Chunk) + block_bytes(chunk->block) +
+                     chunk->times.HeapBytes() + chunk->runs.size() * sizeof(Extremes);
   }
   if (!tail_) return;
   memory_bytes_ += sizeof(Tail) + block_bytes(tail_->block) + tail_->times.size() * sizeof(double);

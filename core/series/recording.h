@@ -17,6 +17,8 @@ inline constexpr int64_t kMaxRecordingLength = 1'000'000'000;
 // The latest position that a recording may be made to start at. A double holds it exactly.
 inline constexpr int64_t kMaxPosition = int64_t{1} << 53;
 
+struct Extremes;
+
 // What a recording's times mean.
 enum class Clock : uint8_t {
   kNone,     // It has no times.
@@ -84,6 +86,9 @@ class Recording {
   Values Read(int64_t start, int count) const;
   // Empty without a clock.
   std::vector<double> ReadTimes(int64_t start, int count) const;
+
+  // Of one channel's points in a range that is held. It reads few of a long range's points.
+  Extremes ExtremesOf(int channel, PositionRange range) const;
 
   // These need a clock. TimeAt needs a held position. FirstAtOrAfter gives one, or else length().
   double TimeAt(int64_t position) const;

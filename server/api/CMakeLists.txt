@@ -15,6 +15,7 @@ add_library(warpkin_server_api STATIC
   handlers/admin.cc
   handlers/distance.cc
   handlers/evaluation.cc
+  handlers/outline.cc
   handlers/recordings.cc
   handlers/relabel.cc
   handlers/restore.cc

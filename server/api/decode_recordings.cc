@@ -35,17 +35,6 @@ absl::StatusOr<core::TimeRange> DecodeTimes(const v1::TimeRange& wire) {
       "a time range needs numbers, and must not end before it starts");
 }
 
-absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& request) {
-  WK_RETURN_IF_ERROR(RequireAtLeast("start", request.start(), 0));
-  WK_RETURN_IF_ERROR(RequireAtLeast("length", request.length(), 0));
-  db::RecordingRange range{request.id(), request.start()};
-  if (request.has_length()) range.length = request.length();
-  if (request.times().has_from_time() || request.times().has_to_time()) {
-    WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(request.times()));
-  }
-  return range;
-}
-
 absl::StatusOr<core::FindOptions> DecodeFindOptions(const v1::FindRequest& request) {
   core::FindOptions options{.lists_crowded_out = request.has_max_distance()};
   WK_ASSIGN_OR_RETURN(options.range, SearchRangeOf(request));

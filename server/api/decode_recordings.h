@@ -4,6 +4,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/status_macros.h"
+#include "server/api/decode.h"
 #include "server/db/recordings.h"
 #include "warpkin/v1/recordings.pb.h"
 
@@ -12,8 +13,18 @@ namespace warpkin::server {
 
 absl::StatusOr<core::TimeRange> DecodeTimes(const v1::TimeRange& wire);
 
-// The result borrows from `request`.
-absl::StatusOr<db::RecordingRange> DecodeRange(const v1::ReadRecordingRequest& request);
+// From any message with `id`, `start`, `length` and `times`. The result borrows from it.
+template <class Message>
+absl::StatusOr<db::RecordingRange> DecodeRange(const Message& request) {
+  WK_RETURN_IF_ERROR(RequireAtLeast("start", request.start(), 0));
+  WK_RETURN_IF_ERROR(RequireAtLeast("length", request.length(), 0));
+  db::RecordingRange range{request.id(), request.start()};
+  if (request.has_length()) range.length = request.length();
+  if (request.times().has_from_time() || request.times().has_to_time()) {
+    WK_ASSIGN_OR_RETURN(range.times, DecodeTimes(request.times()));
+  }
+  return range;
+}
 
 // From any message with `times`, `from_position` and `to_position`.
 template <class Message>

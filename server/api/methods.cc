@@ -103,6 +103,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::AppendRecordingsUnary>("AppendRecordingsUnary", Access::kFull),
       MethodOf<handlers::TrimRecordings>("TrimRecordings", Access::kFull),
       MethodOf<handlers::ReadRecording>("ReadRecording", Access::kRead),
+      MethodOf<handlers::Outline>("Outline", Access::kRead),
       MethodOf<handlers::Find>("Find", Access::kRead),
       MethodOf<handlers::DistanceProfile>("DistanceProfile", Access::kRead),
       MethodOf<handlers::Watch>("Watch", Access::kRead),

@@ -28,6 +28,7 @@ add_library(warpkin_server_db STATIC
   local_shard_distances.cc
   local_shard_find.cc
   local_shard_items.cc
+  local_shard_outline.cc
   local_shard_watch.cc
   memory_budget.cc
   next_version.cc

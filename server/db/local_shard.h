@@ -37,6 +37,7 @@ class LocalShard final : public Shard {
   absl::StatusOr<core::SeriesChanges> ChangesSince(const VersionId& other) override;
   absl::StatusOr<LocatedRange> Locate(const RecordingRange& range) override;
   absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) override;
+  absl::StatusOr<RecordingOutline> Outline(const RecordingRange& range, int pixels) override;
   absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,
                                             const core::SearchOptions& options,
                                             const core::FindOptions& find_options) override;

@@ -39,6 +39,8 @@ struct LocatedRange {
   int64_t end = 0;
 };
 
+struct RecordingOutline;
+
 struct ReadyGraph {
   core::GraphInfo info;
   core::SearchStats stats;  // Of the searches that this caller waited for.
@@ -92,6 +94,9 @@ class Shard {
 
   // The recording must have these points.
   virtual absl::StatusOr<Points> Read(std::string_view id, int64_t start, int count) = 0;
+
+  // The extremes of a range in up to `pixels` equal parts. It refuses what Locate does.
+  virtual absl::StatusOr<RecordingOutline> Outline(const RecordingRange& range, int pixels) = 0;
 
   // The `options.k` best subsequences for each pattern, within `options.max_distance`.
   virtual absl::StatusOr<std::vector<Matches>> Find(std::span<const Pattern> patterns,

@@ -45,7 +45,7 @@ int CanonicalCode(absl::StatusCode code) {
 }  // namespace
 
 absl::Status WithCode(int code, absl::Status status) {
-  status.SetPayload(kCodePayload, absl::Cord(absl::StrCat(code)));
+  status.SetPayload(kCodePayload, absl::Cord(absl::AlphaNum(code).Piece()));
   return status;
 }
 

@@ -16,6 +16,7 @@ endfunction()
 
 warpkin_benchmark(call_bench SOURCES call_bench.cc
   LIBRARIES warpkin_local_server benchmark::benchmark)
+warpkin_benchmark(http_bench SOURCES http_bench.cc LIBRARIES warpkin_common warpkin_local_server)
 warpkin_benchmark(churn_bench SOURCES churn_bench.cc LIBRARIES warpkin_local_server)
 warpkin_benchmark(write_bench SOURCES write_bench.cc LIBRARIES warpkin_local_server)
 warpkin_benchmark(engine_bench SOURCES engine/kernels.cc engine/searches.cc

@@ -95,7 +95,9 @@ def steady(message):
 
 
 def outcome(replies, code, text):
-    kept = [each for each in replies if not (hasattr(each, "progress") and each.HasField("progress"))]
+    kept = [
+        each for each in replies if not (hasattr(each, "progress") and each.HasField("progress"))
+    ]
     return code, text, [steady(each) for each in kept]
 
 

@@ -10,7 +10,7 @@ from programs import Server, wait_until
 
 
 class WatchedServer(Server):
-    def __init__(self, folder, *flags, descriptors=None, metrics_host="127.0.0.1"):
+    def __init__(self, folder, *flags, descriptors=None, metrics_host="127.0.0.1", store=None):
         def limit():
             if descriptors:
                 resource.setrlimit(resource.RLIMIT_NOFILE, descriptors)
@@ -18,7 +18,7 @@ class WatchedServer(Server):
         self.log_file = Path(folder) / "log"
         flags = ("--metrics-listen", f"{metrics_host}:0", *map(str, flags))
         with self.log_file.open("w") as log:
-            super().__init__(folder, *flags, stderr=log, preexec_fn=limit)
+            super().__init__(folder, *flags, store=store, stderr=log, preexec_fn=limit)
         port = re.search(r"metrics are on port (\d+)", self.log())[1]
         self.metrics_address = f"{metrics_host}:{port}"
 

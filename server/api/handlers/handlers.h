@@ -80,6 +80,9 @@ absl::Status SweepSnn(Call& call, const v1::SweepSnnRequest& request,
 absl::Status CompareMeasures(Call& call, const v1::CompareMeasuresRequest& request,
                              Writer<v1::CompareMeasuresResponse> write);
 
+// outline.cc
+absl::Status Outline(Call& call, const v1::OutlineRequest& request, v1::OutlineResponse& response);
+
 // recordings.cc
 absl::Status ReadRecording(Call& call, const v1::ReadRecordingRequest& request,
                            Writer<v1::ReadRecordingResponse> write);

@@ -18,6 +18,7 @@
 #include "server/db/cluster/status.h"
 #include "server/db/distances.h"
 #include "server/db/local_shard.h"
+#include "server/db/outline.h"
 #include "server/db/recordings.h"
 
 namespace warpkin::server::handlers {
@@ -44,6 +45,7 @@ class Answerer {
     } else {
       if (question.has_locate()) return Locate(question.locate());
       if (question.has_read()) return Read(question.read());
+      if (question.has_outline()) return Outline(question.outline());
       if (question.has_find()) return Find(question.find());
       if (question.has_profile()) return Profile(question.profile());
       if (question.has_list_changed()) return ListChanged(question.list_changed());
@@ -137,6 +139,10 @@ class Answerer {
   absl::Status Locate(const v1::ReadRecordingRequest& wire) {
     WK_ASSIGN_OR_RETURN(const db::RecordingRange range, DecodeRange(wire));
     WK_ASSIGN_OR_RETURN(const db::LocatedRange located, shard_.Locate(range));
+    return AddLocated(located);
+  }
+
+  absl::Status AddLocated(const db::LocatedRange& located) {
     replies_.message().set_start(located.start);
     replies_.message().set_end(located.end);
     return AddItems({&located.recording, 1}, replies_);
@@ -151,6 +157,18 @@ class Answerer {
     WK_ASSIGN_OR_RETURN(const db::Points points,
                         shard_.Read(range.id, located.start, static_cast<int>(count)));
     return AddNumbers(points.values.data, points.times, replies_);
+  }
+
+  absl::Status Outline(const Question::Outline& wire) {
+    WK_ASSIGN_OR_RETURN(const db::RecordingRange range, DecodeRange(wire.range()));
+    WK_ASSIGN_OR_RETURN(const auto scratch, db::ReserveOutline(view_, wire.pixels()));
+    WK_ASSIGN_OR_RETURN(const db::RecordingOutline outline, shard_.Outline(range, wire.pixels()));
+    std::vector<double> values;
+    for (const core::Extremes& pixel : outline.extremes) {
+      values.insert(values.end(), {pixel.least, pixel.greatest, pixel.has_gap ? 1.0 : 0.0});
+    }
+    WK_RETURN_IF_ERROR(AddLocated(outline.range));
+    return AddNumbers(values, outline.times, replies_);
   }
 
   absl::Status Find(const Question::Find& wire) {

@@ -7,9 +7,16 @@
 #include "server/api/node/node_call.h"
 #include "server/api/node/results.h"
 #include "server/api/node/watch_wire.h"
+#include "server/db/outline.h"
 
 namespace warpkin::server {
 namespace {
+
+absl::StatusOr<db::LocatedRange> DecodeLocated(const node::v1::AskResponse& reply) {
+  WK_ASSIGN_OR_RETURN(std::vector<db::ItemInfo> items, DecodeItems(reply));
+  if (items.size() != 1) return MalformedNodeMessage();
+  return db::LocatedRange{std::move(items.front()), reply.start(), reply.end()};
+}
 
 using db::Queries;
 
@@ -114,9 +121,7 @@ class RemoteShard final : public db::Shard {
     NodeCall call = NewCall();
     Encode(range, *call.question().mutable_locate());
     WK_ASSIGN_OR_RETURN(const NodeCall::Reply reply, call.Send());
-    WK_ASSIGN_OR_RETURN(std::vector<db::ItemInfo> items, DecodeItems(reply.message));
-    if (items.size() != 1) return MalformedNodeMessage();
-    return db::LocatedRange{std::move(items.front()), reply.message.start(), reply.message.end()};
+    return DecodeLocated(reply.message);
   }
 
   absl::StatusOr<db::Points> Read(std::string_view id, int64_t start, int count) override {
@@ -129,6 +134,24 @@ class RemoteShard final : public db::Shard {
     if (values.size() != count * channels) return MalformedNodeMessage();
     return db::Points{
         start, {{values.begin(), values.end()}, channels}, {times.begin(), times.end()}};
+  }
+
+  absl::StatusOr<db::RecordingOutline> Outline(const db::RecordingRange& range,
+                                               int pixels) override {
+    NodeCall call = NewCall();
+    Encode(range, *call.question().mutable_outline()->mutable_range());
+    call.question().mutable_outline()->set_pixels(pixels);
+    WK_ASSIGN_OR_RETURN(const NodeCall::Reply reply, call.Send());
+    WK_ASSIGN_OR_RETURN(db::LocatedRange located, DecodeLocated(reply.message));
+    db::RecordingOutline outline(std::move(located), pixels);
+    const auto& values = reply.message.values();
+    if (values.size() != 3 * outline.pixels * head_.settings.channels)
+      return MalformedNodeMessage();
+    for (int i = 0; i < values.size(); i += 3) {
+      outline.extremes.push_back({values[i], values[i + 1], values[i + 2] != 0});
+    }
+    outline.times = {reply.message.times().begin(), reply.message.times().end()};
+    return outline;
   }
 
   absl::StatusOr<std::vector<db::Matches>> Find(std::span<const db::Pattern> patterns,

@@ -10,6 +10,7 @@
 #include "server/db/cluster/rounds.h"
 #include "server/db/distances.h"
 #include "server/db/errors.h"
+#include "server/db/outline.h"
 
 namespace warpkin::server::db {
 namespace {
@@ -152,6 +153,11 @@ absl::StatusOr<LocatedRange> ShardSet::Locate(const RecordingRange& range) {
 
 absl::StatusOr<Points> ShardSet::Read(std::string_view id, int64_t start, int count) {
   return router_.AskHolder<Points>(id, [&](Shard& shard) { return shard.Read(id, start, count); });
+}
+
+absl::StatusOr<RecordingOutline> ShardSet::Outline(const RecordingRange& range, int pixels) {
+  return router_.AskHolder<RecordingOutline>(
+      range.id, [&](Shard& shard) { return shard.Outline(range, pixels); });
 }
 
 absl::StatusOr<std::vector<Matches>> ShardSet::Find(std::span<const Pattern> patterns,
