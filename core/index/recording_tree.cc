@@ -105,6 +105,16 @@ Entries EditNode(const Node& node, std::span<Edit> edits) {
   return entries;
 }
 
+// The entry with `id`, and those after it in its leaf. Empty if there is no such entry.
+std::span<const Entry> LeafFrom(const Node& node, std::string_view id) {
+  const size_t count = node.CountUpTo(id);
+  if (count == 0) return {};
+  const Entry& entry = node.entries[count - 1];
+  if (entry.child) return LeafFrom(*entry.child, id);
+  if (entry.id != id) return {};
+  return std::span(node.entries).subspan(count - 1);
+}
+
 // Walks a tree in id order, and opens a child only when asked to.
 class Walk {
  public:
@@ -162,13 +172,22 @@ RecordingTree::RecordingTree() : root_(std::make_shared<const Node>()) {}
 const RecordingTotals& RecordingTree::totals() const { return root_->totals; }
 
 RecordingPtr RecordingTree::Find(std::string_view id) const {
-  for (const Node* node = root_.get();;) {
-    const size_t count = node->CountUpTo(id);
-    if (count == 0) return nullptr;
-    const Entry& entry = node->entries[count - 1];
-    if (!entry.child) return entry.id == id ? entry.recording : nullptr;
-    node = entry.child.get();
+  const std::span<const Entry> found = LeafFrom(*root_, id);
+  return found.empty() ? nullptr : found.front().recording;
+}
+
+std::vector<const RecordingPtr*> RecordingTree::FindSorted(
+    std::span<const std::string_view> ids) const {
+  static const RecordingPtr none;
+  std::vector<const RecordingPtr*> recordings;
+  recordings.reserve(ids.size());
+  std::span<const Entry> ahead;
+  for (const std::string_view id : ids) {
+    if (ahead.empty() || ahead.front().id != id) ahead = LeafFrom(*root_, id);
+    recordings.push_back(ahead.empty() ? &none : &ahead.front().recording);
+    if (!ahead.empty()) ahead = ahead.subspan(1);
   }
+  return recordings;
 }
 
 RecordingTree::Iterator RecordingTree::After(std::string_view id) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <iterator>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -76,6 +77,10 @@ class RecordingTree {
   RecordingPtr Find(std::string_view id) const;
   // The first recording whose id follows `id`.
   Iterator After(std::string_view id) const;
+
+  // Finds each of `ids`, which are in order. Neighbours in the tree take constant time. The results
+  // live as long as the tree, and point to null for an id that has no recording.
+  std::vector<const RecordingPtr*> FindSorted(std::span<const std::string_view> ids) const;
 
   // The edits must have distinct ids.
   RecordingTree Edited(std::vector<Edit> edits) const;

@@ -18,6 +18,12 @@ class PackedTimes {
   double operator[](int index) const;
   size_t HeapBytes() const;
 
+  // Starts to load what the first times are read from.
+  void Prefetch() const {
+    __builtin_prefetch(runs_.data());
+    __builtin_prefetch(residuals_.data());
+  }
+
  private:
   struct Run {
     // Modulo 2^64, like all sums of keys.

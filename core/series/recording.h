@@ -50,7 +50,7 @@ class Recording {
  public:
   Recording(Metadata metadata, int channels, Clock clock, const RecordingOrigin& origin = {});
 
-  const Metadata& metadata() const { return *metadata_; }
+  const Metadata& metadata() const { return *storage_->metadata; }
   int channels() const { return channels_; }
   Clock clock() const { return clock_; }
 
@@ -94,24 +94,38 @@ class Recording {
   double TimeAt(int64_t position) const;
   int64_t FirstAtOrAfter(double time) const;
 
+  // Starts to load what a copy, an append and a trim will touch. Calling it for several recordings
+  // before working on them lets their cache misses overlap.
+  void Prefetch() const;
+
   // In constant time.
-  size_t MemoryBytes() const { return memory_bytes_; }
+  size_t MemoryBytes() const { return storage_->memory_bytes; }
 
  private:
+  struct Block;
   struct Chunk;
   struct Tail;
-  using Chunks = std::vector<std::shared_ptr<const Chunk>>;
+
+  // What most appends leave as it is. It lies behind one pointer, so that a copy counts one
+  // reference. It never changes once a copy shares it.
+  struct Storage {
+    std::shared_ptr<const Metadata> metadata;
+    std::vector<std::shared_ptr<const Chunk>> chunks;  // The full ones, in order.
+    std::shared_ptr<Tail> tail;  // The points after those; null if there are none.
+    size_t memory_bytes = 0;
+  };
 
   void AppendValid(ValuesView values, std::span<const double> times);
-  bool ClaimTail(int count);
-  void CopyTail();
-  size_t ChunkIndexAt(int64_t position) const;
+  // Adds the `count` points from `first` on, for which `tail` has the room, unless a copy has
+  // claimed that.
+  bool AppendTo(Tail& tail, ValuesView values, std::span<const double> times, int first, int count);
+  std::shared_ptr<Tail> CopyOf(const Tail& tail) const;
+  // Null for a position in the tail.
+  const Chunk* ChunkAt(int64_t position) const;
   void Repack();
-  void CountMemory();
+  void Store(Storage storage);
 
-  std::shared_ptr<const Metadata> metadata_;
-  std::shared_ptr<const Chunks> chunks_;  // The full ones, in order. Never null.
-  std::shared_ptr<Tail> tail_;            // The points after those; null if there are none.
+  std::shared_ptr<const Storage> storage_;  // Never null.
   int channels_;
   Clock clock_;
   int64_t incarnation_;
@@ -119,7 +133,6 @@ class Recording {
   int64_t length_;
   double expired_time_;
   double last_time_;
-  size_t memory_bytes_ = 0;
 };
 
 using RecordingPtr = std::shared_ptr<const Recording>;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iterator>
 #include <memory_resource>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -78,6 +79,18 @@ absl::Status ValidateFit(const Piece& piece, const Recording& recording) {
 std::shared_ptr<Recording> PooledCopy(const Recording& recording) {
   static auto* const pool = new std::pmr::synchronized_pool_resource;  // Outlives every recording.
   return std::allocate_shared<Recording>(std::pmr::polymorphic_allocator<>(pool), recording);
+}
+
+// A repeated id keeps the order of its points.
+std::vector<size_t> IndexesInIdOrder(const Piece& piece) {
+  std::vector<size_t> indexes(piece.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  if (std::ranges::is_sorted(piece.ids, core::IdLess)) return indexes;
+  const auto earlier = [&](size_t a, size_t b) {
+    return piece.id(a) == piece.id(b) ? a < b : core::IdLess(piece.id(a), piece.id(b));
+  };
+  std::ranges::sort(indexes, earlier);
+  return indexes;
 }
 
 std::shared_ptr<Recording> EmptyRecording(const Piece& piece, size_t index) {
@@ -167,28 +180,39 @@ absl::Status RecordingWrite::PlaceWaiting(core::Job& job) {
 }
 
 absl::Status RecordingWrite::Place(const Piece& piece, core::Job& job) {
-  constexpr size_t kRecordingsBetweenPolls = 256;
+  constexpr size_t kRecordingsAtOnce = 64;
   if (channel_order().empty() && piece.NamesChannels()) {
     WK_RETURN_IF_ERROR(
         ChooseChannelOrder(piece.channel_names, piece.values.channels, About(piece.id(0))));
   }
-  const core::Settings& settings = base().settings();
-  retention_of_drafts_ = settings.retention;
-  if (drafts_.empty()) {
-    drafts_.reserve(piece.size());
-    draft_indexes_.reserve(piece.size());
-  }
-  for (size_t i = 0; i < piece.size(); ++i) {
-    if (i % kRecordingsBetweenPolls == 0) WK_RETURN_IF_ERROR(job.Poll());
-    WK_ASSIGN_OR_RETURN(const auto values, ValuesToPlace(piece, i, settings, channel_order()));
-    WK_RETURN_IF_ERROR(PlaceOne(piece, i, values.view));
-    WK_RETURN_IF_ERROR(CountMemory());
+  retention_of_drafts_ = base().settings().retention;
+  if (drafts_.empty()) drafts_.reserve(piece.size());
+  const std::vector<size_t> order = IndexesInIdOrder(piece);
+  std::vector<std::string_view> ids;
+  for (size_t done = 0; done < order.size(); done += kRecordingsAtOnce) {
+    WK_RETURN_IF_ERROR(job.Poll());
+    const auto indexes =
+        std::span(order).subspan(done, std::min(kRecordingsAtOnce, order.size() - done));
+    ids.clear();
+    for (const size_t index : indexes) ids.push_back(piece.id(index));
+    const auto stored = base().recordings().recordings().FindSorted(ids);
+    for (const core::RecordingPtr* recording : stored) {
+      if (*recording) (*recording)->Prefetch();
+    }
+    for (size_t i = 0; i < indexes.size(); ++i) {
+      WK_RETURN_IF_ERROR(PlaceOne(piece, indexes[i], *stored[i]));
+      WK_RETURN_IF_ERROR(CountMemory());
+    }
   }
   return absl::OkStatus();
 }
 
-absl::Status RecordingWrite::PlaceOne(const Piece& piece, size_t index, core::ValuesView values) {
-  Draft& draft = DraftFor(piece, index);
+absl::Status RecordingWrite::PlaceOne(const Piece& piece, size_t index,
+                                      const core::RecordingPtr& stored) {
+  WK_ASSIGN_OR_RETURN(const core::ArrangedValues arranged,
+                      ValuesToPlace(piece, index, base().settings(), channel_order()));
+  const core::ValuesView values = arranged.view;
+  Draft& draft = DraftFor(piece, index, stored);
   Recording& recording = *draft.recording;
   WK_RETURN_IF_ERROR(ValidateFit(piece, recording));
   const std::span<const double> times = piece.times_of(index);
@@ -207,24 +231,34 @@ absl::Status RecordingWrite::PlaceOne(const Piece& piece, size_t index, core::Va
   return absl::OkStatus();
 }
 
-RecordingWrite::Draft& RecordingWrite::DraftFor(const Piece& piece, size_t index) {
-  const auto found = draft_indexes_.find(piece.id(index));
-  if (found != draft_indexes_.end()) return drafts_[found->second];
-  Draft& draft = drafts_.emplace_back(NewDraft(piece, index));
+RecordingWrite::Draft& RecordingWrite::DraftFor(const Piece& piece, size_t index,
+                                                const core::RecordingPtr& stored) {
+  // As long as the ids rise, each is new and the drafts need no index.
+  const std::string& id = piece.id(index);
+  const bool rising =
+      draft_indexes_.empty() && (drafts_.empty() || core::IdLess(drafts_.back().id(), id));
+  if (!rising) {
+    for (size_t i = draft_indexes_.size(); i < drafts_.size(); ++i) {
+      draft_indexes_.emplace(drafts_[i].id(), i);
+    }
+    const auto found = draft_indexes_.find(id);
+    if (found != draft_indexes_.end()) return drafts_[found->second];
+  }
+  Draft& draft = drafts_.emplace_back(NewDraft(piece, index, stored));
   draft.length_before = draft.recording->length();
-  draft_indexes_.emplace(draft.recording->metadata().id, drafts_.size() - 1);
   AddStagedBytes(kBytesPerDraft);
   return draft;
 }
 
-RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece, size_t index) const {
-  Draft draft{.stored = base().recordings().Find(piece.id(index))};
+RecordingWrite::Draft RecordingWrite::NewDraft(const Piece& piece, size_t index,
+                                               const core::RecordingPtr& stored) const {
+  Draft draft{.stored = stored};
   const bool from_beginning = piece.start.value_or(0) == 0 || piece.after_expiry;
   draft.anew = !draft.stored || (target().replace && from_beginning);
   if (draft.anew) {
     draft.recording = EmptyRecording(piece, index);
   } else {
-    draft.recording = PooledCopy(*draft.stored);
+    draft.recording = PooledCopy(*stored);
     draft.whole = !piece.start && !at_end_;
     draft.counted_bytes = draft.stored->MemoryBytes();
   }
@@ -265,7 +299,7 @@ absl::Status RecordingWrite::SettleDrafts(core::Job& job) {
   const bool renamed = !channel_order().empty() && channel_order() != settings.channel_names;
   const bool other_settings = renamed || retention_of_drafts_ != settings.retention;
   for (const Draft& draft : drafts_) {
-    const std::string& id = draft.recording->metadata().id;
+    const std::string& id = draft.id();
     if (other_settings || base().recordings().Find(id) != draft.stored) {
       return absl::AbortedError(About(id, " was changed by another call meanwhile; try again"));
     }

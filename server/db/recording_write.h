@@ -38,6 +38,8 @@ class RecordingWrite final : public Write {
 
  private:
   struct Draft {
+    const std::string& id() const { return recording->metadata().id; }
+
     core::RecordingPtr stored;  // Null for a new id.
     std::shared_ptr<core::Recording> recording;
     bool anew = false;   // Whether `recording` began empty rather than as `stored`.
@@ -67,9 +69,9 @@ class RecordingWrite final : public Write {
   absl::Status PlaceOrKeep(Piece piece, core::Job& job);
   absl::Status PlaceWaiting(core::Job& job);
   absl::Status Place(const Piece& piece, core::Job& job);
-  absl::Status PlaceOne(const Piece& piece, size_t index, core::ValuesView values);
-  Draft& DraftFor(const Piece& piece, size_t index);
-  Draft NewDraft(const Piece& piece, size_t index) const;
+  absl::Status PlaceOne(const Piece& piece, size_t index, const core::RecordingPtr& stored);
+  Draft& DraftFor(const Piece& piece, size_t index, const core::RecordingPtr& stored);
+  Draft NewDraft(const Piece& piece, size_t index, const core::RecordingPtr& stored) const;
   absl::Status CountMemory();
   void ForgetDrafts();
   absl::Status SettleDrafts(core::Job& job);
@@ -84,7 +86,8 @@ class RecordingWrite final : public Write {
   size_t waiting_bytes_ = 0;
 
   std::vector<Draft> drafts_;
-  absl::flat_hash_map<std::string_view, size_t> draft_indexes_;  // The ids are the drafts' own.
+  absl::flat_hash_map<std::string_view, size_t>
+      draft_indexes_;  // Of the first drafts, by their ids.
   core::Retention retention_of_drafts_;
 
   // What Settle has decided.

@@ -17,6 +17,18 @@ RecordingPtr At(const Plain& plain, size_t number) {
   return plain.contains(number) ? plain.at(number) : nullptr;
 }
 
+// Asks for runs of neighbours, with repeats and leaps among them.
+void ExpectToFindSorted(const RecordingTree& tree, const Plain& plain, size_t end,
+                        std::mt19937& random) {
+  std::vector<std::string> ids;
+  for (size_t number = 0; number < end; number += random() % 4 == 0 ? random() % 40 : 1) {
+    ids.push_back(std::to_string(number));
+  }
+  const auto found = tree.FindSorted(std::vector<std::string_view>(ids.begin(), ids.end()));
+  ASSERT_EQ(found.size(), ids.size());
+  for (size_t i = 0; i < ids.size(); ++i) ASSERT_EQ(*found[i], At(plain, std::stoul(ids[i])));
+}
+
 TEST(RecordingTree, FollowsAMapAndNamesTheDifferences) {
   constexpr size_t kIds = 3'000;
   std::mt19937 random(5);
@@ -58,6 +70,7 @@ TEST(RecordingTree, FollowsAMapAndNamesTheDifferences) {
       ASSERT_EQ(differences.at(seen++).after, At(plain, number));
     }
     ASSERT_EQ(seen, differences.size());
+    ExpectToFindSorted(tree, plain, kIds, random);
     versions.emplace_back(tree, plain);
   }
 }
