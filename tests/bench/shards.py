@@ -11,7 +11,6 @@ import contextlib
 import functools
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests" / "e2e"))
 
 import warpkin
-from programs import Server
+from programs import Server, postgres
 
 LENGTH = 128
 QUIET = "--threads", "1", "--log-level", "error"
@@ -49,10 +48,7 @@ class Servers:
         if shards == 0:
             self.all = [stack.enter_context(Server(folder(), *QUIET))]
         else:
-            script = ROOT / "scripts" / "postgres"
-            database = subprocess.check_output([script, "create"], text=True).strip()
-            stack.callback(subprocess.run, [script, "remove", database], check=True)
-            url = subprocess.check_output([script, "start", database], text=True).strip()
+            url = stack.enter_context(postgres())
             self.all = [
                 stack.enter_context(Server(folder(), *QUIET, "--shard", f"{i}/{shards}", store=url))
                 for i in range(shards)

@@ -2,11 +2,9 @@
 
 import itertools
 import os
-import subprocess
-from pathlib import Path
 
 import pytest
-from programs import Server
+from programs import Server, postgres
 
 COLLECTION_NUMBERS = itertools.count()
 
@@ -32,12 +30,8 @@ def cli(tmp_path_factory, without_the_callers_settings):
 @pytest.fixture
 def database():
     """The URL of a new PostgreSQL server."""
-    script = Path(__file__).parents[2] / "scripts" / "postgres"
-    folder = subprocess.check_output([script, "create"], text=True).strip()
-    try:
-        yield subprocess.check_output([script, "start", folder], text=True).strip()
-    finally:
-        subprocess.run([script, "remove", folder], check=True)
+    with postgres() as url:
+        yield url
 
 
 @pytest.fixture

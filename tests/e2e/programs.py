@@ -1,5 +1,6 @@
 """Runs the built programs as a user does."""
 
+import contextlib
 import json
 import math
 import os
@@ -92,6 +93,19 @@ def json_lines(**series):
 
 def ids(items):
     return [item["id"] for item in items]
+
+
+@contextlib.contextmanager
+def postgres(configure=None):
+    """Gives the URL of a new PostgreSQL server. `configure` may change its data folder first."""
+    script = Path(__file__).parents[2] / "scripts" / "postgres"
+    folder = subprocess.check_output([script, "create"], text=True).strip()
+    try:
+        if configure:
+            configure(Path(folder) / "data")
+        yield subprocess.check_output([script, "start", folder], text=True).strip()
+    finally:
+        subprocess.run([script, "remove", folder], check=True)
 
 
 class Server:

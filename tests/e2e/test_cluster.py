@@ -2,13 +2,16 @@
 
 import contextlib
 import itertools
+import os
 import random
 import signal
+import socket
 import subprocess
 import time
+import urllib.parse
 
 import pytest
-from programs import DEADLINE_EXCEEDED, UNAVAILABLE, Server, ids, wait_until
+from programs import DEADLINE_EXCEEDED, UNAVAILABLE, Server, ids, json_lines, postgres, wait_until
 
 
 @pytest.fixture
@@ -96,6 +99,13 @@ def certify(folder, name, host, *signer):
     return certificate, key
 
 
+def refusal_to_start(*flags):
+    command = ["warpkin-server", "--listen", "127.0.0.1:0", *flags]
+    refused = subprocess.run(command, capture_output=True, text=True, timeout=30, check=False)
+    assert refused.returncode != 0
+    return refused.stderr
+
+
 def test_nodes_check_a_shared_certificate_by_its_own_name(start, tmp_path, database):
     authority, its_key = certify(tmp_path, "authority", "authority")
     signer = "-CA", authority, "-CAkey", its_key
@@ -106,14 +116,7 @@ def test_nodes_check_a_shared_certificate_by_its_own_name(start, tmp_path, datab
         return "--tls-cert", certificate, "--tls-key", key, "--api-key-file", tmp_path / "key"
 
     shared = flags("shared", "localhost")
-    refused = subprocess.run(
-        ["warpkin-server", "--store", database, "--listen", "127.0.0.1:0", *shared],
-        capture_output=True,
-        text=True,
-        timeout=30,
-        check=False,
-    )
-    assert "--tls-ca" in refused.stderr
+    assert "--tls-ca" in refusal_to_start("--store", database, *shared)
 
     first = start("0/2", *shared, "--tls-ca", authority)
     cli = first.cli.using(
@@ -126,3 +129,62 @@ def test_nodes_check_a_shared_certificate_by_its_own_name(start, tmp_path, datab
     cli.refusal(UNAVAILABLE, "search", "c", "--values", "0")
     start("1/2", *shared, "--tls-ca", authority)
     assert nearest(cli) == ALL
+
+
+@pytest.fixture
+def tls_database(tmp_path):
+    """The URL of a PostgreSQL server that takes only TLS, and its certificate."""
+    certificate, key = certify(tmp_path, "database", "localhost")
+
+    def require_tls(data):
+        for source, name in (certificate, "server.crt"), (key, "server.key"):
+            (data / name).write_bytes(source.read_bytes())
+            (data / name).chmod(0o600)
+            os.chown(data / name, data.stat().st_uid, -1)
+        (data / "postgresql.auto.conf").write_text("ssl = on\n")
+        (data / "pg_hba.conf").write_text("hostssl all all all scram-sha-256\n")
+
+    with postgres(require_tls) as url:
+        yield url, certificate
+
+
+def test_a_node_finds_its_database_among_several_hosts_over_tls(tmp_path, tls_database):
+    url, certificate = tls_database
+    login = urllib.parse.urlsplit(url)
+    passwords = tmp_path / "pgpass"
+    passwords.write_text(f"*:*:*:{login.username}:{login.password}\n")
+    passwords.chmod(0o600)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        store = (
+            f"host=localhost,localhost port={closed.getsockname()[1]},{login.port} dbname=postgres "
+            f"user={login.username} passfile={passwords} sslmode=verify-full sslrootcert="
+        )
+        with Server(tmp_path, store=f"{store}{certificate}") as node:
+            fill(node.cli)
+            assert nearest(node.cli) == ALL
+
+        stranger, _ = certify(tmp_path, "stranger", "localhost")
+        refusal = refusal_to_start("--store", f"{store}{stranger}")
+    assert "certificate verify failed" in refusal
+    assert login.password not in refusal
+
+
+def test_nodes_split_relabel_and_trim_as_one_server_does(start, tmp_path):
+    draw = random.Random(2).random
+    points = json_lines(**{f"r{i}": [draw() for _ in range(50)] for i in range(12)})
+
+    def work(writer, reader):
+        writer.text("import", "live", "-", "--format", "jsonl", "--recording", stdin=points)
+        writer.text("relabel", "live", "r3", "r4", "--tag", "site=north")
+        writer.text("trim", "live", "--where", "site = north", "--before-position", 25)
+        writer.text("split", "live", "windows", 10)
+        writer.text("relabel", "windows", "--where", "site = north", "--label", "northern")
+        return reader.text("export", "windows")
+
+    with Server(tmp_path) as alone:
+        expected = work(alone.cli, alone.cli)
+    nodes = [start(f"{shard}/3") for shard in range(3)]
+    assert work(nodes[0].cli, nodes[2].cli) == expected
+    assert expected.count("\n") == 10 * 5 + 2 * 2
+    assert expected.count("northern") == 2 * 2
