@@ -54,6 +54,15 @@ TEST_F(ProgramTest, TakesItsFlagsFromTheEnvironmentAndStopsCleanly) {
   EXPECT_THAT(log, testing::Not(HasSubstr("secret")));
 }
 
+TEST_F(ProgramTest, ARestartBetweenCallsFailsNone) {
+  const Client client = Start().value();
+  EXPECT_TRUE(client.GetStatus().ok());
+  const std::string address = process->address();
+  std::this_thread::sleep_for(std::chrono::milliseconds(600));
+  EXPECT_TRUE(process.emplace(folder.path(), "", address).Connect().ok());
+  EXPECT_EQ(client.GetStatus().status(), absl::OkStatus());
+}
+
 TEST_F(ProgramTest, RefusesToStartWithBadSettings) {
   server::WriteFile(folder.path() / "blank", "\n");
   EXPECT_REFUSED(Start({{"WARPKIN_API_KEY_FILE", folder.path() / "blank"}}), kAborted,

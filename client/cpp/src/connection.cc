@@ -15,6 +15,7 @@ using std::chrono::milliseconds;
 constexpr milliseconds kLookUpTimeout = std::chrono::minutes(1);
 constexpr milliseconds kWorkTimeout = std::chrono::hours(24);
 constexpr milliseconds kReconnectWait{50};
+constexpr milliseconds kRest{500};
 constexpr milliseconds kLongestTimeout = std::chrono::years(10);  // Keeps deadlines from overflow.
 
 grpc::ChannelArguments ArgumentsFor(const transport::Address& address) {
@@ -79,11 +80,20 @@ Connection Connection::WithTimeout(milliseconds timeout) const {
   return copy;
 }
 
-void Connection::Configure(grpc::ClientContext& context, Pace pace) const {
-  // A failed channel reconnects only while somebody waits on it, or else every five seconds.
-  if (channel_->GetState(false) == GRPC_CHANNEL_TRANSIENT_FAILURE) {
-    channel_->WaitForConnected(std::chrono::system_clock::now() + kReconnectWait);
+// Only while somebody waits on it does a channel reconnect, or see that its server has left.
+void Connection::Refresh() const {
+  const auto now = std::chrono::system_clock::now();
+  const bool rested = now - last_used_->exchange(now) > kRest;
+  const grpc_connectivity_state state = channel_->GetState(false);
+  if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+    channel_->WaitForConnected(now + kReconnectWait);
+  } else if (state == GRPC_CHANNEL_READY && rested) {
+    channel_->WaitForStateChange(state, now + milliseconds(1));
   }
+}
+
+void Connection::Configure(grpc::ClientContext& context, Pace pace) const {
+  Refresh();
   const milliseconds of_work = pace == Pace::kEndless ? kLongestTimeout : kWorkTimeout;
   const milliseconds timeout = timeout_.value_or(pace == Pace::kLookUp ? kLookUpTimeout : of_work);
   context.set_deadline(std::chrono::system_clock::now() + std::min(timeout, kLongestTimeout));

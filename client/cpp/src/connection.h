@@ -2,6 +2,7 @@
 
 #include <grpcpp/client_context.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -135,6 +136,7 @@ class Connection {
  private:
   Connection() = default;
 
+  void Refresh() const;
   void Configure(grpc::ClientContext& context, Pace pace) const;
   absl::Status Translate(const grpc::Status& status) const;
 
@@ -164,6 +166,8 @@ class Connection {
 
   std::shared_ptr<grpc::Channel> channel_;
   std::shared_ptr<Stub> stub_;
+  using SharedTime = std::atomic<std::chrono::system_clock::time_point>;
+  std::shared_ptr<SharedTime> last_used_ = std::make_shared<SharedTime>();  // Of the channel.
   std::string address_;
   std::string authorization_;
   std::optional<std::chrono::milliseconds> timeout_;

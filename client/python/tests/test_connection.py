@@ -109,6 +109,16 @@ def test_a_client_finds_its_server_again_after_a_restart(tmp_path):
         client.status()
 
 
+def test_a_restart_between_calls_fails_none(tmp_path):
+    with serving(tmp_path) as address:
+        address = address.replace("localhost", "127.0.0.1")
+        client = warpkin.Client(address)
+        before = client.status().version
+        time.sleep(0.6)
+    with serving(tmp_path, listen=address):
+        assert client.status().version == before
+
+
 def test_the_environment_gives_a_timeout(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"127.0.0.1:{silent.getsockname()[1]}"

@@ -4,9 +4,11 @@ import contextlib
 import functools
 import ipaddress
 import itertools
+import math
 import os
 import re
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +30,7 @@ _LOOK_UPS = {
 _LOOK_UP_SECONDS = 60.0
 _WORK_SECONDS = 86_400.0
 _RECONNECT_SECONDS = 0.05
+_REST_SECONDS = 0.5
 ENDLESS_SECONDS = 3e8  # gRPC takes a much later deadline for one that has passed.
 
 _CHANNEL_OPTIONS = {
@@ -125,6 +128,7 @@ class Channel:
         self._channel: Any = None
         self._closed = False
         self.failed = False  # Whether the last call found no server.
+        self._last_used = math.inf
         self._stubs: dict[tuple[str, bool], Any] = {}
 
     def close(self) -> None:
@@ -143,8 +147,9 @@ class Channel:
         if self._channel is None:
             with self._opening:
                 self._channel = self._channel or self._open()
-        if self.failed:
+        if self.failed or time.monotonic() - self._last_used > _REST_SECONDS:
             self._await_reconnection()
+        self._last_used = time.monotonic()
         if (method, one_request) not in self._stubs:
             requests = "unary" if one_request else "stream"
             replies = "stream" if _schema.METHODS[method].server_streaming else "unary"
@@ -157,7 +162,7 @@ class Channel:
         return self._stubs[method, one_request]
 
     def _await_reconnection(self) -> None:
-        """A failed channel reconnects only while somebody waits on it, or every five seconds."""
+        """Only while somebody waits on it does a channel reconnect, or see that its server left."""
         self.failed = False
         probe = self._channel.unary_unary("/grpc.health.v1.Health/Check")  # It needs no key.
         with contextlib.suppress(grpc.RpcError):

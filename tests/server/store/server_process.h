@@ -16,13 +16,15 @@
 
 namespace warpkin::server {
 
-// The real server on a free loopback port, with its data in `folder`/data.
+// The real server, with its data in `folder`/data or else in `store`.
 class ServerProcess {
  public:
-  explicit ServerProcess(const std::filesystem::path& folder)
+  explicit ServerProcess(const std::filesystem::path& folder, const std::string& store = "",
+                         const std::string& listen = "127.0.0.1:0")
       : port_file_(folder / "port"), log_file_(folder / "log") {
     std::filesystem::remove(port_file_);
-    const std::filesystem::path data = folder / "data";
+    const char* const flag = store.empty() ? "--data-dir" : "--store";
+    const std::string data = store.empty() ? (folder / "data").string() : store;
     FILE* const log = std::fopen(log_file_.c_str(), "we");
     const int log_descriptor = fileno(log);
     id_ = fork();
@@ -30,7 +32,7 @@ class ServerProcess {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       dup2(log_descriptor, STDOUT_FILENO);
       dup2(log_descriptor, STDERR_FILENO);
-      execl(WARPKIN_SERVER_PROGRAM, "warpkin-server", "--listen", "127.0.0.1:0", "--data-dir",
+      execl(WARPKIN_SERVER_PROGRAM, "warpkin-server", "--listen", listen.c_str(), flag,
             data.c_str(), "--port-file", port_file_.c_str(), nullptr);
       _exit(1);
     }
