@@ -37,8 +37,5 @@ warpkin_benchmark(survey
           survey/workload.cc
   LIBRARIES warpkin_client warpkin_formats)
 warpkin_benchmark(live_bench SOURCES live_bench.cc LIBRARIES warpkin_client warpkin_client_base)
-
-# It needs neither of the programs.
-add_executable(postgres_bench postgres_bench.cc)
-target_link_libraries(postgres_bench PRIVATE warpkin_test_database)
-set_target_properties(postgres_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+warpkin_benchmark(postgres_bench SOURCES postgres_bench.cc
+  LIBRARIES warpkin_client warpkin_formats warpkin_test_database)

@@ -9,13 +9,11 @@
 #include <chrono>
 #include <cstdio>
 #include <map>
-#include <random>
-#include <stdexcept>
 
-#include "client/formats/writers/matrix_writer.h"
 #include "core/base/aligned_array.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
+#include "tests/bench/walks_file.h"
 #include "tests/server/store/server_process.h"
 
 namespace warpkin::server {
@@ -23,27 +21,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using bench::Must;
+
 constexpr size_t kPoints = 256;
 constexpr size_t kFew = 100'000;
 constexpr size_t kMany = 1'000'000;
-
-void Must(const absl::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.ToString());
-}
-
-void SaveWalks(const fs::path& file, size_t count) {
-  std::mt19937_64 random(1);
-  std::uniform_real_distribution<double> step(-1, 1);
-  std::vector<double> walk(kPoints);
-  auto writer = formats::MatrixWriter::Open(file, std::vector<std::string>(count),
-                                            std::vector<std::string>(kPoints))
-                    .value();
-  for (size_t row = 0; row < count; ++row) {
-    std::ranges::generate(walk, [&, position = 0.0]() mutable { return position += step(random); });
-    Must(writer.AddRow(walk));
-  }
-  Must(writer.Commit());
-}
 
 // Rows of the same size and as durable as the store's, but from memory and with neither index nor
 // checksums. All are in the main file at the end.
@@ -64,7 +46,7 @@ void InsertBare(const fs::path& file, const std::string& journal, size_t rows_in
 class Bench {
  public:
   explicit Bench(bool warm) : warm_(warm) {
-    for (const size_t count : {kFew, kMany}) SaveWalks(FileOf(count), count);
+    for (const size_t count : {kFew, kMany}) bench::SaveWalks(FileOf(count), count, kPoints);
   }
 
   void RunRound() {
@@ -109,12 +91,8 @@ class Bench {
     const TemporaryFolder folder;
     ServerProcess first(folder.path());
     Must(first.Connect().status());
-    std::ifstream(FileOf(count)).ignore(std::numeric_limits<std::streamsize>::max());  // Caches it.
-    const std::string command = "'" WARPKIN_CLI_PROGRAM "' --server " + first.address() +
-                                " import walks '" + FileOf(count).string() + "' >/dev/null";
-    Time(name + "import: s", count, [&] {
-      if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
-    });
+    bench::ReadIntoCache(FileOf(count));
+    Time(name + "import: s", count, [&] { bench::ImportWalks(FileOf(count), first.address()); });
     figures_[name + "peak memory: GB"].push_back(static_cast<double>(first.PeakBytes()) / 1e9);
     first.Kill();
     std::optional<ServerProcess> second;

@@ -1,8 +1,10 @@
-// Times the PostgreSQL store against a bare binary COPY of the same bytes, on a throwaway server.
+// Times the PostgreSQL store, and then a whole node, against a bare binary COPY of the same bytes.
 //   postgres_bench [SERIES]
 
 #include <cstdio>
+#include <exception>
 #include <functional>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -12,7 +14,9 @@
 #include "server/store/fields.h"
 #include "server/store/postgres/connection.h"
 #include "server/store/postgres/postgres_store.h"
+#include "tests/bench/walks_file.h"
 #include "tests/server/store/postgres/database.h"
+#include "tests/server/store/server_process.h"
 
 namespace warpkin::server {
 namespace {
@@ -91,6 +95,25 @@ absl::Status TimeSmallWrites(SharedStore& store, std::span<const core::SeriesPtr
       .status();
 }
 
+// From a file through the command line, and from a node's start until its index is built.
+absl::Status TimeNode(const std::string& url, size_t count, double bare_in, double bare_out) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "walks.npy";
+  bench::SaveWalks(file, count, kPoints);
+  sync();
+  std::optional<ServerProcess> node(std::in_place, folder.path(), url);
+  WK_RETURN_IF_ERROR(node->Connect().status());
+  const auto import = [&] {
+    bench::ImportWalks(file, node->address());
+    return absl::OkStatus();
+  };
+  WK_RETURN_IF_ERROR(Time("warpkin import", bare_in, import).status());
+  const auto start = [&] { return node.emplace(folder.path(), url).Connect().status(); };
+  WK_RETURN_IF_ERROR(start());  // As for bare COPY, the first read is not timed.
+  node.reset();
+  return Time("a node's start", bare_out, start).status();
+}
+
 absl::Status Run(size_t count) {
   const std::vector<core::SeriesPtr> all = Walks(count + kSmallWrites);
   const auto large = std::span(all).first(count);
@@ -112,6 +135,10 @@ absl::Status Run(size_t count) {
     ++next;
   };
   const auto ignore = [](const auto&) { return absl::OkStatus(); };
+  // The first write also makes the files of the database's log.
+  WK_RETURN_IF_ERROR(bare->CopyIn("bare", fill));
+  WK_RETURN_IF_ERROR(bare->RunScript("TRUNCATE bare; CHECKPOINT"));
+  next = large.begin();
   WK_ASSIGN_OR_RETURN(const double bare_in,
                       Time("bare COPY in", 0, [&] { return bare->CopyIn("bare", fill); }));
   const auto copy_out = [&] { return bare->CopyOut("TABLE bare", ignore); };
@@ -130,14 +157,19 @@ absl::Status Run(size_t count) {
   WK_RETURN_IF_ERROR(store->Load(ignore, nullptr));
   WK_RETURN_IF_ERROR(
       Time("load and verify", bare_out, [&] { return store->Load(ignore, nullptr); }).status());
-  return TimeSmallWrites(*store, std::span(all).last(kSmallWrites));
+  WK_RETURN_IF_ERROR(TimeSmallWrites(*store, std::span(all).last(kSmallWrites)));
+  WK_RETURN_IF_ERROR(bare->RunScript("DROP SCHEMA warpkin CASCADE; CHECKPOINT"));
+  return TimeNode(database.url(), count, bare_in, bare_out);
 }
 
 }  // namespace
 }  // namespace warpkin::server
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const absl::Status status = warpkin::server::Run(argc > 1 ? std::stoul(argv[1]) : 1'000'000);
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
   return status.ok() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -1,0 +1,44 @@
+// A file of random walks, for the benchmarks of `warpkin import`.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <limits>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "client/formats/writers/matrix_writer.h"
+#include "tests/bench/must.h"
+
+namespace warpkin::bench {
+
+inline void SaveWalks(const std::filesystem::path& file, size_t count, size_t points) {
+  std::mt19937_64 random(1);
+  std::uniform_real_distribution<double> step(-1, 1);
+  std::vector<double> walk(points);
+  auto writer = Must(formats::MatrixWriter::Open(file, std::vector<std::string>(count),
+                                                 std::vector<std::string>(points)));
+  for (size_t row = 0; row < count; ++row) {
+    std::ranges::generate(walk, [&, position = 0.0]() mutable { return position += step(random); });
+    Must(writer.AddRow(walk));
+  }
+  Must(writer.Commit());
+}
+
+inline void ReadIntoCache(const std::filesystem::path& file) {
+  std::ifstream(file).ignore(std::numeric_limits<std::streamsize>::max());
+}
+
+// Into the collection "walks".
+inline void ImportWalks(const std::filesystem::path& file, const std::string& address) {
+  const std::string command = "'" WARPKIN_CLI_PROGRAM "' --server " + address + " import walks '" +
+                              file.string() + "' >/dev/null";
+  if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
+}
+
+}  // namespace warpkin::bench
