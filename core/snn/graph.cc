@@ -5,6 +5,7 @@
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "core/index/preparation.h"
 #include "core/index/segment.h"
 #include "core/snn/distance.h"
 #include "core/snn/graph_editor.h"
@@ -46,6 +47,7 @@ absl::StatusOr<GraphPtr> Graph::CatchUp(const Snapshot& next, const Progress& pr
                                         SearchStats& stats, Job& job,
                                         const WholeCollection* whole) const {
   const auto build = [&] { return Build(next, comparison_, s_, progress, stats, job, whole); };
+  if (!PrepareAlike(next.settings(), snapshot_.settings())) return build();
   std::optional<SeriesChanges> elsewhere = SeriesChanges();
   if (whole != nullptr) {
     WK_ASSIGN_OR_RETURN(elsewhere, whole->ChangesElsewhere(stamp_, job));

@@ -40,6 +40,7 @@ class Watcher {
   const std::vector<WatchPattern>& patterns() const { return patterns_; }
   const SearchOptions& options() const { return options_; }
   Spacing spacing() const { return spacing_; }
+  Normalize normalize() const { return normalize_; }
 
   // The length of a recording at which `match` is reported.
   int64_t DueAt(const WatchMatch& match) const {

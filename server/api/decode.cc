@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/series/validate.h"
@@ -48,29 +49,21 @@ absl::StatusOr<core::Retention> DecodeRetention(const v1::Retention& wire) {
   return retention;
 }
 
+absl::StatusOr<std::optional<core::Normalize>> DecodeNormalize(v1::Normalize wire) {
+  if (wire == v1::NORMALIZE_UNSPECIFIED) return std::nullopt;
+  WK_ASSIGN_OR_RETURN(const auto normalize, DecodeEnum<core::Normalize>(wire, "normalize"));
+  return std::optional(normalize);
+}
+
 absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,
                                               core::Settings base) {
-  if (wire.normalize() != v1::NORMALIZE_UNSPECIFIED) {
-    WK_ASSIGN_OR_RETURN(base.normalize, DecodeEnum<core::Normalize>(wire.normalize(), "normalize"));
-  }
-  if (wire.lengths() != v1::LENGTHS_UNSPECIFIED) {
-    WK_ASSIGN_OR_RETURN(base.lengths, DecodeEnum<core::Lengths>(wire.lengths(), "lengths"));
-  }
-  if (kind == CollectionKind::kRecordings &&
-      (wire.lengths() != v1::LENGTHS_UNSPECIFIED || wire.length() != 0)) {
-    return absl::InvalidArgumentError(
-        "recordings are never resampled: leave out lengths and length");
-  }
-  if (base.lengths == core::Lengths::kNative && wire.length() != 0) {
-    return absl::InvalidArgumentError("native lengths are never resampled: leave out length");
-  }
+  WK_ASSIGN_OR_RETURN(const db::SettingsChange change, SettingsChangeOf(wire));
   if (wire.has_retention()) {
     WK_ASSIGN_OR_RETURN(base.retention, DecodeRetention(wire.retention()));
   }
   if (kind == CollectionKind::kSeries && base.retention != core::Retention()) {
     return absl::InvalidArgumentError("only recordings expire: leave out the retention");
   }
-  if (wire.length() != 0) base.length = wire.length();
   if (wire.channels() != 0 && wire.channels() != base.channels) {
     base.channels = wire.channels();
     base.channel_names.clear();
@@ -78,9 +71,7 @@ absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, Collecti
   const int names = wire.channel_names_size();
   if (names > 1 && base.channels == 0) base.channels = names;
   if (names > 1 || (names == 1 && base.channels > 1)) base.channel_names = ChannelNamesOf(wire);
-  WK_RETURN_IF_ERROR(core::ValidateSettings(base));
-  WK_ASSIGN_OR_RETURN(base.comparison, DecodeComparison(wire.comparison(), base));
-  return base;
+  return db::Overlaid(std::move(base), kind, change);
 }
 
 absl::StatusOr<core::Snn> DecodeSnn(const v1::Snn& wire, const db::View& view) {

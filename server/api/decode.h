@@ -11,6 +11,7 @@
 #include "core/series/validate.h"
 #include "server/api/decode_filter.h"
 #include "server/api/enums.h"
+#include "server/db/settings_change.h"
 #include "server/db/view.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
@@ -25,6 +26,21 @@ absl::StatusOr<core::Comparison> DecodeComparison(const v1::Comparison& wire,
                                                   const core::Settings& settings);
 
 absl::StatusOr<core::Retention> DecodeRetention(const v1::Retention& wire);
+
+// Nothing if it is unspecified.
+absl::StatusOr<std::optional<core::Normalize>> DecodeNormalize(v1::Normalize wire);
+
+// From any message with `comparison`, `normalize`, `lengths` and `length`.
+template <class Message>
+absl::StatusOr<db::SettingsChange> SettingsChangeOf(const Message& wire) {
+  db::SettingsChange change{.length = wire.length()};
+  WK_ASSIGN_OR_RETURN(change.comparison, DecodeChoice(wire.comparison()));
+  WK_ASSIGN_OR_RETURN(change.normalize, DecodeNormalize(wire.normalize()));
+  if (wire.lengths() != v1::LENGTHS_UNSPECIFIED) {
+    WK_ASSIGN_OR_RETURN(change.lengths, DecodeEnum<core::Lengths>(wire.lengths(), "lengths"));
+  }
+  return change;
+}
 
 // `base` with every field that `wire` sets.
 absl::StatusOr<core::Settings> DecodeSettings(const v1::Settings& wire, CollectionKind kind,

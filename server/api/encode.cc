@@ -53,8 +53,8 @@ void Encode(const core::Measure& measure, v1::Measure& wire) {
   }
 }
 
-static void Encode(const core::Settings& settings, CollectionKind kind,
-                   const core::Comparison& comparison, v1::Settings& wire) {
+void Encode(const core::Settings& settings, CollectionKind kind, const core::Comparison& comparison,
+            v1::Settings& wire) {
   Encode(comparison, *wire.mutable_comparison());
   wire.set_normalize(EncodeEnum<v1::Normalize>(settings.normalize));
   wire.set_channels(settings.channels);

@@ -31,7 +31,9 @@ void Encode(const db::Matches::Recording& recording, const db::Matches::Match& m
             v1::Match& wire);
 void AddRow(const core::SearchStats& stats, double seconds, v1::ReportColumns& wire);
 
-// The settings of `view` under `comparison`.
+// The settings, or those of `view`, under `comparison`.
+void Encode(const core::Settings& settings, CollectionKind kind, const core::Comparison& comparison,
+            v1::Settings& wire);
 void Encode(const db::View& view, const core::Comparison& comparison, v1::Settings& wire);
 
 template <class Message>

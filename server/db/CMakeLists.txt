@@ -39,6 +39,7 @@ add_library(warpkin_server_db STATIC
   scope.cc
   searcher.cc
   series_write.cc
+  settings_change.cc
   shared_edit.cc
   split.cc
   start_node.cc

@@ -79,22 +79,4 @@ absl::Status DropCollection(Context& context, const std::string& name) {
   return edit->Drop();
 }
 
-absl::StatusOr<CollectionInfo> ChangeComparison(Context& context, const std::string& name,
-                                                const core::ComparisonChoice& choice) {
-  WK_ASSIGN_OR_RETURN(const auto edit, context.catalog().BeginEdit(name, context.interruption()));
-  if (!edit->current()) return NoSuchCollection(name);
-  const Version& current = *edit->current();
-  WK_ASSIGN_OR_RETURN(const auto comparison, core::Resolve(current.settings(), choice));
-  // A second index stands beside the first until the change is visible.
-  const size_t index_bytes =
-      current.kind() == CollectionKind::kSeries ? current.MemoryBytes() / 2 : 0;
-  WK_ASSIGN_OR_RETURN(const auto scratch, context.Scratch(index_bytes));
-  context.WillFree(index_bytes);
-  WK_ASSIGN_OR_RETURN(const Version next, context.Compute([&](core::Job& job) {
-    return current.WithComparison(comparison, job);
-  }));
-  WK_ASSIGN_OR_RETURN(const auto collection, edit->Commit(next, {}));
-  return collection->Describe();
-}
-
 }  // namespace warpkin::server::db

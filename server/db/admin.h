@@ -43,8 +43,4 @@ absl::StatusOr<CollectionInfo> GetCollection(const Context& context, const std::
 absl::StatusOr<std::vector<CollectionInfo>> ListCollections(const Context& context);
 absl::Status DropCollection(Context& context, const std::string& name);
 
-// Lays `choice` over the collection's default comparison.
-absl::StatusOr<CollectionInfo> ChangeComparison(Context& context, const std::string& name,
-                                                const core::ComparisonChoice& choice);
-
 }  // namespace warpkin::server::db

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/index/preparation.h"
+
 namespace warpkin::server::db {
 
 Collection::Collection(std::string name, Version first, core::Scheduler& scheduler,
@@ -55,6 +57,12 @@ void Collection::Publish(Version next) {
   {
     const core::MutexLock lock(mutex_);
     current_.swap(version);
+  }
+  if (version && !core::PrepareAlike(version->settings(), Current()->settings())) {
+    // A graph under way serves the reads that began before, and is built anew for the next.
+    for (const core::GraphInfo& graph : ListGraphs()) {
+      if (!graph.building) graphs_.Evict(graph.comparison);
+    }
   }
   budget_.RecountGraphs(graphs_);
 }

@@ -117,10 +117,10 @@ absl::StatusOr<Expiry> TrimRecordings(Context& context, const std::string& name,
 
 absl::StatusOr<CollectionInfo> ChangeRetention(Context& context, const std::string& name,
                                                const core::Retention& retention,
-                                               const core::ComparisonChoice& choice) {
+                                               const SettingsChange& change) {
   const auto adjust = [&](core::Settings& settings) {
     settings.retention = retention;
-    WK_ASSIGN_OR_RETURN(settings.comparison, core::Resolve(settings, choice));
+    WK_ASSIGN_OR_RETURN(settings, Changed(settings, CollectionKind::kRecordings, change));
     return absl::OkStatus();
   };
   const auto retain = [&](core::Recording& recording) {

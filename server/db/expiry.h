@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "server/db/collection_info.h"
 #include "server/db/context.h"
+#include "server/db/settings_change.h"
 #include "server/db/types.h"
 
 // Letting points expire outside an append. Each call changes all of its recordings or none.
@@ -28,9 +29,9 @@ struct Expiry {
 absl::StatusOr<Expiry> TrimRecordings(Context& context, const std::string& name,
                                       const Selection& selection, const Cutoff& cutoff);
 
-// Gives the collection `retention` and applies it, and lays `choice` over its comparison.
+// Gives the collection `retention` and applies it, and makes `change` too.
 absl::StatusOr<CollectionInfo> ChangeRetention(Context& context, const std::string& name,
                                                const core::Retention& retention,
-                                               const core::ComparisonChoice& choice);
+                                               const SettingsChange& change);
 
 }  // namespace warpkin::server::db

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "common/status_macros.h"
+#include "core/index/preparation.h"
 #include "core/series/validate.h"
 #include "server/db/compaction.h"
 
@@ -190,14 +191,17 @@ absl::StatusOr<std::pair<CollectionHead, Version>> Follower::Build(
   }
   WK_ASSIGN_OR_RETURN(Changes changes, store_.ReadChanges(request, stop));
   const CollectionHead head = changes.head;
-  Version start = base ? *base->part.version : Version::Hollow(head);
-  if (auto* series = std::get_if<core::Snapshot>(&start.content)) {
-    series->LimitSegments(catalog_.budget().segment_bytes());
+  const Version start = base ? *base->part.version : Version::Hollow(head);
+  // The change is committed, so the second index that it takes for a while is never refused.
+  MemoryBudget::Share second_index(catalog_.budget(), MemoryBudget::Use::kScratch);
+  if (head.kind == CollectionKind::kSeries &&
+      !core::PrepareAlike(start.settings(), head.settings)) {
+    second_index.Set(start.MemoryBytes() / 2);
   }
   Context context(catalog_, stop);
   context.set_traffic(core::Traffic::kWrites);
   WK_ASSIGN_OR_RETURN(Version next, context.Compute([&](core::Job& job) {
-    return start.With(std::move(changes), job);
+    return start.With(std::move(changes), catalog_.budget().segment_bytes(), job);
   }));
   return std::pair(head, std::move(next));
 }

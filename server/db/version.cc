@@ -8,14 +8,18 @@
 namespace warpkin::server::db {
 namespace {
 
-absl::StatusOr<core::Snapshot> WithSettings(core::Snapshot snapshot, const core::Settings& settings,
-                                            core::Job& job) {
+absl::StatusOr<core::Snapshot> Under(core::Snapshot snapshot, const core::Settings& settings,
+                                     size_t segment_bytes, core::Job& job) {
+  snapshot.LimitSegments(segment_bytes);
   if (snapshot.settings() == settings) return snapshot;
   if (!settings.channel_names.empty()) snapshot = snapshot.WithChannelNames(settings.channel_names);
-  WK_ASSIGN_OR_RETURN(snapshot, snapshot.WithComparison(settings.comparison, job));
-  if (snapshot.settings() == settings) return snapshot;
+  core::Settings compared = snapshot.settings();
+  compared.comparison = settings.comparison;
+  if (compared == settings) return snapshot.WithComparison(settings.comparison, job);
   WK_ASSIGN_OR_RETURN(std::vector<core::SeriesPtr> all, snapshot.All(job));
-  return core::Snapshot(settings).With(std::move(all), job);
+  core::Snapshot empty(settings);
+  empty.LimitSegments(segment_bytes);
+  return empty.With(std::move(all), job);
 }
 
 }  // namespace
@@ -33,7 +37,7 @@ Version Version::Hollow(const CollectionHead& head) {
   return {core::RecordingSet(head.settings), 0, sequence};
 }
 
-absl::StatusOr<Version> Version::With(Changes changes, core::Job& job) const {
+absl::StatusOr<Version> Version::With(Changes changes, size_t segment_bytes, core::Job& job) const {
   const CollectionHead& head = changes.head;
   if (kind() == CollectionKind::kRecordings) {
     const core::RecordingSet rest =
@@ -55,8 +59,10 @@ absl::StatusOr<Version> Version::With(Changes changes, core::Job& job) const {
     WK_RETURN_IF_ERROR(job.Poll());
     next_points += put->values.length() - length_of(put->id);
   }
-  WK_ASSIGN_OR_RETURN(core::Snapshot next, series().Without(changes.removed, job));
-  WK_ASSIGN_OR_RETURN(next, WithSettings(std::move(next), head.settings, job));
+  core::Snapshot next = series();
+  next.LimitSegments(segment_bytes);
+  WK_ASSIGN_OR_RETURN(next, next.Without(changes.removed, job));
+  WK_ASSIGN_OR_RETURN(next, Under(std::move(next), head.settings, segment_bytes, job));
   WK_ASSIGN_OR_RETURN(next, next.With(std::move(changes.series), job));
   return Version{std::move(next), next_points, head.version.sequence};
 }
@@ -102,15 +108,13 @@ absl::StatusOr<Version> Version::WithChannelNames(const core::ChannelNames& name
   return std::visit(named, content);
 }
 
-absl::StatusOr<Version> Version::WithComparison(const core::Comparison& comparison,
-                                                core::Job& job) const {
-  if (kind() == CollectionKind::kSeries) {
-    WK_ASSIGN_OR_RETURN(core::Snapshot next, series().WithComparison(comparison, job));
-    return Version{std::move(next), points};
+absl::StatusOr<Version> Version::WithSettings(const core::Settings& settings, size_t segment_bytes,
+                                              core::Job& job) const {
+  if (kind() == CollectionKind::kRecordings) {
+    return Version{recordings().WithSettings(settings), points};
   }
-  core::Settings changed = settings();
-  changed.comparison = comparison;
-  return Version{recordings().WithSettings(std::move(changed)), points};
+  WK_ASSIGN_OR_RETURN(core::Snapshot next, Under(series(), settings, segment_bytes, job));
+  return Version{std::move(next), points};
 }
 
 absl::StatusOr<Version> Version::Without(std::span<const std::string> ids, int64_t their_points,

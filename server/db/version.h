@@ -39,15 +39,17 @@ struct Version {
   // INVALID_ARGUMENT if it has another number of channels.
   absl::StatusOr<Version> WithChannelNames(const core::ChannelNames& names) const;
 
-  // The same content under another default comparison.
-  absl::StatusOr<Version> WithComparison(const core::Comparison& comparison, core::Job& job) const;
+  // The same content under other settings. If the index must be built anew, its segments get about
+  // `segment_bytes` at most.
+  absl::StatusOr<Version> WithSettings(const core::Settings& settings, size_t segment_bytes,
+                                       core::Job& job) const;
 
   // The content without the series or recordings of `ids`, whose lengths sum to `their_points`.
   absl::StatusOr<Version> Without(std::span<const std::string> ids, int64_t their_points,
                                   core::Job& job) const;
 
-  // The version that `changes` lead to.
-  absl::StatusOr<Version> With(Changes changes, core::Job& job) const;
+  // The version that `changes` lead to, in segments of about `segment_bytes` at most.
+  absl::StatusOr<Version> With(Changes changes, size_t segment_bytes, core::Job& job) const;
 
   // Each needs its kind.
   const core::Snapshot& series() const { return std::get<core::Snapshot>(content); }

@@ -80,7 +80,7 @@ absl::Status Watch::PreparePatterns(const core::Settings& settings) {
     core::WatchPattern& pattern = patterns.emplace_back(given);
     std::ranges::copy(arranged.view.data, pattern.values.data.begin());
   }
-  watcher_.emplace(std::move(patterns), spec_.options, spec_.spacing, settings.normalize);
+  watcher_.emplace(std::move(patterns), spec_.options, spec_.spacing, spec_.normalize);
   settings_ = settings;
   return absl::OkStatus();
 }

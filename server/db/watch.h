@@ -33,6 +33,7 @@ struct WatchSpec {
   std::vector<Pattern> patterns;  // At least one.
   core::SearchOptions options;
   core::Spacing spacing;
+  core::Normalize normalize = core::Normalize::kZ;
   bool from_start = false;
   bool skip_expired = false;
 };

@@ -1,4 +1,3 @@
-#include <optional>
 #include <string>
 
 #include "client/base/errors.h"
@@ -17,27 +16,35 @@ class UpdateCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
-    AddComparisonFlags(flags, comparison_);
+    AddComparisonFlags(flags, settings_.comparison);
+    flags.AddChoice("--normalize", kNormalizeChoices, &settings_.normalize,
+                    "What is done to each series and query");
+    flags.AddChoice("--lengths", kLengthsChoices, &settings_.lengths,
+                    "How unequal lengths are compared");
+    flags
+        .Add("--length", &settings_.length,
+             "Points to resample to (default on leaving native: the longest series)")
+        .Value("N");
     flags.Group("Recordings");
-    AddRetentionFlags(flags, retention_);
+    AddRetentionFlags(flags, settings_.retention);
     flags.Add("--keep-all", &keep_all_, "Let no more points expire")
         .Excludes("--keep-points")
         .Excludes("--keep-time");
     flags.Example("Make a window of 10% the default", "update faces --window 10%");
+    flags.Example("Compare the values as they were written", "update faces --normalize none");
     flags.Example("Keep a week of each recording; older points go at once",
                   "update plant --keep-time 7d");
   }
 
   absl::Status Run(Context& context) override {
-    if (keep_all_) retention_.emplace();
-    if (comparison_ == Comparison() && !retention_) {
+    if (keep_all_) settings_.retention.emplace();
+    if (settings_ == Settings()) {
       return Invalid(
-          "nothing to change: give --measure, --window, a parameter of the measure, or what to "
-          "keep");
+          "nothing to change: give --measure, --window, a parameter of the measure, --normalize, "
+          "--lengths, --length, or what to keep");
     }
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
-    WK_ASSIGN_OR_RETURN(const Collection collection,
-                        client.UpdateCollection(name_, comparison_, retention_));
+    WK_ASSIGN_OR_RETURN(const Collection collection, client.UpdateSettings(name_, settings_));
     Json json;
     WriteCollection(json, collection);
     context.PrintEither(
@@ -47,8 +54,7 @@ class UpdateCommand : public Command {
 
  private:
   std::string name_;
-  Comparison comparison_;
-  std::optional<Retention> retention_;
+  Settings settings_;
   bool keep_all_ = false;
 };
 

@@ -127,15 +127,20 @@ absl::StatusOr<Collection> Client::GetCollection(std::string_view name) const {
 
 absl::StatusOr<Collection> Client::UpdateCollection(std::string_view name,
                                                     const Comparison& comparison) const {
-  return UpdateCollection(name, comparison, std::nullopt);
+  return UpdateSettings(name, {.comparison = comparison});
 }
 
-absl::StatusOr<Collection> Client::UpdateCollection(
-    std::string_view name, const Comparison& comparison,
-    const std::optional<Retention>& retention) const {
+absl::StatusOr<Collection> Client::UpdateSettings(std::string_view name,
+                                                  const Settings& settings) const {
+  if (settings.channels != 0 || !settings.channel_names.empty()) {
+    return absl::InvalidArgumentError("a collection's channels cannot change: leave them out");
+  }
   auto request = RequestFor<v1::UpdateCollectionRequest>(name);
-  if (retention) Encode(*retention, *request.mutable_retention());
-  Encode(comparison, *request.mutable_comparison());
+  Encode(settings.comparison, *request.mutable_comparison());
+  if (settings.retention) Encode(*settings.retention, *request.mutable_retention());
+  if (settings.normalize) request.set_normalize(EncodeEnum(*settings.normalize));
+  if (settings.lengths) request.set_lengths(EncodeEnum(*settings.lengths));
+  request.set_length(settings.length);
   return CollectionOf(connection_->Call(&Stub::UpdateCollection, request, Pace::kWork));
 }
 

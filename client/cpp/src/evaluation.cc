@@ -46,6 +46,17 @@ Evaluation DecodeEvaluation(const v1::EvaluateResponse& wire) {
   return evaluation;
 }
 
+template <class Response>
+std::vector<Candidate> DecodeCandidates(const Response& response) {
+  std::vector<Candidate> candidates;
+  for (const v1::Candidate& wire : response.candidates()) {
+    candidates.push_back(
+        {Decode(wire.comparison()), DecodeEnum<Normalize>(wire.normalize()).value_or(Normalize::kZ),
+         wire.query_count(), wire.errors(), wire.loo_error(), wire.smoothed_error()});
+  }
+  return candidates;
+}
+
 Tuning DecodeTuning(const v1::TuneResponse& wire) {
   auto tuning = TrialResult<Tuning>(wire);
   for (const v1::WindowScore& score : wire.curve()) {
@@ -54,6 +65,7 @@ Tuning DecodeTuning(const v1::TuneResponse& wire) {
   }
   tuning.best_window_percent = wire.best_window_percent();
   tuning.applied = wire.applied();
+  tuning.candidates = DecodeCandidates(wire);
   return tuning;
 }
 
@@ -79,7 +91,8 @@ MeasureComparison DecodeMeasureComparison(const v1::CompareMeasuresResponse& wir
   MeasureComparison result{.for_classifying = DecodeRecommendation(wire.for_classifying()),
                            .for_ranking = DecodeRecommendation(wire.for_ranking()),
                            .trial = DecodeTrial(wire.trial()),
-                           .seconds = wire.seconds()};
+                           .seconds = wire.seconds(),
+                           .candidates = DecodeCandidates(wire)};
   for (const v1::MeasureScores& measure : wire.measures()) {
     MeasureScores& scores = result.measures.emplace_back();
     scores.alone = DecodeEvaluation(measure.alone());
@@ -160,6 +173,8 @@ absl::StatusOr<Tuning> Client::Tune(std::string_view collection, const TuneOptio
                                     const ProgressSink& progress) const {
   auto request = TrialRequest<v1::TuneRequest>(collection, options);
   request.set_apply(options.apply);
+  request.set_all(options.all);
+  if (options.normalize) request.set_normalize(EncodeEnum(*options.normalize));
   const auto response = connection_->Await(&Stub::Tune, request, progress);
   if (!response.ok()) return response.status();
   return DecodeTuning(*response);

@@ -10,7 +10,7 @@ import numpy as np
 from warpkin import _arrays, _input, _options, _relabelling, _streams, filters
 from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
-from warpkin._options import ComparisonOptions, Fields
+from warpkin._options import Fields, UpdateOptions
 from warpkin._schema import Message, message
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
@@ -41,11 +41,14 @@ class Handle:
         """Settings, sizes, graphs and pruning totals."""
         return read_collection(self._call("GetCollection").collection)
 
-    @_options.keywords(ComparisonOptions)
-    def update(self, **comparison: "Unpack[ComparisonOptions]") -> CollectionInfo:
-        """Changes the default measure or its parameters, without interrupting searches."""
-        reply = self._call("UpdateCollection", comparison=_options.comparison(comparison))
-        self._forget_comparison()
+    @_options.keywords(UpdateOptions)
+    def update(self, **settings: "Unpack[UpdateOptions]") -> CollectionInfo:
+        """Changes the default comparison, `normalize` or `lengths`, without stopping searches."""
+        fields = _options.update(settings)
+        reply = self._call("UpdateCollection", **fields)
+        self._forget("comparison", *(name for name, value in fields.items() if value))
+        if fields["lengths"]:
+            self._forget("length")
         return read_collection(reply.collection)
 
     def drop(self) -> None:
@@ -121,9 +124,9 @@ class Handle:
     def _call(self, method: str, **fields: Any) -> Message:
         return self._connection.call(method, collection=self.name, **fields)
 
-    def _forget_comparison(self) -> None:
-        """After a change through this handle, its writes must not insist on the old one."""
-        self._settings = self._settings | {"comparison": None}
+    def _forget(self, *names: str) -> None:
+        """After a change through this handle, its writes must not insist on the old settings."""
+        self._settings = self._settings | dict.fromkeys(names)
 
     def _write_fields(self, replace: bool) -> Fields:
         options = {"create": True, "settings": self._settings, "replace": replace}

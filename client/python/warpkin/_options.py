@@ -42,12 +42,17 @@ class DistanceOptions(ComparisonOptions, total=False):
     snn_kind: str | None  # "inv", "acos", "ln" or "jaccard".
 
 
-class SettingsOptions(ComparisonOptions, total=False):
-    """The settings of a collection."""
+class UpdateOptions(ComparisonOptions, total=False):
+    """The settings of a collection that can change."""
 
     normalize: str | None  # "z", "center" or "none".
     lengths: str | None  # "resample" or "native".
     length: int | None
+
+
+class SettingsOptions(UpdateOptions, total=False):
+    """The settings of a collection."""
+
     channels: int | None
     channel_names: Sequence[str] | None  # Also the order of the channels in arrays.
 
@@ -110,13 +115,23 @@ def channel_names(names: Sequence[str] | None) -> _arrays.Names:
     return () if names is None else tuple(_arrays.texts(names, "channel_names"))
 
 
-def settings(options: SettingsOptions) -> Fields:
-    refuse_unknown(options, SettingsOptions)
+def _changeable(options: UpdateOptions) -> Fields:
     return {
         "comparison": _comparison(options),
         "normalize": enum_number("Normalize", options.get("normalize"), "normalize"),
         "lengths": enum_number("Lengths", options.get("lengths"), "lengths"),
         "length": options.get("length"),
+    }
+
+
+def update(options: UpdateOptions) -> Fields:
+    refuse_unknown(options, UpdateOptions)
+    return _changeable(options)
+
+
+def settings(options: SettingsOptions) -> Fields:
+    refuse_unknown(options, SettingsOptions)
+    return _changeable(options) | {
         "channels": options.get("channels"),
         "channel_names": channel_names(options.get("channel_names")),
     }

@@ -307,7 +307,7 @@ class Collection(SplitTarget):
         fields = {"sample": _sample(sample, seed), "comparison": _options.comparison(comparison)}
         reply = self._long_call("Tune", progress, apply=apply, **fields)
         if reply.applied:
-            self._forget_comparison()
+            self._forget("comparison")
         return evaluation.read_tuning(reply)
 
     @_options.keywords(ComparisonOptions)

@@ -160,7 +160,7 @@ class Recordings(Watchable):
         """
         retention = _options.retention(keep_points, keep_time) or {"points": 0}
         reply = self._call("UpdateCollection", retention=retention)
-        self._settings = self._settings | {"retention": None}  # Appends must not ask for the old.
+        self._forget("retention")
         return read_collection(reply.collection)
 
     def trim(

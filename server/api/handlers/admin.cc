@@ -6,6 +6,7 @@
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
 #include "server/db/expiry.h"
+#include "server/db/settings_change.h"
 
 namespace warpkin::server::handlers {
 
@@ -74,14 +75,14 @@ absl::Status GetCollection(Call& call, const v1::GetCollectionRequest& request,
 
 absl::Status UpdateCollection(Call& call, const v1::UpdateCollectionRequest& request,
                               v1::UpdateCollectionResponse& response) {
-  WK_ASSIGN_OR_RETURN(const auto choice, DecodeChoice(request.comparison()));
+  WK_ASSIGN_OR_RETURN(const db::SettingsChange change, SettingsChangeOf(request));
   const std::string& name = request.collection();
   db::CollectionInfo collection;
   if (request.has_retention()) {
     WK_ASSIGN_OR_RETURN(const core::Retention retention, DecodeRetention(request.retention()));
-    WK_ASSIGN_OR_RETURN(collection, db::ChangeRetention(call, name, retention, choice));
+    WK_ASSIGN_OR_RETURN(collection, db::ChangeRetention(call, name, retention, change));
   } else {
-    WK_ASSIGN_OR_RETURN(collection, db::ChangeComparison(call, name, choice));
+    WK_ASSIGN_OR_RETURN(collection, db::ChangeSettings(call, name, change));
   }
   Encode(collection, *response.mutable_collection());
   return absl::OkStatus();

@@ -7,9 +7,9 @@
 #include "server/api/decode.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
-#include "server/db/admin.h"
 #include "server/db/compare_measures.h"
 #include "server/db/jobs.h"
+#include "server/db/settings_change.h"
 
 namespace warpkin::server::handlers {
 namespace {
@@ -121,7 +121,7 @@ absl::Status Apply(Call& call, const v1::TuneRequest& request, const core::Compa
   WK_ASSIGN_OR_RETURN(core::ComparisonChoice choice, DecodeChoice(request.comparison()));
   choice.measure = best.measure;
   choice.window = best.window;
-  return db::ChangeComparison(call, request.collection(), choice).status();
+  return db::ChangeSettings(call, request.collection(), {choice}).status();
 }
 
 }  // namespace

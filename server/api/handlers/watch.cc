@@ -14,6 +14,7 @@
 #include "server/api/handlers/handlers.h"
 #include "server/api/watch_cursor.h"
 #include "server/api/watch_stream.h"
+#include "server/db/settings_change.h"
 #include "server/db/shard.h"
 
 namespace warpkin::server::handlers {
@@ -24,7 +25,7 @@ using cursor::v1::Header;
 // They travel in the cursor's header, which must fit a reply.
 constexpr size_t kMaxStoredValues = 250'000;
 
-// All of the spec but its patterns and its comparison.
+// All of the spec but its patterns and its settings.
 absl::StatusOr<db::WatchSpec> DecodeOptions(const v1::WatchRequest& request) {
   if (!request.has_max_distance() || std::isinf(request.max_distance())) {
     return absl::InvalidArgumentError(
@@ -55,6 +56,7 @@ absl::StatusOr<Header> NewHeader(const v1::WatchRequest& request, const db::View
   WK_ASSIGN_OR_RETURN(const auto comparison,
                       DecodeComparison(request.comparison(), view.settings()));
   Encode(comparison, *header.mutable_comparison());
+  header.set_normalize(EncodeEnum<v1::Normalize>(view.settings().normalize));
   size_t values = 0;
   for (int i = 0; i < request.patterns_size(); ++i) {
     if (request.patterns(i).id().empty()) continue;
@@ -78,6 +80,14 @@ absl::StatusOr<Header> NewHeader(const v1::WatchRequest& request, const db::View
   return header;
 }
 
+// The collection's settings with the comparison and the normalisation that the watch began with.
+absl::StatusOr<core::Settings> SettingsOf(const Header& header, const db::View& view) {
+  db::SettingsChange change;
+  WK_ASSIGN_OR_RETURN(change.comparison, DecodeChoice(header.comparison()));
+  WK_ASSIGN_OR_RETURN(change.normalize, DecodeNormalize(header.normalize()));
+  return db::Overlaid(view.settings(), view.kind(), change);
+}
+
 absl::StatusOr<Header> SavedHeader(const v1::WatchRequest& request, const db::View& view,
                                    Header::Purpose purpose) {
   WK_ASSIGN_OR_RETURN(Header header, DecodeHeader(request.cursor().header()));
@@ -86,9 +96,12 @@ absl::StatusOr<Header> SavedHeader(const v1::WatchRequest& request, const db::Vi
         "the cursor belongs to another collection, or to one named ",
         core::Quoted(request.collection()), " that was dropped; begin again without it"));
   }
-  WK_ASSIGN_OR_RETURN(const auto asked, DecodeComparison(request.comparison(), view.settings()));
-  WK_ASSIGN_OR_RETURN(const auto saved, DecodeComparison(header.comparison(), view.settings()));
-  if (core::Equivalent(asked, saved)) purpose.set_comparison(header.purpose().comparison());
+  WK_ASSIGN_OR_RETURN(core::Settings saved, SettingsOf(header, view));
+  const core::Comparison began_with = std::exchange(saved.comparison, view.settings().comparison);
+  WK_ASSIGN_OR_RETURN(const core::ComparisonChoice choice, DecodeChoice(request.comparison()));
+  const absl::StatusOr<core::Comparison> asked = core::Resolve(saved, choice);
+  if (asked.ok() && core::Equivalent(*asked, began_with))
+    purpose.set_comparison(header.purpose().comparison());
   WK_RETURN_IF_ERROR(RequireSamePurpose(header.purpose(), purpose));
   return header;
 }
@@ -136,12 +149,13 @@ absl::StatusOr<SubscriptionPtr<v1::WatchResponse>> Watch(Call& call,
   const bool resumes = request.cursor().ByteSizeLong() > 0;
   WK_ASSIGN_OR_RETURN(const Header header, resumes ? SavedHeader(request, view, purpose)
                                                    : NewHeader(request, view, purpose));
-  WK_ASSIGN_OR_RETURN(spec.options.comparison,
-                      DecodeComparison(header.comparison(), view.settings()));
+  WK_ASSIGN_OR_RETURN(const core::Settings settings, SettingsOf(header, view));
+  spec.options.comparison = settings.comparison;
+  spec.normalize = settings.normalize;
   WK_RETURN_IF_ERROR(AddPatterns(request, header, view, spec));
 
   v1::WatchResponse opening;
-  Encode(view, spec.options.comparison, *opening.mutable_settings());
+  Encode(settings, view.kind(), settings.comparison, *opening.mutable_settings());
   if (!resumes) opening.mutable_cursor()->set_header(EncodeHeader(header));
   const CursorCodec codec(resumes ? request.cursor().header() : opening.cursor().header());
   std::optional<db::WatchCursor> saved;

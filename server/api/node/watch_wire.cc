@@ -75,7 +75,9 @@ absl::StatusOr<core::Watcher> DecodeWatcher(const AskRequest& request, const db:
                         request.source_incarnations(static_cast<int>(patterns.size())),
                         pattern.source_start});
   }
-  return core::Watcher(std::move(patterns), options, spacing, view.settings().normalize);
+  WK_ASSIGN_OR_RETURN(const auto normalize, DecodeNormalize(request.normalize()));
+  return core::Watcher(std::move(patterns), options, spacing,
+                       normalize.value_or(view.settings().normalize));
 }
 
 }  // namespace
@@ -108,6 +110,7 @@ absl::Status AddAdvance(const core::Watcher& watcher, std::span<const db::WatchL
   options.set_max_distance(watcher.options().max_distance);
   options.set_pruning(EncodeEnum<v1::Pruning>(watcher.options().pruning));
   options.set_spacing(watcher.spacing().ToString());
+  requests.message().set_normalize(EncodeEnum<v1::Normalize>(watcher.normalize()));
   for (const core::WatchPattern& pattern : watcher.patterns()) {
     const db::Pattern values{.values = {pattern.values.view()},
                              .source_start = pattern.source_start};

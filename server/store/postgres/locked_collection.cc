@@ -39,7 +39,9 @@ void LockedCollection::Count(int64_t hash, int64_t size, int64_t points) {
 }
 
 void LockedCollection::ChangeSettings(const core::Settings& settings) {
+  const int64_t before = head_.EstimateBytes();
   head_.settings = settings;
+  growth_by_settings_ += head_.EstimateBytes() - before;
   Change();
 }
 
@@ -184,6 +186,9 @@ absl::StatusOr<bool> LockedCollection::Finish() {
     part.size = growth.size;
     part.points = growth.points;
     bytes[slot] = part.EstimateBytes();
+  }
+  for (int slot = 0; growth_by_settings_ > 0 && slot < kSlots; ++slot) {
+    bytes[slot] += growth_by_settings_ / kSlots;
   }
   WK_RETURN_IF_ERROR(RequireRoom(connection_, bytes));
   WK_RETURN_IF_ERROR(WriteHead(connection_, head_));

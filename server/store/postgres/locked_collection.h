@@ -89,7 +89,8 @@ class LockedCollection {
   CollectionHead head_;
   const int64_t sequence_;
   bool changed_ = false;
-  std::map<int, Growth> growth_;  // By slot.
+  std::map<int, Growth> growth_;    // By slot.
+  int64_t growth_by_settings_ = 0;  // Bytes, over all slots.
 
   std::vector<std::pair<int64_t, core::SeriesPtr>> new_series_;  // With their hashes.
   absl::flat_hash_set<int64_t> absent_;                          // Hashes known to have no series.

@@ -65,6 +65,16 @@ TEST_F(GraphCacheTest, OneGraphServesEverySmallerSize) {
   EXPECT_EQ(listed[0].memory_bytes, Graph::MemoryBytes(200, 11));
 }
 
+TEST_F(GraphCacheTest, AnotherNormalisationOfTheSameSeriesTakesANewBuild) {
+  ASSERT_TRUE(Obtain(5).ok());
+  Settings settings = snapshot_.settings();
+  settings.normalize = Normalize::kCenter;
+  const std::vector<SeriesPtr> all = Try([&](Job& job) { return snapshot_.All(job); }).value();
+  Reset(settings);
+  Add(all);
+  EXPECT_EQ(Obtain(5)->stats.candidates, 200 * 199);
+}
+
 TEST_F(GraphCacheTest, EachCallerGetsTheGraphOfItsOwnSnapshot) {
   ASSERT_TRUE(Obtain(5).ok());
   const Snapshot earlier = snapshot_;

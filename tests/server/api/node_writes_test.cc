@@ -80,7 +80,8 @@ class Dice {
       case 3:
         return [=](const Client& c) { return Spell(c.UpdateCollection(name, window)); };
       case 4:
-        return [=](const Client& c) { return Spell(c.UpdateCollection("r", {}, retention)); };
+        return
+            [=](const Client& c) { return Spell(c.UpdateSettings("r", {.retention = retention})); };
       case 5:
         return [=](const Client& c) { return Spell(c.Trim("r", trim)); };
       case 6:
@@ -157,6 +158,22 @@ TEST(NodeWrites, AreJudgedAndKeptAsOnOneServer) {
   }
 }
 
+TEST(NodeWrites, ALengthThatTheNodesHaveNoRoomForIsRefused) {
+  const server::TestDatabase database;
+  LocalServer node;
+  node.config.store = database.url();
+  node.config.memory_budget = 8 << 20;
+  node.Restart();
+  ASSERT_OK(node.client().Write("c", Walks(40, 8), {.create = true}));
+  EXPECT_REFUSED(node.client().UpdateSettings("c", {.length = 100'000}), kResourceExhausted,
+                 "room");
+  ASSERT_OK(node.client().UpdateSettings("c", {.normalize = Normalize::kNone, .length = 5}));
+  node.Restart();
+  const Settings settings = node.client().Search("c", {.id = "0"})->settings;
+  EXPECT_EQ(settings.normalize, Normalize::kNone);
+  EXPECT_EQ(settings.length, 5);
+}
+
 TEST(NodeWrites, ARetentionReachesRecordingsThatTheNodeCannotHold) {
   const server::TestDatabase database;
   LocalServer large;
@@ -172,7 +189,8 @@ TEST(NodeWrites, ARetentionReachesRecordingsThatTheNodeCannotHold) {
   const TrimResult result = small.client().Trim("r", {.before_position = 10}).value();
   EXPECT_EQ(result.trimmed, 30);
   EXPECT_EQ(result.points, 30 * 10);
-  EXPECT_EQ(small.client().UpdateCollection("r", {}, Retention{.points = 5})->point_count, 30 * 5);
+  EXPECT_EQ(small.client().UpdateSettings("r", {.retention = Retention{.points = 5}})->point_count,
+            30 * 5);
   EXPECT_EQ(large.client().ReadRecording("r", "7")->values.length(), 5);
 }
 

@@ -98,19 +98,20 @@ TEST_F(RetentionTest, AWrongTimeAndASilentSensorCostNoPoints) {
 
 TEST_F(RetentionTest, AnUpdateAppliesAtOnceOrNotAtAll) {
   ASSERT_OK(Append({Points("r", 0, 10), Points("untimed", 0, 10, Clock::kNone)}));
-  EXPECT_REFUSED(client().UpdateCollection("c", {}, Retention{.time = 5}), kFailedPrecondition,
-                 "untimed");
-  EXPECT_REFUSED(client().UpdateCollection("c", {}, Retention{.points = -1}), kInvalidArgument,
-                 "-1");
+  EXPECT_REFUSED(client().UpdateSettings("c", {.retention = Retention{.time = 5}}),
+                 kFailedPrecondition, "untimed");
+  EXPECT_REFUSED(client().UpdateSettings("c", {.retention = Retention{.points = -1}}),
+                 kInvalidArgument, "-1");
   EXPECT_EQ(FirstOf("r"), 0);
-  EXPECT_EQ(client().UpdateCollection("c", {}, Retention{.points = 4}).value().point_count, 8);
+  EXPECT_EQ(client().UpdateSettings("c", {.retention = Retention{.points = 4}}).value().point_count,
+            8);
   EXPECT_REFUSED(
       client().Append("c", Points("new", 0, 1), {.settings = {.retention = Retention{5}}}),
       kFailedPrecondition, "has retention 4 points");
   ASSERT_OK(client().UpdateCollection("c", {.window = "3"}));
   Restart();
   EXPECT_EQ(client().GetCollection("c").value().settings.retention, Retention{.points = 4});
-  ASSERT_OK(client().UpdateCollection("c", {}, Retention()));
+  ASSERT_OK(client().UpdateSettings("c", {.retention = Retention()}));
   EXPECT_EQ(Append({Points("r", 10, 20)}).value().collection.point_count, 18);
   EXPECT_REFUSED(client().CreateCollection("series", {.retention = Retention{5}}), kInvalidArgument,
                  "only recordings");

@@ -275,15 +275,18 @@ TEST_F(WatchTest, DoesNotGoBackForALatePoint) {
   EXPECT_THAT(consumer.First(2), ElementsAre("a@3", "a@7"));
 }
 
-TEST_F(WatchTest, KeepsTheComparisonAndTheStoredRangeThatItBeganWith) {
+TEST_F(WatchTest, KeepsTheSettingsAndTheStoredRangeThatItBeganWith) {
   Append("a", {0, 1, 1, 9, 9, 9});
   const std::vector<Pattern> stored = {{.id = "a", .start = 0, .length = 3}};
   const WatchOptions options = {.max_distance = 0, .spacing = "1"};
   const std::string cursor = Consumer(client(), options, "", stored).Stop();
-  ASSERT_OK(client().UpdateCollection("c", {.window = "1"}));
-  Trim(4);
+  Consumer open(client(), options, "", stored);
+  ASSERT_OK(client().UpdateSettings("c", {{.window = "1"}, Normalize::kZ}));
   Append("a", {0, 0, 1, 9, 0, 1, 1});  // The first would match under a window.
-  EXPECT_THAT(Consumer(client(), options, cursor, stored).First(1), ElementsAre("a@10"));
+  Append("a", {5, 7, 7, 0, 1, 1});     // The first would match under z.
+  EXPECT_THAT(open.First(2), ElementsAre("a@10", "a@16"));
+  Trim(4);
+  EXPECT_THAT(Consumer(client(), options, cursor, stored).First(2), ElementsAre("a@10", "a@16"));
 }
 
 TEST_F(WatchTest, IsToldWhenExpiryOvertakesItsCursor) {
@@ -300,7 +303,7 @@ TEST_F(WatchTest, IsToldWhenExpiryOvertakesItsCursor) {
 
 TEST_F(WatchTest, GoesOnWithANoticeIfARecordingArrivesPartlyExpired) {
   Append("a", {9});
-  ASSERT_OK(client().UpdateCollection("c", {}, Retention{.points = 4}));
+  ASSERT_OK(client().UpdateSettings("c", {.retention = Retention{.points = 4}}));
   Consumer consumer(client(), kNear);
   Append("new", {0, 9, 9, 9, 0, 9, 9});
   EXPECT_THAT(consumer.First(2), ElementsAre("new:0-3", "new@4"));

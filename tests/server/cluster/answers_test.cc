@@ -132,6 +132,24 @@ TEST_F(AnswersTest, WithResampledAndNativeLengths) {
   RunRounds(10, 300, {.lengths = Lengths::kNative});
 }
 
+TEST_F(AnswersTest, AfterEachChangeOfSettings) {
+  AddSet(3);
+  spread_of_lengths_ = 5;
+  WriteSeries(100, {});
+  for (const Settings& change : std::vector<Settings>{{.normalize = Normalize::kNone},
+                                                      {.lengths = Lengths::kNative},
+                                                      {.lengths = Lengths::kResample},
+                                                      {.length = 4}}) {
+    EXPECT_OK(ExpectSame("BuildGraph", "collection: 'c' s: 7"));
+    Change([&](const Client& client) { return client.UpdateSettings("c", change).status(); });
+    for (int i = 0; i < 3; ++i) {
+      const std::string search = StrCat("collection: 'c' query {", ValuesText(7), "} options {");
+      EXPECT_OK(ExpectSame("Search", search + "k: 9 }"));
+      EXPECT_OK(ExpectSame("Search", search + "k: 9 snn { s: 7 } }"));
+    }
+  }
+}
+
 TEST_F(AnswersTest, WithEmptyShards) {
   AddSet(6);
   ids_ = 4;

@@ -3,6 +3,7 @@
 
 #include "server/db/admin.h"
 #include "server/db/items.h"
+#include "server/db/settings_change.h"
 #include "tests/server/db/test_catalog.h"
 
 namespace warpkin::server::db {
@@ -28,7 +29,7 @@ TEST_F(CommitTest, ListenersHearOfEachChangeOnceItIsVisible) {
   EXPECT_REFUSED(Put("c", "b", {3}), kAlreadyExists, "stored already");
   ASSERT_OK(DeleteItems(*context, "c", {.ids = {"a"}}));
   ASSERT_OK(DeleteItems(*context, "c", {.ids = {"a"}, .ignore_missing = true}));
-  ASSERT_OK(ChangeComparison(*context, "c", {.window = core::Window::Full()}));
+  ASSERT_OK(ChangeSettings(*context, "c", {{.window = core::Window::Full()}}));
   ASSERT_OK(DropCollection(*context, "c"));
   subscription.reset();
   ASSERT_OK(Put("c", "a", {1}));

@@ -77,9 +77,9 @@ class Client {
   // Lays `comparison` over the collection's default, durably and without interrupting searches.
   absl::StatusOr<Collection> UpdateCollection(std::string_view name,
                                               const Comparison& comparison) const;
-  // The same, and `retention` takes the place of the collection's and applies at once.
-  absl::StatusOr<Collection> UpdateCollection(std::string_view name, const Comparison& comparison,
-                                              const std::optional<Retention>& retention) const;
+  // The same for all that `settings` sets, except the channels, which cannot change. A retention
+  // takes the place of the collection's and applies at once.
+  absl::StatusOr<Collection> UpdateSettings(std::string_view name, const Settings& settings) const;
   absl::Status DropCollection(std::string_view name) const;
 
   // ---- Series

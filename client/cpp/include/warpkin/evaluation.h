@@ -87,9 +87,22 @@ struct Evaluation {
 };
 
 struct TuneOptions {
-  Comparison comparison;  // Without a window.
+  Comparison comparison;  // Without a window. With `all`, what it sets is held fixed.
   Sample sample;
-  bool apply = false;  // Make the tuned comparison, at its best window, the collection's default.
+  bool apply = false;  // Make the tuned settings the collection's.
+  bool all = false;    // Choose the measure, its parameters and the normalisation too.
+  std::optional<Normalize> normalize;  // With `all`: the only one to try.
+};
+
+// Settings that were tried. The scores cover `query_count` queries, which are fewer than the
+// trial's if it fell too far behind to go on.
+struct Candidate {
+  Comparison comparison;
+  Normalize normalize = Normalize::kZ;
+  int64_t query_count = 0;
+  int64_t errors = 0;
+  double loo_error = 0;
+  double smoothed_error = 0;  // Counts each query by how narrowly it is right or wrong.
 };
 
 struct WindowScore {
@@ -100,12 +113,14 @@ struct WindowScore {
 };
 
 struct Tuning {
-  std::vector<WindowScore> curve;  // Every whole percentage from 0 to 100.
+  std::vector<WindowScore> curve;  // Every whole percentage from 0 to 100, if there is a choice.
   int best_window_percent = 0;     // The smallest with the fewest errors.
   bool applied = false;
   Trial trial;
   double seconds = 0;
   Settings settings;  // With the best window.
+  // With `all`: the chosen one, then the others that went to the end, best first, then the rest.
+  std::vector<Candidate> candidates;
 };
 
 struct SweepOptions {
@@ -160,12 +175,13 @@ struct Recommendation {
 
 struct MeasureComparison {
   std::vector<MeasureScores> measures;  // Those that have a score; at least one.
-  std::vector<Tuning> tunings;  // Of the default measure, and of the elastic one that errs least.
+  std::vector<Tuning> tunings;          // Of the default measure, and of the one for classifying.
   std::vector<Omission> omissions;
-  Recommendation for_classifying;  // The fewest leave-one-out errors.
+  Recommendation for_classifying;  // The best candidate under the collection's normalisation.
   Recommendation for_ranking;      // The highest mean ROC AUC.
   Trial trial;
-  double seconds = 0;  // Of the whole call. Its parts give none.
+  double seconds = 0;                 // Of the whole call. Its parts give none.
+  std::vector<Candidate> candidates;  // As in Tuning. Empty with `skip_tuning`.
 };
 
 }  // namespace warpkin
