@@ -57,8 +57,8 @@ warpkin_core_layer(snn
   USES base measure index cascade knn pairwise
   LIBRARIES absl::cleanup absl::hash)
 warpkin_core_layer(eval
-  SOURCES classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc recommend.cc
-          scoring.cc snn_control.cc ties.cc tune.cc vote.cc
+  SOURCES choose.cc classify.cc evaluate.cc evaluate_snn.cc evaluation_plan.cc histogram.cc
+          margins.cc recommend.cc scoring.cc search_space.cc snn_control.cc ties.cc tune.cc vote.cc
   USES base series measure index cascade knn pairwise snn)
 warpkin_core_layer(mining
   SOURCES discovery.cc

@@ -1,5 +1,8 @@
 #include "client/base/describe.h"
 
+#include <set>
+#include <utility>
+
 #include "client/base/text.h"
 #include "fmt/core.h"
 
@@ -25,6 +28,22 @@ std::string Describe(const Trial& trial) {
   if (!trial.sampled) return all;
   return fmt::format("a sample of {} (seed {}) of {}", FormatCount(trial.query_count), trial.seed,
                      all);
+}
+
+std::string_view NameOf(Normalize normalize) {
+  if (normalize == Normalize::kZ) return "z";
+  return normalize == Normalize::kCenter ? "center" : "none";
+}
+
+std::vector<Candidate> BestOfEachMeasure(const std::vector<Candidate>& candidates) {
+  std::set<std::pair<std::string, Normalize>> seen;
+  std::vector<Candidate> best;
+  for (const Candidate& candidate : candidates) {
+    if (seen.emplace(candidate.comparison.measure, candidate.normalize).second) {
+      best.push_back(candidate);
+    }
+  }
+  return best;
 }
 
 }  // namespace warpkin

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "warpkin/collection.h"
 #include "warpkin/evaluation.h"
@@ -19,5 +21,11 @@ std::string Describe(const Graph& graph);
 std::string Contents(const Collection& collection);
 // Such as "200 labelled series in 2 classes".
 std::string Describe(const Trial& trial);
+
+// As flags and JSON spell it.
+std::string_view NameOf(Normalize normalize);
+
+// The first candidate of each measure under each normalisation, in their order.
+std::vector<Candidate> BestOfEachMeasure(const std::vector<Candidate>& candidates);
 
 }  // namespace warpkin

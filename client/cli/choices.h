@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "client/base/describe.h"
 #include "warpkin/collection.h"
 #include "warpkin/settings.h"
 
@@ -27,7 +28,9 @@ std::string_view WordFor(const Choices<T>& choices, T value) {
 }
 
 inline const Choices<Normalize> kNormalizeChoices = {
-    {"z", Normalize::kZ}, {"center", Normalize::kCenter}, {"none", Normalize::kNone}};
+    {NameOf(Normalize::kZ), Normalize::kZ},
+    {NameOf(Normalize::kCenter), Normalize::kCenter},
+    {NameOf(Normalize::kNone), Normalize::kNone}};
 
 inline const Choices<Lengths> kLengthsChoices = {{"resample", Lengths::kResample},
                                                  {"native", Lengths::kNative}};

@@ -14,6 +14,7 @@ add_library(warpkin_report STATIC
   statistics.cc
   studies/ranking_study.cc
   studies/scratch_collection.cc
+  studies/settings_study.cc
   studies/warping_study.cc
   trace.cc)
 target_link_libraries(warpkin_report

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "client/base/describe.h"
+#include "client/report/studies/settings_study.h"
 #include "common/status_macros.h"
 #include "fmt/core.h"
 
@@ -96,6 +97,7 @@ absl::StatusOr<Page> ReportOn(const RemoteCollection& remote, const CompareOptio
   page.Paragraph(
       "These scores come from the series that chose the settings, so expect a little less on new "
       "ones.");
+  AddSettingsStudy(result, page);
   if (!result.tunings.empty()) {
     page.Section("The window");
     page.Paragraph(

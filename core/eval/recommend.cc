@@ -1,7 +1,6 @@
 #include "core/eval/recommend.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -11,39 +10,23 @@ namespace {
 
 bool IsElastic(const MeasureScores& scores) { return scores.comparison.measure.takes_window(); }
 
-Recommendation Candidate(const Comparison& comparison, size_t s, const Evaluation& evaluation) {
+Recommendation Scored(const Comparison& comparison, size_t s, const Evaluation& evaluation) {
   return {comparison, s, evaluation.leave_one_out.error_rate(), evaluation.mean_roc_auc};
 }
 
 // The measure alone, and then under SNN if that has a score.
 void AddCandidates(const MeasureScores& scores, std::vector<Recommendation>& candidates) {
-  candidates.push_back(Candidate(scores.comparison, 0, scores.alone));
-  if (scores.snn) candidates.push_back(Candidate(scores.comparison, scores.s, *scores.snn));
+  candidates.push_back(Scored(scores.comparison, 0, scores.alone));
+  if (scores.snn) candidates.push_back(Scored(scores.comparison, scores.s, *scores.snn));
 }
 
 }  // namespace
 
-const MeasureScores* BestElasticMeasure(std::span<const MeasureScores> measures) {
-  const auto rank = [](const MeasureScores& scores) {
-    return std::pair(scores.alone.leave_one_out.error_rate(), -scores.alone.mean_roc_auc);
-  };
-  const MeasureScores* best = nullptr;
-  for (const MeasureScores& scores : measures) {
-    if (!IsElastic(scores)) continue;
-    if (best == nullptr || rank(scores) < rank(*best)) best = &scores;
-  }
-  return best;
-}
-
-Recommendation RecommendForClassifying(std::span<const MeasureScores> measures,
-                                       std::span<const TunedWindow> tuned) {
-  // In order of cost: lock-step measures, tuned windows, and then the window that was asked for.
+Recommendation RecommendForClassifying(std::span<const MeasureScores> measures) {
+  // The lock-step measures cost least.
   std::vector<Recommendation> candidates;
   for (const MeasureScores& scores : measures) {
-    if (!IsElastic(scores)) candidates.push_back(Candidate(scores.comparison, 0, scores.alone));
-  }
-  for (const TunedWindow& window : tuned) {
-    candidates.push_back({.comparison = window.comparison, .loo_error = window.loo_error});
+    if (!IsElastic(scores)) candidates.push_back(Scored(scores.comparison, 0, scores.alone));
   }
   for (const MeasureScores& scores : measures) AddCandidates(scores, candidates);
 
@@ -51,7 +34,7 @@ Recommendation RecommendForClassifying(std::span<const MeasureScores> measures,
   best.mean_roc_auc.reset();
   best.reason =
       "no setting that was scored has fewer leave-one-out errors; among equals, lock-step "
-      "measures come first, and then tuned windows";
+      "measures come first";
   return best;
 }
 

@@ -21,11 +21,6 @@ struct MeasureScores {
   std::optional<Evaluation> snn;
 };
 
-struct TunedWindow {
-  Comparison comparison;  // At its best window.
-  double loo_error = 0;
-};
-
 struct Recommendation {
   Comparison comparison;
   size_t s = 0;  // 0 for the measure alone.
@@ -34,12 +29,8 @@ struct Recommendation {
   std::string reason;
 };
 
-// The elastic measure with the fewest errors, and then the highest AUC. Null if none is elastic.
-const MeasureScores* BestElasticMeasure(std::span<const MeasureScores> measures);
-
 // The setting with the fewest leave-one-out errors.
-Recommendation RecommendForClassifying(std::span<const MeasureScores> measures,
-                                       std::span<const TunedWindow> tuned);
+Recommendation RecommendForClassifying(std::span<const MeasureScores> measures);
 
 // The setting with the highest mean ROC AUC.
 Recommendation RecommendForRanking(std::span<const MeasureScores> measures);

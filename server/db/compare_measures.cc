@@ -1,33 +1,15 @@
 #include "server/db/compare_measures.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "core/eval/search_space.h"
 
 namespace warpkin::server::db {
 namespace {
-
-std::vector<core::Measure> LockStepFirst() {
-  std::vector<core::Measure> measures = core::Measure::All();
-  const auto place = [](core::Measure measure) {
-    return std::pair(measure.takes_window(), measure.index());
-  };
-  std::ranges::sort(measures, {}, place);
-  return measures;
-}
-
-// `measure` with those of `parameters` that it takes.
-core::ComparisonChoice ChoiceFor(core::Measure measure, const core::ComparisonChoice& parameters) {
-  core::ComparisonChoice choice{.measure = measure};
-  if (measure.takes_window()) choice.window = parameters.window;
-  for (const core::Parameter& parameter : measure.parameters()) {
-    const std::optional<double> value = parameters.parameters.Get(parameter.name);
-    if (value) choice.parameters.Set(parameter.name, *value);
-  }
-  return choice;
-}
 
 class Comparer {
  public:
@@ -36,11 +18,14 @@ class Comparer {
 
   absl::StatusOr<MeasureComparison> Run() && {
     const std::vector<core::Measure> measures =
-        options_.measures.empty() ? LockStepFirst() : options_.measures;
+        options_.measures.empty() ? core::LockStepFirst() : options_.measures;
     const core::Measure default_measure;
     const bool has_default = std::ranges::count(measures, default_measure) > 0;
     // Tuning covers the most cells, so a collection that is too large is refused before other work.
-    if (options_.tune && has_default) WK_RETURN_IF_ERROR(AddTuning(default_measure));
+    if (options_.tune && has_default) {
+      WK_ASSIGN_OR_RETURN(const core::Comparison comparison, ComparisonFor(default_measure));
+      WK_RETURN_IF_ERROR(AddTuning(comparison));
+    }
 
     absl::Status refusal;
     for (const core::Measure measure : measures) {
@@ -52,17 +37,15 @@ class Comparer {
     }
     if (result_.measures.empty()) return refusal;
 
-    const core::MeasureScores* best = core::BestElasticMeasure(result_.measures);
-    if (options_.tune && best != nullptr && best->comparison.measure != default_measure) {
-      WK_RETURN_IF_ERROR(AddTuning(best->comparison.measure));
-    }
-    Recommend();
+    result_.for_ranking = core::RecommendForRanking(result_.measures);
+    result_.for_classifying = core::RecommendForClassifying(result_.measures);
+    if (options_.tune) WK_RETURN_IF_ERROR(AddChoice());
     return std::move(result_);
   }
 
  private:
   absl::StatusOr<core::Comparison> ComparisonFor(core::Measure measure) const {
-    return core::Resolve(view_.settings(), ChoiceFor(measure, options_.parameters));
+    return core::Resolve(view_.settings(), core::ChoiceFor(measure, options_.parameters));
   }
 
   // Notes a score that rests on ties. Any other failure stays one.
@@ -72,8 +55,8 @@ class Comparer {
     return absl::OkStatus();
   }
 
-  absl::Status AddTuning(core::Measure measure) {
-    WK_ASSIGN_OR_RETURN(const core::Comparison comparison, ComparisonFor(measure));
+  absl::Status AddTuning(const core::Comparison& comparison) {
+    const core::Measure measure = comparison.measure;
     absl::StatusOr<Tuning> tuning = Tune(view_, comparison, options_.sample, progress_);
     if (!tuning.ok()) {
       return OmitIfTied(measure, "The best window for " + measure.name(), tuning.status());
@@ -110,14 +93,25 @@ class Comparer {
     return absl::OkStatus();
   }
 
-  void Recommend() {
-    std::vector<core::TunedWindow> tuned;
-    tuned.reserve(result_.tunings.size());
-    for (const Tuning& tuning : result_.tunings) {
-      tuned.push_back({tuning.best, tuning.curve[tuning.best_percent].error_rate});
-    }
-    result_.for_classifying = core::RecommendForClassifying(result_.measures, tuned);
-    result_.for_ranking = core::RecommendForRanking(result_.measures);
+  // A recommendation is for queries, and those cannot override the collection's normalisation.
+  absl::Status AddChoice() {
+    const core::ChooseOptions options{.fixed = {.parameters = options_.parameters.parameters},
+                                      .measures = options_.measures};
+    absl::StatusOr<Choice> choice = Choose(view_, options, options_.sample, progress_);
+    if (!choice.ok()) return OmitIfTied({}, "The choice of settings", choice.status());
+    result_.candidates = std::move(choice->candidates);
+    const auto best = std::ranges::find(result_.candidates, view_.settings().normalize,
+                                        &core::Candidate::normalize);
+    if (std::isnan(best->smoothed_error)) return absl::OkStatus();
+    result_.for_classifying = {
+        .comparison = best->comparison,
+        .loo_error = best->leave_one_out.error_rate(),
+        .reason =
+            "under the collection's normalisation, no setting that was tried has a lower "
+            "smoothed leave-one-out error"};
+    const core::Measure measure = best->comparison.measure;
+    if (!measure.takes_window() || measure == core::Measure()) return absl::OkStatus();
+    return AddTuning(best->comparison);
   }
 
   const View& view_;

@@ -29,10 +29,11 @@ struct Omission {
 struct MeasureComparison {
   Coverage coverage;
   std::vector<core::MeasureScores> measures;  // At least one.
-  std::vector<Tuning> tunings;  // Of the default measure, and of the best elastic one.
+  std::vector<Tuning> tunings;  // Of the default measure, and of the one for classifying.
   std::vector<Omission> omissions;
   core::Recommendation for_classifying;
   core::Recommendation for_ranking;
+  std::vector<core::Candidate> candidates;  // As in Choice. Empty without tuning.
 };
 
 // Scores the measures alone and under SNN, and recommends settings. If no measure has a score,

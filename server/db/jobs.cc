@@ -163,12 +163,19 @@ absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distan
 }
 
 absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison,
-                            const core::Sample& sample, const ProgressWriter& progress) {
+                            const core::Sample& sample, const ProgressWriter& progress,
+                            std::optional<core::Normalize> normalize) {
   core::Comparison widest = comparison;
   widest.window = core::Window::Full();
   WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, widest, sample));
-  const auto tune = [&](const core::Progress& advance, core::Job& job) {
-    return core::TuneWindow(view.whole().snapshot(), comparison, held.plan.queries, advance, job);
+  const auto tune = [&](const core::Progress& advance,
+                        core::Job& job) -> absl::StatusOr<core::Tuning> {
+    core::Snapshot snapshot = view.whole().snapshot();
+    if (normalize && *normalize != view.settings().normalize) {
+      WK_ASSIGN_OR_RETURN(snapshot,
+                          core::IndexLabelled(view.settings(), *normalize, held.plan, job));
+    }
+    return core::TuneWindow(snapshot, comparison, held.plan.queries, advance, job);
   };
   WK_ASSIGN_OR_RETURN(const auto scores, view.context().RunWithProgress("tune", progress, tune));
   Tuning tuning{.coverage = held.coverage(), .best = comparison};
@@ -178,6 +185,20 @@ absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison
     tuning.curve.push_back(UnlessItRestsOnTies(score, tuning.best));
   }
   return tuning;
+}
+
+absl::StatusOr<Choice> Choose(const View& view, const core::ChooseOptions& options,
+                              const core::Sample& sample, const ProgressWriter& progress) {
+  const core::Comparison widest{.measure = options.fixed.measure.value_or(core::Measure()),
+                                .window = options.fixed.window.value_or(core::Window::Full())};
+  WK_ASSIGN_OR_RETURN(const HeldPlan held, Plan(view, widest, sample));
+  const Context& context = view.context();
+  WK_ASSIGN_OR_RETURN(const auto scratch, context.Scratch(core::MemoryBytesToChoose(held.plan)));
+  const auto choose = [&](const core::Progress& advance, core::Job& job) {
+    return core::ChooseSettings(view.settings(), held.plan, options, advance, job);
+  };
+  WK_ASSIGN_OR_RETURN(auto candidates, context.RunWithProgress("choose", progress, choose));
+  return Choice{held.coverage(), std::move(candidates)};
 }
 
 absl::StatusOr<Sweep> SweepSnn(const View& view, const core::Comparison& comparison,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/eval/choose.h"
 #include "core/eval/evaluate.h"
 #include "server/db/shard.h"
 #include "server/db/view.h"
@@ -40,6 +41,11 @@ struct Tuning {
   core::Comparison best;  // The tuned comparison at that window.
 };
 
+struct Choice {
+  Coverage coverage;
+  std::vector<core::Candidate> candidates;  // The first is the chosen one.
+};
+
 struct Sweep {
   Coverage coverage;
   core::Sweep scores;
@@ -63,9 +69,15 @@ absl::StatusOr<size_t> DropGraphs(const Context& context, const std::string& nam
 absl::StatusOr<Evaluation> Evaluate(const View& view, const DistanceSpec& distance,
                                     const core::Sample& sample, const ProgressWriter& progress);
 
-// Leave-one-out error at every window. The window of `comparison` is ignored.
+// Leave-one-out error at every window. The window of `comparison` is ignored. The
+// normalisation is by default the collection's.
 absl::StatusOr<Tuning> Tune(const View& view, const core::Comparison& comparison,
-                            const core::Sample& sample, const ProgressWriter& progress);
+                            const core::Sample& sample, const ProgressWriter& progress,
+                            std::optional<core::Normalize> normalize = std::nullopt);
+
+// The settings that classify best. It has the limits of Tune.
+absl::StatusOr<Choice> Choose(const View& view, const core::ChooseOptions& options,
+                              const core::Sample& sample, const ProgressWriter& progress);
 
 // Mean ROC AUC under SNN at every s up to `max_s`, which is by default 200 or the collection's
 // size.

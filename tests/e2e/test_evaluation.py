@@ -71,3 +71,23 @@ def test_a_sweep_agrees_with_evaluate(cli, shapes):
         best["mean_roc_auc"]
     )
     assert f"--snn {best['s']}" in cli.text("sweep", shapes, "--max-s", 40)
+
+
+def test_tune_all_and_the_report_find_that_the_level_is_the_class(cli, load):
+    series = {
+        f"s{i}": {"values": [100 * (i % 2) + (i * t) % 7 for t in range(6)], "label": str(i % 2)}
+        for i in range(1, 13)
+    }
+    name = load(**series)
+    assert cli.one("update", name, "--normalize", "z")["settings"]["normalize"] == "z"
+    assert cli.one("evaluate", name)["loo_error"] > 0
+    rows = cli.json("report", name, "-o", "report.html")
+    assert next(row for row in rows if row["table"] == "settings")["normalize"] == "none"
+    assert any("tune --all --apply" in row.get("note", "") for row in rows)
+
+    tuning = cli.one("tune", name, "--all")
+    best = tuning["candidates"][0]
+    assert (best["normalize"], best["errors"], best["query_count"]) == ("none", 0, 12)
+    assert "← best" in cli.text("tune", name, "--all", "--apply")
+    assert cli.one("info", name)["settings"] == tuning["settings"]
+    assert cli.one("evaluate", name)["loo_error"] == 0

@@ -11,7 +11,7 @@ warpkin_test(server_test
           api/fuzz_requests.cc api/guard_test.cc api/keys_test.cc api/limits_test.cc
           api/measures_test.cc api/methods_test.cc api/random_requests_test.cc
           api/recording_test.cc api/retention_test.cc api/search_test.cc api/series_test.cc api/tag_test.cc
-          api/update_test.cc api/watch_test.cc
+          api/tune_all_test.cc api/update_test.cc api/watch_test.cc
           db/filter_text_test.cc db/shard_test.cc
           grpc/service_test.cc program_test.cc soak_test.cc
   LIBRARIES warpkin_local_server warpkin_server_api warpkin_server_sqlite OpenSSL::Crypto)

@@ -2,9 +2,11 @@
 #include <cmath>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "client/base/json.h"
 #include "client/base/text.h"
+#include "client/cli/choices.h"
 #include "client/cli/command.h"
 #include "client/cli/render/chart.h"
 #include "client/cli/render/replies.h"
@@ -17,7 +19,28 @@ namespace {
 
 bool IsWithheld(const WindowScore& score) { return std::isnan(score.loo_error); }
 
-std::string Render(const Tuning& tuning) {
+std::string RenderCandidates(const Tuning& tuning) {
+  const auto share = [](double error) { return std::isnan(error) ? "ties" : FormatShare(error); };
+  Table table({{"measure"},
+               {"normalize"},
+               {"queries", Table::kRight},
+               {"error", Table::kRight},
+               {"smoothed", Table::kRight},
+               {""}});
+  const char* mark = "← best";
+  for (const Candidate& candidate : BestOfEachMeasure(tuning.candidates)) {
+    table.Add({Describe(candidate.comparison), std::string(NameOf(candidate.normalize)),
+               FormatCount(candidate.query_count), share(candidate.loo_error),
+               share(candidate.smoothed_error), std::exchange(mark, "")});
+  }
+  return fmt::format(
+      "{}\nThese are each measure's best of {} tried; --json lists all. The smoothed error\n"
+      "counts how narrowly each query is right or wrong. Those with fewer queries were stopped "
+      "early.\nThe best settings are {}",
+      table.Render(2), Counted(tuning.candidates.size(), "setting"), Describe(tuning.settings));
+}
+
+std::string RenderCurve(const Tuning& tuning) {
   double worst = 0;
   for (const WindowScore& score : tuning.curve) worst = std::max(worst, score.loo_error);
   Table table(
@@ -35,22 +58,51 @@ std::string Render(const Tuning& tuning) {
       std::ranges::any_of(tuning.curve, IsWithheld)
           ? "Windows at which the measure cannot tell the series apart, for ties, have no score.\n"
           : "";
-  return fmt::format("Leave-one-out error over {}, in {}:\n{}\n{}The best window is {}%: {}\n{}\n",
-                     Describe(tuning.trial), FormatSeconds(tuning.seconds), table.Render(2), ties,
-                     tuning.best_window_percent, Describe(tuning.settings),
+  return fmt::format("{}\n{}The best window is {}%: {}", table.Render(2), ties,
+                     tuning.best_window_percent, Describe(tuning.settings));
+}
+
+std::string Render(const Tuning& tuning) {
+  return fmt::format("Leave-one-out error over {}, in {}:\n{}\n{}\n", Describe(tuning.trial),
+                     FormatSeconds(tuning.seconds),
+                     tuning.candidates.empty() ? RenderCurve(tuning) : RenderCandidates(tuning),
                      tuning.applied ? "That is now the collection's default."
                                     : "--apply makes that the collection's default.");
+}
+
+void WriteCandidates(Json& json, const Tuning& tuning) {
+  json.Array("candidates");
+  for (const Candidate& candidate : tuning.candidates) {
+    const bool withheld = std::isnan(candidate.loo_error);
+    WriteComparison(json.Object(), candidate.comparison);
+    json.Field("normalize", NameOf(candidate.normalize))
+        .Field("query_count", candidate.query_count)
+        .Field("errors", withheld ? std::nullopt : std::optional(candidate.errors))
+        .Field("loo_error", candidate.loo_error)
+        .Field("smoothed_error", candidate.smoothed_error)
+        .EndObject();
+  }
+  json.EndArray();
 }
 
 class TuneCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
-    flags.Add("--apply", &options_.apply,
-              "Make the best window, with its measure, the collection's default");
+    flags.Add("--all", &options_.all,
+              "Also choose the measure, its parameters and the normalisation, unless given");
+    flags.Add("--apply", &options_.apply, "Make the best settings the collection's");
     AddSampleFlags(flags, options_.sample);
     AddMeasureFlags(flags, options_.comparison);
+    flags.Add("--window", &options_.comparison.window, "With --all: the only window to try")
+        .Value("W")
+        .Needs("--all");
+    flags
+        .AddChoice("--normalize", kNormalizeChoices, &options_.normalize,
+                   "With --all: the only normalisation to try")
+        .Needs("--all");
     flags.Example("Try every window from 0 to 100% and keep the best", "tune faces --apply");
+    flags.Example("Choose and keep all settings for classifying", "tune faces --all --apply");
   }
 
   absl::Status Run(Context& context) override {
@@ -70,6 +122,7 @@ class TuneCommand : public Command {
           .EndObject();
     }
     json.EndArray();
+    if (options_.all) WriteCandidates(json, tuning);
     WriteTrial(json, tuning.trial);
     WriteSettings(json, tuning.settings);
     context.PrintEither(json, Render(tuning));

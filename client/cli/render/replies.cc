@@ -17,6 +17,8 @@ double Share(uint64_t part, uint64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
+}  // namespace
+
 void WriteComparison(Json& json, const Comparison& comparison) {
   json.Field("measure", comparison.measure);
   if (!comparison.window.empty()) json.Field("window", comparison.window);
@@ -25,8 +27,6 @@ void WriteComparison(Json& json, const Comparison& comparison) {
     if (value) json.Field(field.name, *value);
   }
 }
-
-}  // namespace
 
 void AddChannelNames(Table& facts, const std::vector<std::string>& names) {
   if (!names.empty()) facts.Add({"channels", absl::StrJoin(names, ", ")});

@@ -19,6 +19,8 @@ namespace warpkin::cli {
 // Adds a row to a table of facts, if there are names.
 void AddChannelNames(Table& facts, const std::vector<std::string>& names);
 
+// Adds "measure", and the window and the parameters that it takes.
+void WriteComparison(Json& json, const Comparison& comparison);
 // Adds "settings".
 void WriteSettings(Json& json, const Settings& settings,
                    const std::optional<Snn>& snn = std::nullopt);

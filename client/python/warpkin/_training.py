@@ -10,14 +10,15 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from warpkin._arrays import Batch
 from warpkin._local import shared_server
-from warpkin._options import SettingsOptions
+from warpkin._options import ComparisonOptions, SettingsOptions
 from warpkin.client import Client
 from warpkin.collection import Collection
 from warpkin.errors import NotFoundError, UnavailableError, WarpkinError
+from warpkin.results import Tuning
 
 T = TypeVar("T")
 
@@ -92,6 +93,14 @@ class TrainingSet:
                     raise
         self._collection = self._upload()
         return question(self._collection)
+
+    def tune(self, fixed: dict[str, Any]) -> Tuning:
+        """Chooses all settings but the `fixed` ones, and keeps them for later uploads too."""
+        tuning = self.ask(lambda stored: stored.tune(all=True, apply=True, **fixed))
+        names = (*ComparisonOptions.__annotations__, "normalize")
+        chosen = {name: getattr(tuning.settings, name) for name in names}
+        self._settings = cast(SettingsOptions, {**self._settings, **chosen})
+        return tuning
 
     def _upload(self) -> Collection:
         server = self._server or shared_server()

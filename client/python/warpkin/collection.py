@@ -297,17 +297,23 @@ class Collection(SplitTarget):
     def tune(
         self,
         *,
+        all: bool = False,
         apply: bool = False,
+        normalize: str | None = None,
         sample: int | None = None,
         seed: int = 0,
         progress: Watcher = False,
         **comparison: Unpack[ComparisonOptions],
     ) -> results.Tuning:
-        """The leave-one-out error at every window. `apply` makes the best one the default."""
+        """Finds the window with the least leave-one-out error. `apply` makes it the default.
+
+        `all` chooses the measure, its parameters and `normalize` too, except those that are given.
+        """
         fields = {"sample": _sample(sample, seed), "comparison": _options.comparison(comparison)}
-        reply = self._long_call("Tune", progress, apply=apply, **fields)
+        only = enum_number("Normalize", normalize, "normalize")
+        reply = self._long_call("Tune", progress, all=all, apply=apply, normalize=only, **fields)
         if reply.applied:
-            self._forget("comparison")
+            self._forget("comparison", *(["normalize"] if all else []))
         return evaluation.read_tuning(reply)
 
     @_options.keywords(ComparisonOptions)
@@ -340,7 +346,7 @@ class Collection(SplitTarget):
         """Scores `measures`, by default all, and recommends settings for classifying and ranking.
 
         Each is scored alone, and under SNN at the size `snn` or else at its best. With `tune`,
-        other windows are tried too. It changes no setting.
+        other settings are tried too. It changes no setting.
         """
         comparison = ComparisonOptions(window=window)
         comparison.update(cast(ComparisonOptions, parameters))

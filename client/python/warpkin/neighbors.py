@@ -10,6 +10,9 @@ The parameters that both estimators share:
     server               An address or a `Client`. None starts a private local server.
 
 Both also take each measure's own parameters, which `Client.list_measures` describes.
+
+If `measure`, `window` or `normalize` is "auto", `fit` chooses it by leave-one-out on y, together
+with the window and the parameters that are None. `tuning_` then holds the choice and the evidence.
 """
 
 from __future__ import annotations
@@ -47,6 +50,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["KNeighborsClassifier", "KNeighborsTransformer"]
+
+_AUTO = "auto"
 
 _local.send_keys_through(reduction.register)  # For n_jobs.
 
@@ -87,6 +92,14 @@ def _targets(X: Any, many: Many, y: Any) -> Any:
     return matcher.arrange(y, "y")
 
 
+def _encode_classes(X: Any, many: Many, y: Any) -> tuple[Array, Integers]:
+    """The classes, and each series' position among them."""
+    y = column_or_1d(_targets(X, many, y), warn=True)
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    return classes, codes
+
+
 class _NeighborsBase(BaseEstimator):
     def _keep_parameters(self, parameters: ParameterOptions) -> None:
         """As attributes, where `get_params` and `set_params` expect them."""
@@ -115,16 +128,29 @@ class _NeighborsBase(BaseEstimator):
         self._check_names(X if _is_table(X, rows) else None, reset=True)
         return many
 
+    def _is_auto(self) -> bool:
+        return _AUTO in (self.measure, self.window, self.normalize)
+
     def _fit(self, batch: Batch, labels: Integers | None) -> None:
         if len(batch) == 0:
             raise ShapeError("X holds no series")
         if self.snn is not None and self.snn > len(batch):
             raise InvalidArgumentError(f"snn is {self.snn}, above n_samples = {len(batch)}")
-        self._training = TrainingSet(self.server, self._settings(), batch, labels)
+        self._training = self._store(batch, labels)
         self.n_samples_fit_ = len(batch)
         self.n_channels_ = len(batch[0])
         lengths = {series.shape[1] for series in batch}
         self.n_features_in_ = lengths.pop() if len(lengths) == 1 else None
+
+    def _store(self, batch: Batch, labels: Integers | None) -> TrainingSet:
+        vars(self).pop("tuning_", None)
+        if not self._is_auto():
+            return TrainingSet(self.server, self._settings(), batch, labels)
+        fixed = {name: value for name, value in self._settings().items() if value != _AUTO}
+        stored = {name: fixed.pop(name) for name in ("lengths", "channels")}
+        training = TrainingSet(self.server, cast(SettingsOptions, stored), batch, labels)
+        self.tuning_: results.Tuning = training.tune(fixed)
+        return training
 
     def _queries(self, X: Any) -> Many:
         check_is_fitted(self)
@@ -233,9 +259,7 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
             raise InvalidArgumentError("fit requires y to be passed, but the target y is None")
         enum_number("Weights", self.weights, "weights")
         many = self._training_series(X, y)
-        y = column_or_1d(_targets(X, many, y), warn=True)
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
+        classes, codes = _encode_classes(X, many, y)
         self._fit(many.batch, codes)
         self.classes_: Array = classes
         return self
@@ -323,7 +347,10 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             raise InvalidArgumentError(f"mode is {self.mode!r}, not 'distance' or 'connectivity'")
         if self.n_neighbors is not None or self.max_distance is None:
             _require_count(self.n_neighbors)
-        self._fit(self._training_series(X, y).batch, None)
+        if self._is_auto() and y is None:
+            raise InvalidArgumentError('"auto" chooses by the classes, so fit needs y')
+        many = self._training_series(X, y)
+        self._fit(many.batch, _encode_classes(X, many, y)[1] if self._is_auto() else None)
         self._n_features_out = self.n_samples_fit_
         return self
 

@@ -1,9 +1,12 @@
 // The long calls that end in one result: graphs, evaluation and tuning.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/stopwatch.h"
+#include "core/eval/search_space.h"
 #include "server/api/decode.h"
 #include "server/api/encode.h"
 #include "server/api/handlers/handlers.h"
@@ -116,12 +119,64 @@ void EncodeRecommendation(const core::Recommendation& recommendation, v1::Recomm
   wire.set_reason(recommendation.reason);
 }
 
-// Makes the best window, with what else the request chose, the collection's default.
-absl::Status Apply(Call& call, const v1::TuneRequest& request, const core::Comparison& best) {
+template <class Response>
+void EncodeCandidates(const std::vector<core::Candidate>& candidates, Response& response) {
+  for (const core::Candidate& candidate : candidates) {
+    v1::Candidate& wire = *response.add_candidates();
+    Encode(candidate.comparison, *wire.mutable_comparison());
+    wire.set_normalize(EncodeEnum<v1::Normalize>(candidate.normalize));
+    const core::ErrorTally& tally = candidate.leave_one_out;
+    const bool withheld = std::isnan(candidate.smoothed_error);
+    wire.set_query_count(static_cast<int64_t>(tally.queries()));
+    wire.set_errors(static_cast<int64_t>(withheld ? tally.queries() : tally.errors()));
+    wire.set_loo_error(withheld ? candidate.smoothed_error : tally.error_rate());
+    wire.set_smoothed_error(candidate.smoothed_error);
+  }
+}
+
+// This and the next fill the reply's scores, and return what `apply` would change.
+absl::StatusOr<db::SettingsChange> TuneWindow(const db::View& view, const v1::TuneRequest& request,
+                                              const core::Sample& sample,
+                                              const db::ProgressWriter& progress,
+                                              v1::TuneResponse& response) {
+  if (!request.comparison().window().empty()) {
+    return absl::InvalidArgumentError("tuning tries every window, so it takes none");
+  }
+  if (request.normalize() != v1::NORMALIZE_UNSPECIFIED) {
+    return absl::InvalidArgumentError("tuning takes `normalize` only with `all`");
+  }
   WK_ASSIGN_OR_RETURN(core::ComparisonChoice choice, DecodeChoice(request.comparison()));
-  choice.measure = best.measure;
-  choice.window = best.window;
-  return db::ChangeSettings(call, request.collection(), {choice}).status();
+  WK_ASSIGN_OR_RETURN(const core::Comparison comparison, core::Resolve(view.settings(), choice));
+  WK_ASSIGN_OR_RETURN(const db::Tuning tuning, db::Tune(view, comparison, sample, progress));
+  EncodeScores(tuning, response);
+  EncodeCoverage(tuning.coverage, sample, *response.mutable_trial());
+  choice.measure = tuning.best.measure;
+  choice.window = tuning.best.window;
+  return db::SettingsChange{.comparison = choice};
+}
+
+absl::StatusOr<db::SettingsChange> TuneAll(const db::View& view, const v1::TuneRequest& request,
+                                           const core::Sample& sample,
+                                           const db::ProgressWriter& progress,
+                                           v1::TuneResponse& response) {
+  core::ChooseOptions options;
+  WK_ASSIGN_OR_RETURN(options.fixed, DecodeChoice(request.comparison()));
+  WK_ASSIGN_OR_RETURN(options.normalize, DecodeNormalize(request.normalize()));
+  WK_ASSIGN_OR_RETURN(const db::Choice choice, db::Choose(view, options, sample, progress));
+  EncodeCandidates(choice.candidates, response);
+  EncodeCoverage(choice.coverage, sample, *response.mutable_trial());
+  const core::Candidate& chosen = choice.candidates.front();
+  const core::Comparison& best = chosen.comparison;
+  if (best.measure.takes_window() && !options.fixed.window) {
+    WK_ASSIGN_OR_RETURN(db::Tuning tuning,
+                        db::Tune(view, best, sample, progress, chosen.normalize));
+    // The radius of a percentage at a length of 100 is that percentage.
+    tuning.best_percent = best.window.RadiusFor(100);
+    EncodeScores(tuning, response);
+  }
+  return db::SettingsChange{
+      .comparison = core::ChoiceFor(best.measure, {best.measure, best.window, best.parameters}),
+      .normalize = chosen.normalize};
 }
 
 }  // namespace
@@ -170,19 +225,17 @@ absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
 absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write) {
   const Stopwatch stopwatch;
   if (request.apply() && call.read_only()) return NeedsFullKey();
-  if (!request.comparison().window().empty()) {
-    return absl::InvalidArgumentError("tuning tries every window, so it takes none");
-  }
   WK_ASSIGN_OR_RETURN(const auto view, db::View::OfSeries(call, request.collection()));
-  WK_ASSIGN_OR_RETURN(const db::DistanceSpec distance, DistanceOf(request, view));
   WK_ASSIGN_OR_RETURN(const core::Sample sample, DecodeSample(request.sample()));
-  WK_ASSIGN_OR_RETURN(const db::Tuning tuning,
-                      db::Tune(view, distance.comparison, sample, ProgressTo(write)));
-  if (request.apply()) WK_RETURN_IF_ERROR(Apply(call, request, tuning.best));
   v1::TuneResponse response;
-  EncodeScores(tuning, response);
-  EncodeCoverage(tuning.coverage, sample, *response.mutable_trial());
-  Encode(view, tuning.best, *response.mutable_settings());
+  const auto tune = request.all() ? TuneAll : TuneWindow;
+  WK_ASSIGN_OR_RETURN(const db::SettingsChange change,
+                      tune(view, request, sample, ProgressTo(write), response));
+  WK_ASSIGN_OR_RETURN(const core::Settings best, db::Changed(view.settings(), view.kind(), change));
+  if (request.apply()) {
+    WK_RETURN_IF_ERROR(db::ChangeSettings(call, request.collection(), change).status());
+  }
+  Encode(best, view.kind(), best.comparison, *response.mutable_settings());
   response.set_applied(request.apply());
   response.set_seconds(stopwatch.Seconds());
   return write(response);
@@ -227,6 +280,7 @@ absl::Status CompareMeasures(Call& call, const v1::CompareMeasuresRequest& reque
   for (const db::Omission& omission : result.omissions) {
     EncodeOmission(omission, *response.add_omissions());
   }
+  EncodeCandidates(result.candidates, response);
   EncodeRecommendation(result.for_classifying, *response.mutable_for_classifying());
   EncodeRecommendation(result.for_ranking, *response.mutable_for_ranking());
   response.set_seconds(stopwatch.Seconds());

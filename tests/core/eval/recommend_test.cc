@@ -1,6 +1,5 @@
 #include "core/eval/recommend.h"
 
-#include <span>
 #include <vector>
 
 #include "gtest/gtest.h"
@@ -27,15 +26,13 @@ MeasureScores WithSnn(MeasureScores scores, int errors, double auc) {
 
 TEST(Recommend, ClassifyingTakesTheCheapestOfTheSettingsThatErrLeast) {
   std::vector measures = {WithSnn(Alone("dtw", 2, 0.8), 2, 0.9), Alone("euclidean", 2, 0.6)};
-  const std::vector<TunedWindow> tuned = {{{.window = Window::Percent(1)}, 0.2}};
-  EXPECT_EQ(RecommendForClassifying(measures, tuned).comparison.measure.name(), "euclidean");
+  EXPECT_EQ(RecommendForClassifying(measures).comparison.measure.name(), "euclidean");
 
   measures[1].alone = Scored(3, 0.6);
-  EXPECT_EQ(RecommendForClassifying(measures, tuned).comparison, tuned[0].comparison);
-  EXPECT_EQ(RecommendForClassifying(measures, {}).s, 0);
+  EXPECT_EQ(RecommendForClassifying(measures).s, 0);
 
   measures[0].snn = Scored(1, 0.9);
-  const Recommendation under_snn = RecommendForClassifying(measures, tuned);
+  const Recommendation under_snn = RecommendForClassifying(measures);
   EXPECT_EQ(under_snn.s, 7);
   EXPECT_EQ(under_snn.loo_error, 0.1);
 }
@@ -50,13 +47,6 @@ TEST(Recommend, RankingTakesSnnOnlyWhereItIsBetter) {
   EXPECT_EQ(best.s, 7);
   EXPECT_EQ(best.mean_roc_auc, 0.95);
   EXPECT_EQ(best.loo_error, 0.3);
-}
-
-TEST(Recommend, TheBestElasticMeasureErrsLeastAndThenRanksBest) {
-  const std::vector measures = {Alone("euclidean", 0, 1), Alone("dtw", 1, 0.7),
-                                Alone("erp", 1, 0.8), Alone("lcss", 2, 0.9)};
-  EXPECT_EQ(BestElasticMeasure(measures), &measures[2]);
-  EXPECT_EQ(BestElasticMeasure(std::span(measures).first(1)), nullptr);
 }
 
 }  // namespace

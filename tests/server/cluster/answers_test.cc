@@ -162,6 +162,7 @@ TEST_F(AnswersTest, WholeCollectionJobsAndDescriptions) {
   for (const char* method : {"Evaluate", "Tune", "SweepSnn", "GetCollection"}) {
     EXPECT_OK(ExpectSame(method, "collection: 'c'"));
   }
+  EXPECT_OK(ExpectSame("Tune", "collection: 'c' all: true apply: true sample { size: 34 }"));
   EXPECT_OK(ExpectSame("ListCollections", ""));
   EXPECT_OK(ExpectSame("Evaluate", "collection: 'c' snn { s: 9 }"));
   EXPECT_OK(ExpectSame("BuildGraph", "collection: 'c' s: 30 comparison { measure: 'erp' }"));

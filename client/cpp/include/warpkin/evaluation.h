@@ -101,7 +101,7 @@ struct Candidate {
   Normalize normalize = Normalize::kZ;
   int64_t query_count = 0;
   int64_t errors = 0;
-  double loo_error = 0;
+  double loo_error = 0;       // Both are NaN if they would rest on ties.
   double smoothed_error = 0;  // Counts each query by how narrowly it is right or wrong.
 };
 
@@ -114,7 +114,7 @@ struct WindowScore {
 
 struct Tuning {
   std::vector<WindowScore> curve;  // Every whole percentage from 0 to 100, if there is a choice.
-  int best_window_percent = 0;     // The smallest with the fewest errors.
+  int best_window_percent = 0;     // The smallest with the fewest errors, or what `all` chose.
   bool applied = false;
   Trial trial;
   double seconds = 0;

@@ -2,7 +2,15 @@
 
 from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, Recommendation
 from warpkin.results.common import Comparison, Report, Settings, Snn
-from warpkin.results.evaluation import Classification, Evaluation, Sweep, Trial, Tuning
+from warpkin.results.evaluation import (
+    Candidate,
+    CandidateList,
+    Classification,
+    Evaluation,
+    Sweep,
+    Trial,
+    Tuning,
+)
 from warpkin.results.measures import Measure, MeasureList, Parameter
 from warpkin.results.recordings import Appended, Matches, MatchesBatch, Profile, Recording
 from warpkin.results.search import (
@@ -29,6 +37,8 @@ from warpkin.results.storage import (
 
 __all__ = [
     "Appended",
+    "Candidate",
+    "CandidateList",
     "Classification",
     "CollectionInfo",
     "CollectionList",

@@ -9,10 +9,12 @@ from warpkin._schema import Message
 from warpkin.results.base import Record, Table
 from warpkin.results.common import Comparison, read_comparison
 from warpkin.results.evaluation import (
+    CandidateList,
     Evaluation,
     Sweep,
     Trial,
     Tuning,
+    read_candidates,
     read_evaluation,
     read_sweep,
     read_tuning,
@@ -63,6 +65,7 @@ class MeasureComparison(Table):
     for_ranking: Recommendation
     measures: dict[str, MeasureScores]
     tunings: list[Tuning]
+    candidates: CandidateList
     omissions: list[Omission]
     trial: Trial
     seconds: float
@@ -72,6 +75,9 @@ class MeasureComparison(Table):
             f"To classify: {self.for_classifying.keywords}",
             f"To rank: {self.for_ranking.keywords}",
         ]
+        own = next(iter(self.measures.values())).alone.settings.normalize
+        if self.candidates and self.candidates[0].normalize != own:
+            lines.append(f"normalize={self.candidates[0].normalize!r} classifies better")
         if self.omissions:
             lines.append("Left out: " + ", ".join(omission.score for omission in self.omissions))
         return "\n".join(lines)
@@ -114,6 +120,7 @@ def read_measure_comparison(reply: Message) -> MeasureComparison:
         for_ranking=_read_recommendation(reply.for_ranking),
         measures={scores.alone.settings.measure: scores for scores in measures},
         tunings=[read_tuning(message) for message in reply.tunings],
+        candidates=read_candidates(reply),
         omissions=[Omission._read(message) for message in reply.omissions],
         trial=Trial._read(reply.trial),
     )

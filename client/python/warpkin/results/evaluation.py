@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warpkin._packed import Columns, Floats, Integers, integers, offsets_of
-from warpkin._schema import Message
-from warpkin.results.base import Record, Table, counted
+from warpkin._schema import Message, enum_name
+from warpkin.results.base import Record, Rows, Table, counted, unless_empty
 from warpkin.results.common import (
+    Comparison,
     Report,
     Reports,
     Settings,
     Snn,
     describe,
+    read_comparison,
     read_echo,
     read_settings,
 )
@@ -142,11 +144,55 @@ def _read_curve(reply: Message, *names: str) -> dict[str, Any]:
     return curve | {"trial": Trial._read(reply.trial), "settings": read_settings(reply.settings)}
 
 
+@dataclass(frozen=True, repr=False)
+class Candidate(Record):
+    """Settings that were tried. The scores are NaN if they would rest on ties.
+
+    `query_count` is below the trial's if it was stopped early. `smoothed_error` counts each query
+    by how narrowly it is right or wrong.
+    """
+
+    comparison: Comparison
+    normalize: str | None
+    query_count: int
+    errors: int
+    loo_error: float
+    smoothed_error: float
+
+
+class CandidateList(Rows[Candidate]):
+    """The best first, and those that were stopped early last."""
+
+    def _title(self) -> str:
+        return counted(len(self), "candidate")
+
+    def _columns(self) -> dict[str, Any]:
+        rows = [candidate._row() for candidate in self]
+        names = rows[0] if rows else ()
+        return {name: unless_empty([row[name] for row in rows]) for name in names}
+
+
+def read_candidates(reply: Message) -> CandidateList:
+    return CandidateList(
+        [
+            Candidate._read(
+                message,
+                comparison=read_comparison(message.comparison),
+                normalize=enum_name("Normalize", message.normalize),
+            )
+            for message in reply.candidates
+        ]
+    )
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Tuning(Table):
     """The leave-one-out error at each window from 0% to 100%. `settings` has the best window.
 
     Where the error would rest on tied distances it is NaN, and `errors` counts every query.
+
+    With `all`, `settings` has all that was chosen, and the table shows the `candidates`. The curve
+    is that of the chosen settings, and is empty if there was no window to choose.
     """
 
     best_window_percent: int
@@ -158,13 +204,19 @@ class Tuning(Table):
     trial: Trial
     seconds: float
     settings: Settings
+    candidates: CandidateList
 
     def _title(self) -> str:
+        if self.candidates:
+            error = self.candidates[0].loo_error
+            return f"Best: {self.settings}, with a leave-one-out error of {error:.4g}"
         error = self.loo_error[self.best_window_percent]
         best = f"Best window {self.best_window_percent}%, with a leave-one-out error of {error:.4g}"
         return best + _withheld(self.loo_error)
 
     def _columns(self) -> dict[str, Any]:
+        if self.candidates:
+            return self.candidates._columns()
         return {name: getattr(self, name) for name in _TUNING_COLUMNS}
 
 
@@ -172,7 +224,7 @@ _TUNING_COLUMNS = ("percent", "errors", "loo_error", "cell_share")
 
 
 def read_tuning(reply: Message) -> Tuning:
-    return Tuning._read(reply, **_read_curve(reply, *_TUNING_COLUMNS))
+    return Tuning._read(reply, candidates=read_candidates(reply), **_read_curve(reply, *_TUNING_COLUMNS))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
