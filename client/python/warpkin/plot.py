@@ -238,6 +238,8 @@ def _curve(ax: Any, x: Any, y: Any, best: int, **text: str) -> Any:
 
 def tuning(result: results.Tuning, *, ax: Any = None) -> Any:
     """The leave-one-out error against the window, with the best one marked."""
+    if len(result.percent) == 0:
+        raise InvalidArgumentError("this tuning had no window to choose, so it has no curve")
     text = {"title": result._title(), "xlabel": "window (%)", "ylabel": "leave-one-out error"}
     ax = _curve(ax, result.percent, result.loo_error, result.best_window_percent, **text)
     ax.set_ylim(bottom=0)
