@@ -143,7 +143,7 @@ class _NeighborsBase(BaseEstimator):
         self.n_features_in_ = lengths.pop() if len(lengths) == 1 else None
 
     def _store(self, batch: Batch, labels: Integers | None) -> TrainingSet:
-        vars(self).pop("tuning_", None)
+        self.__dict__.pop("tuning_", None)
         if not self._is_auto():
             return TrainingSet(self.server, self._settings(), batch, labels)
         fixed = {name: value for name, value in self._settings().items() if value != _AUTO}

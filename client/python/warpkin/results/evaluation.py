@@ -209,7 +209,8 @@ class Tuning(Table):
     def _title(self) -> str:
         if self.candidates:
             error = self.candidates[0].loo_error
-            return f"Best: {self.settings}, with a leave-one-out error of {error:.4g}"
+            best = f"{self.settings}, normalize {self.settings.normalize}"
+            return f"Best: {best}, with a leave-one-out error of {error:.4g}"
         error = self.loo_error[self.best_window_percent]
         best = f"Best window {self.best_window_percent}%, with a leave-one-out error of {error:.4g}"
         return best + _withheld(self.loo_error)
