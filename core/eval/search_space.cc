@@ -17,7 +17,7 @@ namespace {
 // Files that were normalised before the import differ by less than this, through rounding.
 constexpr double kNegligible = 0.01;
 
-struct Extremes {
+struct ValueRange {
   void Add(double value) {
     least = std::min(least, value);
     greatest = std::max(greatest, value);
@@ -56,6 +56,16 @@ int UnitRung(const Scale& scale, Measure measure, const Parameter& parameter, No
   return power * difference + RungNear(scale.channels);
 }
 
+// The lowest and the highest that are worth trying.
+std::pair<int, int> RungsAroundUnit(ParameterRole role) {
+  // From a thirtieth of a typical difference, which little meets, to a whole one.
+  if (role == ParameterRole::kTolerance) return {-3, 0};
+  // Every pair pays it for each sample of shift, so little of it goes far.
+  if (role == ParameterRole::kStiffness) return {-8, -2};
+  // From a thousandth, which hardly counts, to ten, which all but forbids its step.
+  return {-6, 2};
+}
+
 }  // namespace
 
 std::vector<Measure> LockStepFirst() {
@@ -83,8 +93,8 @@ absl::StatusOr<Scale> Scale::Of(std::span<const SeriesPtr> series, Job& job) {
   const size_t stride = 1 + series.size() * scale.channels / kValuesForMedian;
   std::vector<double> means;
   std::vector<double> deviations;
-  std::vector<Extremes> means_by_channel(scale.channels);
-  Extremes all_deviations;
+  std::vector<ValueRange> means_by_channel(scale.channels);
+  ValueRange all_deviations;
   for (size_t i = 0; i < series.size(); ++i) {
     WK_RETURN_IF_ERROR(job.Poll());
     const ValuesView given = series[i]->values.view();
@@ -108,7 +118,7 @@ absl::StatusOr<Scale> Scale::Of(std::span<const SeriesPtr> series, Job& job) {
   const double negligible = all_deviations.greatest > 0 ? kNegligible * scale.deviation : 0;
   scale.same_deviation = all_deviations.spread() <= negligible;
   scale.same_level =
-      std::ranges::max(means_by_channel, {}, &Extremes::spread).spread() <= negligible;
+      std::ranges::max(means_by_channel, {}, &ValueRange::spread).spread() <= negligible;
   return scale;
 }
 
@@ -138,10 +148,7 @@ std::vector<double> Scale::ValuesFor(Measure measure, const Parameter& parameter
     if (normalize != Normalize::kNone) return {0};
     return {0, Decimal(absl::StrCat(level))};
   }
-  // A tolerance goes from a thirtieth of a typical difference, which little meets, to a whole one.
-  // A cost goes from a thousandth, which hardly counts, to ten, which all but forbids its step.
-  const auto [lowest, highest] =
-      parameter.role == ParameterRole::kTolerance ? std::pair(-3, 0) : std::pair(-6, 2);
+  const auto [lowest, highest] = RungsAroundUnit(parameter.role);
   const int unit = UnitRung(*this, measure, parameter, normalize);
   std::vector<double> values;
   for (int rung = unit + highest; rung >= unit + lowest; --rung) {

@@ -225,7 +225,9 @@ _TUNING_COLUMNS = ("percent", "errors", "loo_error", "cell_share")
 
 
 def read_tuning(reply: Message) -> Tuning:
-    return Tuning._read(reply, candidates=read_candidates(reply), **_read_curve(reply, *_TUNING_COLUMNS))
+    return Tuning._read(
+        reply, candidates=read_candidates(reply), **_read_curve(reply, *_TUNING_COLUMNS)
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
