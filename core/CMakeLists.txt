@@ -30,7 +30,8 @@ warpkin_core_layer(measure
   SOURCES amount.cc comparison.cc spacing.cc window.cc
   USES series)
 warpkin_core_layer(kernel
-  SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc quantizer.cc sliding.cc
+  SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc products.cc quantizer.cc
+          sliding.cc
   USES base series measure)
 warpkin_core_layer(index
   SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc recording_tree.cc
@@ -42,7 +43,8 @@ warpkin_core_layer(cascade
           refiner.cc
   USES base series measure kernel index)
 warpkin_core_layer(knn
-  SOURCES query_context.cc search.cc segment_scan.cc top_k_collector.cc
+  SOURCES batch_scan.cc product_filter.cc query_context.cc search.cc segment_scan.cc
+          top_k_collector.cc
   USES base kernel index cascade)
 warpkin_core_layer(subsequence
   SOURCES distance_memo.cc find.cc match_holder.cc matcher.cc non_overlap_threshold.cc

@@ -72,15 +72,18 @@ size_t WidestDimension(std::span<const Features> features_list, std::span<const 
   return std::ranges::max_element(squares) - squares.begin();
 }
 
-// Splits at the median of the widest dimension, as a k-d tree does, down to whole blocks.
+// Splits at the median of the widest dimension, as a k-d tree does, down to whole superblocks and
+// then whole blocks.
 absl::Status Split(std::span<const Features> features_list, std::span<Keyed> entries,
                    size_t block_size, Job& job) {
   if (entries.size() <= block_size) return absl::OkStatus();
   WK_RETURN_IF_ERROR(job.Poll());
   const size_t dimension = WidestDimension(features_list, entries);
   for (Keyed& entry : entries) entry.key = features_list[entry.index].shape[dimension];
-  const size_t blocks = (entries.size() + block_size - 1) / block_size;
-  const size_t half = blocks / 2 * block_size;
+  const size_t superblock_size = block_size * block_size;
+  const size_t unit = entries.size() > superblock_size ? superblock_size : block_size;
+  const size_t units = (entries.size() + unit - 1) / unit;
+  const size_t half = units / 2 * unit;
   std::ranges::nth_element(entries, entries.begin() + static_cast<ptrdiff_t>(half), {},
                            &Keyed::key);
   WK_RETURN_IF_ERROR(Split(features_list, entries.first(half), block_size, job));

@@ -39,7 +39,8 @@ struct Features {
 absl::StatusOr<std::vector<Features>> ExtractFeatures(std::vector<SeriesPtr> series,
                                                       const Settings& settings, Job& job);
 
-// An order of the series in which each block of `block_size` holds series of similar shape.
+// An order of the series in which each block of `block_size` holds series of similar shape, and
+// so does each superblock of as many blocks.
 absl::StatusOr<std::vector<int>> ClusterOrder(std::span<const Features> features_list,
                                               int block_size, Job& job);
 

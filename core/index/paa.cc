@@ -1,5 +1,8 @@
 #include "core/index/paa.h"
 
+#include <tuple>
+#include <utility>
+
 namespace warpkin::core {
 namespace {
 
@@ -50,6 +53,44 @@ void PaaTable::Set(int entry, const Paa& paa) {
   scatter(paa.envelope.high);
   scatter(paa.points.low);
   if (boxes_) scatter(paa.points.high);
+}
+
+size_t PaaTable::PlaceOf(int block, int paa_segment) const {
+  const int in_pair = paa_segment % 2;
+  return (static_cast<size_t>(block) * paa_segments_ + paa_segment - in_pair) * kBlockSize +
+         in_pair;
+}
+
+PaaBox PaaTable::BoxAround(int block, int entries) const {
+  const Paa all = view();
+  PaaBox box;
+  for (int paa_segment = 0; paa_segment < paa_segments_; ++paa_segment) {
+    const size_t first = PlaceOf(block, paa_segment);
+    const auto around = [&](Intervals intervals) {
+      Code low = kMaxCode;
+      Code high = 0;
+      for (size_t entry = 0; entry < static_cast<size_t>(entries); ++entry) {
+        low = std::min(low, intervals.low[first + 2 * entry]);
+        high = std::max(high, intervals.high[first + 2 * entry]);
+      }
+      return std::pair(low, high);
+    };
+    std::tie(box.points_low[paa_segment], box.points_high[paa_segment]) = around(all.points);
+    std::tie(box.envelope_low[paa_segment], box.envelope_high[paa_segment]) = around(all.envelope);
+  }
+  return box;
+}
+
+PaaMeans PaaTable::CentreOf(int block, int entries) const {
+  const Intervals points = view().points;
+  PaaMeans centre = {};
+  for (int paa_segment = 0; paa_segment < paa_segments_; ++paa_segment) {
+    size_t at = PlaceOf(block, paa_segment);
+    int sum = 0;
+    for (int entry = 0; entry < entries; ++entry, at += 2) sum += points.low[at] + points.high[at];
+    centre[paa_segment] = static_cast<Code>(sum / (2 * entries));
+  }
+  return centre;
 }
 
 Paa PaaTable::view() const {

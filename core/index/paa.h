@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "core/base/aligned_array.h"
@@ -35,6 +36,21 @@ class PaaLayout {
   int channels_;
 };
 
+using PaaMeans = std::array<Code, kMaxPaaSegments>;
+
+// The ends of a Paa, in arrays of its own.
+struct PaaBox {
+  Paa view() const {
+    return {.points = {.low = points_low.data(), .high = points_high.data()},
+            .envelope = {.low = envelope_low.data(), .high = envelope_high.data()}};
+  }
+
+  PaaMeans points_low = {};
+  PaaMeans points_high = {};
+  PaaMeans envelope_low = {};
+  PaaMeans envelope_high = {};
+};
+
 // The PAA of each row, or bounding boxes around blocks of them, laid out for PruneByPaa.
 class PaaTable {
  public:
@@ -45,11 +61,20 @@ class PaaTable {
   // Threads may set different entries at once.
   void Set(int entry, const Paa& paa);
 
+  // The bounding box around the entries of a block, given how many it has.
+  PaaBox BoxAround(int block, int entries) const;
+
+  // The mean of the middles of their points.
+  PaaMeans CentreOf(int block, int entries) const;
+
   // Borrows the table's arrays.
   Paa view() const;
   size_t bytes() const { return codes_.bytes(); }
 
  private:
+  // Where the first entry of a block has a PAA segment. Each further entry's is two codes on.
+  size_t PlaceOf(int block, int paa_segment) const;
+
   int paa_segments_ = 0;
   size_t plane_size_ = 0;
   bool boxes_ = false;

@@ -1,7 +1,6 @@
 #include "core/index/segment.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "common/status_macros.h"
@@ -26,24 +25,6 @@ QuantizedRows ShapeOf(std::span<const Features> features_list, const Settings& s
   return rows;
 }
 
-using PaaMeans = std::array<Code, kMaxPaaSegments>;
-
-// The bounding box of some PAA means.
-struct Box {
-  Box() { low.fill(kMaxCode); }
-
-  void Widen(const PaaMeans& other_low, const PaaMeans& other_high) {
-    for (size_t i = 0; i < low.size(); ++i) {
-      low[i] = std::min(low[i], other_low[i]);
-      high[i] = std::max(high[i], other_high[i]);
-    }
-  }
-  Intervals view() const { return {.low = low.data(), .high = high.data()}; }
-
-  PaaMeans low;
-  PaaMeans high = {};
-};
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Segment>> Segment::Build(
@@ -60,6 +41,10 @@ absl::StatusOr<std::shared_ptr<const Segment>> Segment::Build(
   WK_RETURN_IF_ERROR(job.ParallelFor(segment->blocks(), [&](size_t block, Job& worker) {
     return segment->FillBlock(static_cast<int>(block), settings.normalize, worker);
   }));
+  if (!segment->is_large()) return segment;
+  WK_RETURN_IF_ERROR(ForEachIndex(segment->superblocks(), job, [&](size_t superblock) {
+    segment->FillSuperblock(static_cast<int>(superblock));
+  }));
   return segment;
 }
 
@@ -73,6 +58,10 @@ Segment::Segment(std::span<const Features> features_list, std::span<const int> o
   tables_->codes.Reserve(3 * rows_.row_size() * series_.size());
   tables_->paa = PaaTable(size(), paa_layout_.count(), /*boxes=*/false);
   tables_->boxes = PaaTable(blocks(), paa_layout_.count(), /*boxes=*/true);
+  if (is_large()) {
+    tables_->superboxes = PaaTable(superblocks(), paa_layout_.count(), /*boxes=*/true);
+    tables_->centres = PaaTable(superblocks(), paa_layout_.count(), /*boxes=*/false);
+  }
   for (int row = 0; row < size(); ++row) {
     const Features& features = features_list[order[row]];
     series_[row] = features.series;
@@ -100,7 +89,8 @@ size_t Segment::RowBytes(int row) const {
 }
 
 absl::Status Segment::IndexMetadata(std::vector<int> by_id, Job& job) {
-  bytes_ = tables_->codes.bytes() + tables_->paa.bytes() + tables_->boxes.bytes();
+  bytes_ = tables_->codes.bytes() + tables_->paa.bytes() + tables_->boxes.bytes() +
+           tables_->superboxes.bytes() + tables_->centres.bytes();
   WK_RETURN_IF_ERROR(ForEachIndex(by_id.size(), job, [&](size_t i) {
     bytes_ += sizeof(SeriesPtr) + core::MemoryBytes(*series_[by_id[i]]);
   }));
@@ -114,8 +104,6 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
   const Band band{.before = rows_.envelope_radius, .after = rows_.envelope_radius};
   std::vector<double> prepared(row_size);
   AlignedArray<Code> scratch;
-  Box points_box;
-  Box envelope_box;
   const int end = std::min(size(), (block + 1) * kBlockSize);
   for (int row = block * kBlockSize; row < end; ++row) {
     WK_RETURN_IF_ERROR(job.Poll());
@@ -143,11 +131,17 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
     std::copy_n(points.begin(), kEndPoints, highs.begin());
     tables_->paa.Set(row, {.points = Intervals::Points(points.data()),
                            .envelope = {.low = lows.data(), .high = highs.data()}});
-    points_box.Widen(points, points);
-    envelope_box.Widen(lows, highs);
   }
-  tables_->boxes.Set(block, {.points = points_box.view(), .envelope = envelope_box.view()});
+  tables_->boxes.Set(block, tables_->paa.BoxAround(block, end - block * kBlockSize).view());
   return absl::OkStatus();
+}
+
+void Segment::FillSuperblock(int superblock) {
+  const int count = std::min(kBlockSize, blocks() - superblock * kBlockSize);
+  tables_->superboxes.Set(superblock, boxes().BoxAround(superblock, count).view());
+  const PaaMeans centre = boxes().CentreOf(superblock, count);
+  const Intervals points = Intervals::Points(centre.data());
+  tables_->centres.Set(superblock, {.points = points, .envelope = points});
 }
 
 }  // namespace warpkin::core

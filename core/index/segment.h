@@ -19,6 +19,8 @@ namespace warpkin::core {
 // rows. It shares ownership of the series. Immutable once built, and safe to share between threads.
 class Segment {
  public:
+  static constexpr int kLargeRows = 4'096;
+
   // `features_list` must not be empty. Building is quickest if they are in id order.
   static absl::StatusOr<std::shared_ptr<const Segment>> Build(
       std::span<const Features> features_list, const Settings& settings, Job& job);
@@ -35,6 +37,8 @@ class Segment {
 
   int size() const { return static_cast<int>(series_.size()); }
   int blocks() const { return (size() + kBlockSize - 1) / kBlockSize; }
+  // A superblock is kBlockSize blocks.
+  int superblocks() const { return (blocks() + kBlockSize - 1) / kBlockSize; }
   const SeriesPtr& series(int row) const { return series_[row]; }
   ScaleClass scale_class() const { return scale_class_; }
   const MetadataIndex& metadata() const { return metadata_; }
@@ -42,6 +46,11 @@ class Segment {
   const PaaLayout& paa_layout() const { return paa_layout_; }
   const PaaTable& paa_table() const { return tables_->paa; }
   const PaaTable& boxes() const { return tables_->boxes; }
+
+  // Only a large segment has a box around each superblock, and the PAA of its centre.
+  bool is_large() const { return size() >= kLargeRows; }
+  const PaaTable& superboxes() const { return tables_->superboxes; }
+  const PaaTable& centres() const { return tables_->centres; }
 
   // Counts the series too.
   size_t MemoryBytes() const { return bytes_; }
@@ -56,6 +65,8 @@ class Segment {
     AlignedArray<Code> codes;  // The values of `rows_`, then its envelopes.
     PaaTable paa;
     PaaTable boxes;
+    PaaTable superboxes;
+    PaaTable centres;
   };
 
   // The copy needs IndexMetadata.
@@ -63,6 +74,7 @@ class Segment {
 
   absl::Status IndexMetadata(std::vector<int> by_id, Job& job);
   absl::Status FillBlock(int block, Normalize normalize, Job& job);
+  void FillSuperblock(int superblock);
   Code* QuantizedRow(int row) { return tables_->codes.data() + row * rows_.row_size(); }
   Code* EnvelopeRow(int row) {
     return tables_->codes.data() +

@@ -16,32 +16,35 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "core/kernel/intervals.inc"
 #include "core/kernel/sum_bound.inc"
+#include "core/kernel/words.inc"
 
 constexpr size_t kBlockVectors = kBlockSize / kFloatLanes;
 using BlockBounds = std::array<Floats, kBlockVectors>;
 
-// One direction's bounds for the entries of the block that starts at `at`.
+// One direction's bounds for the entries of the block that starts at `at`. Sums wrap around at 2³²,
+// which only lowers a bound, and takes means that lie a third of the codes' range apart throughout.
 template <PairCost kPair>
 HWY_INLINE BlockBounds MeanBounds(const PaaQueryView& query, Intervals wanted, Intervals table,
                                   size_t at) {
-  const auto repeat_two = [](const Code* two) HWY_ATTR {
-    uint32_t both = 0;
-    std::memcpy(&both, two, sizeof both);
-    return hn::BitCast(kCodes, hn::Set(hn::ScalableTag<uint32_t>(), both));
+  const auto costs = [&](int paa_segment, size_t v) HWY_ATTR {
+    const Ends ends = LoadEnds(table, at + paa_segment * size_t{kBlockSize} + v * kCodeLanes);
+    const Codes low = hn::Max(ends.low, RepeatPair(wanted.low + paa_segment));
+    const Codes high = hn::Min(ends.high, RepeatPair(wanted.high + paa_segment));
+    const Codes apart = hn::SaturatedSub(low, high);
+    return Products(apart, kPair == PairCost::kSquared ? apart : hn::Set(kCodes, 1));
   };
-  BlockBounds sums;
-  sums.fill(hn::Zero(kFloats));
-  for (int paa_segment = 0; paa_segment < query.paa_segments; paa_segment += 2) {
-    const Floats weight = hn::Set(kFloats, paa_segment < kEndPoints ? 1 : query.weight);
-    const Ends ends{.low = repeat_two(wanted.low + paa_segment),
-                    .high = repeat_two(wanted.high + paa_segment)};
-    for (size_t v = 0; v < kBlockVectors; ++v) {
-      const Floats costs = Costs<kPair>(Apart(LoadEnds(table, at), ends));
-      sums[v] = hn::MulAdd(costs, weight, sums[v]);
-      at += kCodeLanes;
-    }
+  std::array<Words, kBlockVectors> sums;
+  sums.fill(hn::Zero(kWords));
+  for (int paa_segment = kEndPoints; paa_segment < query.paa_segments; paa_segment += 2) {
+    for (size_t v = 0; v < kBlockVectors; ++v) sums[v] = hn::Add(sums[v], costs(paa_segment, v));
   }
-  return sums;
+  BlockBounds bounds;
+  for (size_t v = 0; v < kBlockVectors; ++v) {
+    const Floats halves = hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::ShiftRight<1>(sums[v])));
+    const Floats of_ends = hn::ConvertTo(kFloats, hn::BitCast(kInts, costs(0, v)));
+    bounds[v] = hn::MulAdd(halves, hn::Set(kFloats, 2 * query.weight), of_ends);
+  }
+  return bounds;
 }
 
 // The running-sum bounds for the same entries.
@@ -76,18 +79,15 @@ HWY_INLINE uint32_t Raise(float* bounds, const BlockBounds& others, float thresh
     float* const lanes = bounds + v * kFloatLanes;
     const Floats bound = hn::Max(hn::Load(kFloats, lanes), others[v]);
     hn::Store(bound, kFloats, lanes);
-    uint64_t bits = 0;
-    hn::StoreMaskBits(kFloats, hn::Le(bound, hn::Set(kFloats, threshold)),
-                      reinterpret_cast<uint8_t*>(&bits));
-    within |= static_cast<uint32_t>(bits) << (v * kFloatLanes);
+    within |= BitsOf(kFloats, hn::Le(bound, hn::Set(kFloats, threshold))) << (v * kFloatLanes);
   }
   return within;
 }
 
 // A block's PAA takes as long to read as a few whole rows.
-HWY_INLINE bool WorthReading(BlockMask mask) {
+HWY_INLINE bool WorthReading(const PaaQueryView& query, BlockMask mask) {
   constexpr int kFewestEntries = 3;
-  return std::popcount(mask.entries) >= kFewestEntries;
+  return query.paa_segments > 0 && std::popcount(mask.entries) >= kFewestEntries;
 }
 
 // Writes a candidate for each entry of the mask, and returns how many.
@@ -122,20 +122,21 @@ size_t PruneBlocks(const PaaQueryView& query, const Paa& table, std::span<const 
     HWY_ALIGN std::array<std::array<float, kBlockSize>, kGroup> bounds;
     for (size_t i = 0; i < size; ++i) {
       const BlockMask later = blocks[std::min(first + i + ahead, blocks.size() - 1)];
-      if (WorthReading(later)) Prefetch(table.points.low + later.block * block_codes, block_codes);
+      if (WorthReading(query, later))
+        Prefetch(table.points.low + later.block * block_codes, block_codes);
       BlockMask& mask = masks[i];
       mask = blocks[first + i];
       bounds[i].fill(mask.bound);
-      if (!WorthReading(mask)) continue;
+      if (!WorthReading(query, mask)) continue;
       const size_t at = mask.block * block_codes;
       mask.entries &= Raise(bounds[i].data(), ForwardBounds<kPair>(query, table, at), threshold);
-      if (!query.both_ways || !WorthReading(mask)) continue;
+      if (!query.both_ways || !WorthReading(query, mask)) continue;
       Prefetch(table.envelope.low + at, block_codes);
       Prefetch(table.envelope.high + at, block_codes);
     }
     for (size_t i = 0; i < size; ++i) {
       BlockMask mask = masks[i];
-      if (query.both_ways && WorthReading(mask)) {
+      if (query.both_ways && WorthReading(query, mask)) {
         const size_t at = mask.block * block_codes;
         const BlockBounds reverse = MeanBounds<kPair>(query, query.paa.points, table.envelope, at);
         mask.entries &= Raise(bounds[i].data(), reverse, threshold);
@@ -153,6 +154,58 @@ size_t PaaBounds(const PaaQueryView& query, const Paa& table, std::span<const Bl
              : PruneBlocks<PairCost::kAbsolute>(query, table, blocks, threshold, out);
 }
 
+// Keeps the tests that have an entry left after bounds(query), and calls step() before each.
+template <class Bounds, class Step>
+HWY_INLINE std::span<BlockTest> Narrow(std::span<BlockTest> tests, Bounds bounds, Step step) {
+  size_t count = 0;
+  for (BlockTest test : tests) {
+    step();
+    test.entries &= bounds(test);
+    // Always written, and kept only if counted: a branch here would often be mispredicted.
+    tests[count] = test;
+    count += test.entries != 0 ? 1 : 0;
+  }
+  return tests.first(count);
+}
+
+template <PairCost kPair>
+size_t PruneOneBlock(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
+  constexpr size_t kLine = 64 / sizeof(Code);
+  const PaaQueryView& any = *tests[0].query;
+  const size_t block_codes = static_cast<size_t>(any.paa_segments) * kBlockSize;
+  const size_t at = block * block_codes;
+  // Each test fetches its share of the next block, so that memory and arithmetic overlap.
+  const size_t share = block_codes / tests.size() + 1;
+  const size_t end = (next_block + 1) * block_codes;
+  size_t fetched = next_block * block_codes;
+  size_t wanted = fetched;
+  const auto fetch = [&] {
+    for (wanted = std::min(wanted + share, end); fetched < wanted; fetched += kLine) {
+      __builtin_prefetch(table.points.low + fetched);
+      if (!any.both_ways) continue;
+      __builtin_prefetch(table.envelope.low + fetched);
+      __builtin_prefetch(table.envelope.high + fetched);
+    }
+  };
+  const auto forward = [&](const BlockTest& test) HWY_ATTR {
+    std::fill_n(test.bounds, kBlockSize, 0);
+    return Raise(test.bounds, ForwardBounds<kPair>(*test.query, table, at), test.threshold);
+  };
+  const auto reverse = [&](const BlockTest& test) HWY_ATTR {
+    const PaaQueryView& query = *test.query;
+    if (!query.both_ways) return test.entries;
+    const BlockBounds bounds = MeanBounds<kPair>(query, query.paa.points, table.envelope, at);
+    return Raise(test.bounds, bounds, test.threshold);
+  };
+  return Narrow(Narrow(tests, forward, fetch), reverse, [] {}).size();
+}
+
+size_t SharedPaaBounds(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
+  return tests[0].query->pair == PairCost::kSquared
+             ? PruneOneBlock<PairCost::kSquared>(table, block, next_block, tests)
+             : PruneOneBlock<PairCost::kAbsolute>(table, block, next_block, tests);
+}
+
 }  // namespace warpkin::core::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -160,10 +213,16 @@ HWY_AFTER_NAMESPACE();
 namespace warpkin::core {
 
 HWY_EXPORT(PaaBounds);
+HWY_EXPORT(SharedPaaBounds);
 
 size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
                   float threshold, Candidate* out) {
   return HWY_DYNAMIC_DISPATCH(PaaBounds)(query, table, blocks, threshold, out);
+}
+
+size_t PruneBlockByPaa(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
+  if (tests.empty()) return 0;
+  return HWY_DYNAMIC_DISPATCH(SharedPaaBounds)(table, block, next_block, tests);
 }
 
 }  // namespace warpkin::core

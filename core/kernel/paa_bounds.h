@@ -60,4 +60,18 @@ struct PaaQueryView {
 size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
                   float threshold, Candidate* out);
 
+// One query's part in PruneBlockByPaa.
+struct BlockTest {
+  const PaaQueryView* query;
+  float* bounds;  // Receives one for each entry of the block. Aligned like a vector.
+  float threshold;
+  uint32_t entries;  // A bit for each that is to be looked at.
+  int owner;         // For the caller's use.
+};
+
+// Bounds one block for many queries of one measure, so that it is read once. Narrows each test's
+// entries to those within its threshold, moves the tests that have any to the front, and returns
+// how many. Meanwhile it fetches `next_block`.
+size_t PruneBlockByPaa(const Paa& table, int block, int next_block, std::span<BlockTest> tests);
+
 }  // namespace warpkin::core

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <vector>
@@ -24,6 +25,11 @@ class QueryContext {
   size_t partition_count() const { return partitions_.size(); }
   const Partition& partition(size_t thread, size_t index) const {
     return partitions_[(index + thread % starts_) % partitions_.size()];
+  }
+
+  // The first partition of a segment with selected rows.
+  const Partition& PartitionOf(const Segment& segment) const {
+    return *std::ranges::find(partitions_, &segment, &Partition::segment);
   }
 
  private:

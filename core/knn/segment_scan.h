@@ -12,12 +12,18 @@ namespace warpkin::core {
 // The blocks of one segment that a query searches, or an interleaved share of them. Borrows all
 // that it points to.
 struct Partition {
+  // A bit for each row of the block that is a candidate.
+  uint32_t CandidatesIn(int block) const {
+    const bool has_left_out = left_out >= 0 && left_out / kBlockSize == block;
+    return selected->block(block) & ~(has_left_out ? 1U << (left_out % kBlockSize) : 0);
+  }
+  size_t CountCandidatesIn(int superblock) const;
+
   const Segment* segment = nullptr;
   Key first_key = 0;
   const RowSet* selected = nullptr;
   int left_out = -1;  // A selected row that is no candidate.
-  // The segment's runs of 32 blocks are dealt in turn to `count` partitions. This is the
-  // `index`-th.
+  // The segment's superblocks are dealt in turn to `count` partitions. This is the `index`-th.
   int index = 0;
   int count = 1;
   BlockQueue* blocks = nullptr;
@@ -29,17 +35,32 @@ struct Partition {
 // it.
 class SegmentScan {
  public:
-  // Counts what it discards by PAA, and returns how many rows lay in the blocks that it
-  // visited.
-  absl::StatusOr<size_t> Run(const Partition& partition, const SearchOptions& options,
-                             Cascade& cascade, SearchStats& stats, Job& job);
+  // Scans the partition. Like ScanNearest, it counts as candidates the rows of the blocks that it
+  // visits, and counts those that it discards by PAA.
+  absl::Status Run(const Partition& partition, size_t k, Cascade& cascade, SearchStats& stats,
+                   Job& job);
+
+  // Scans only the few superblocks whose centres are nearest to the query, which sets a good first
+  // threshold. The partition must be the whole of a large segment.
+  absl::Status ScanNearest(const Partition& partition, size_t k, Cascade& cascade,
+                           SearchStats& stats, Job& job);
+
+  // The superblocks that ScanNearest scanned, in ascending order.
+  const std::vector<int>& nearest() const { return nearest_; }
 
  private:
+  void Enter(const Partition& partition, Cascade& cascade);
+  void ListSuperblocks(const Partition& partition, const PaaTable& table, float threshold);
   void RankBlocks(const Partition& partition, float threshold, std::vector<Candidate>& blocks);
+  absl::Status ScanBlocks(const Partition& partition, size_t k, Cascade& cascade,
+                          SearchStats& stats, Job& job);
   size_t TakeBlocks(const Partition& partition, size_t rows, float threshold);
   absl::StatusOr<size_t> Feed(std::span<Candidate> rows, size_t k, Cascade& cascade, Job& job);
 
   PaaQuery paa_query_;
+  std::vector<Candidate> superblocks_;
+  std::vector<int> nearest_;
+  BlockQueue nearest_blocks_;
   std::vector<BlockMask> masks_;
   std::vector<Candidate> rows_;
   ApproximateSort sort_;

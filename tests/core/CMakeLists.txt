@@ -7,7 +7,7 @@ warpkin_test(core_test
   SOURCES base/scheduler_test.cc cascade/bounds_test.cc index/recording_tree_test.cc
           index/settings_test.cc
           index/snapshot_test.cc kernel/envelope_test.cc knn/search_property_test.cc
-          knn/search_test.cc measure/registry_test.cc measure/spacing_test.cc
+          knn/batch_test.cc knn/search_test.cc measure/registry_test.cc measure/spacing_test.cc
           measure/window_test.cc pairwise/align_test.cc
           pairwise/pairs_test.cc series/prepare_test.cc series/recording_test.cc
           series/validate_test.cc subsequence/find_test.cc

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "core/knn/product_filter.h"
+#include "core/knn/query_context.h"
+#include "core/knn/top_k_collector.h"
+
+namespace warpkin::core {
+
+// One query of a BatchScan, with what has been found for it so far.
+struct BatchQuery {
+  BatchQuery(const Snapshot& snapshot, const SearchOptions& options, double max_distance)
+      : collector(snapshot, options, max_distance) {}
+
+  QueryContext context;
+  TopKCollector collector;
+  SearchStats stats;
+  // The superblocks of one segment that have been scanned already.
+  const Segment* begun = nullptr;
+  std::vector<int> scanned;
+};
+
+// SegmentScan for many queries at once. A lone query spends most of its time waiting for memory, so
+// this reads each block once, for all the queries whose bounds reach it. The rows that pass wait,
+// and go through the cascade query by query. One thread uses it.
+//
+// Under a lock-step measure, the queries for which the PAA prunes little take a matrix product in
+// its place. The rows that this discards count for LB_Keogh, whose cost it computes.
+class BatchScan {
+ public:
+  // Scans the selected rows of a large segment, and counts as SegmentScan does. The queries should
+  // have a threshold. `cascade` serves them in turn.
+  absl::Status Run(const Segment& segment, std::deque<BatchQuery>& queries,
+                   const SearchOptions& options, Cascade& cascade, Job& job);
+
+ private:
+  // A query's state in the segment.
+  struct Member {
+    alignas(kVectorBytes) std::array<float, kBlockSize> bounds;
+    BatchQuery* query;
+    const Partition* partition;
+    float threshold;       // In the units of bounds.
+    int lane;              // Its place in the product, or -1.
+    uint32_t superblocks;  // Those of the current kBlockSize that it has to scan.
+    size_t visited;        // The rows that have passed their boxes since the last Refine.
+    size_t most_waiting;
+    std::vector<Candidate> waiting;
+    PaaQuery paa;
+  };
+
+  void Enter(const Member& member);
+  BlockTest TestOf(int member, uint32_t entries);
+  std::span<BlockTest> Prune(const PaaTable& table, int block, int next_block);
+  absl::Status ChooseProduct(Job& job);
+  void SelectSuperblocks(int first);
+  void ScanByPaa(int superblock);
+  void ScanBlockByPaa(int block, int next_block);
+  absl::Status ScanByProduct(int superblock, Job& job);
+  absl::Status Refine(Member& member, Job& job);
+
+  const Segment* segment_ = nullptr;
+  const SearchOptions* options_ = nullptr;
+  Cascade* cascade_ = nullptr;
+  std::vector<Member> members_;
+  std::vector<BlockTest> tests_;
+  std::array<std::vector<int>, kBlockSize> visitors_;  // For each block of the current superblock.
+  std::vector<Member*> lanes_;
+  ProductFilter product_;
+};
+
+}  // namespace warpkin::core
