@@ -30,8 +30,8 @@ warpkin_core_layer(measure
   SOURCES amount.cc comparison.cc spacing.cc window.cc
   USES series)
 warpkin_core_layer(kernel
-  SOURCES envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc products.cc quantizer.cc
-          sliding.cc
+  SOURCES adjacent.cc envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc products.cc quantizer.cc
+          sliding.cc tubes.cc
   USES base series measure)
 warpkin_core_layer(index
   SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc recording_tree.cc
@@ -63,7 +63,8 @@ warpkin_core_layer(eval
           margins.cc recommend.cc scoring.cc search_space.cc snn_control.cc ties.cc tune.cc vote.cc
   USES base series measure index cascade knn pairwise snn)
 warpkin_core_layer(mining
-  SOURCES discovery.cc
+  SOURCES anomalies.cc discovery.cc items.cc motifs.cc neighbor_bounds.cc pair_join.cc pair_pool.cc
+          pair_refiner.cc period.cc series_anomalies.cc series_motifs.cc tube_index.cc
   USES base series measure kernel index cascade knn subsequence pairwise snn)
 
 # No flag here changes a result; they let the compiler vectorise plain loops.

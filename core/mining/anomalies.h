@@ -33,6 +33,11 @@ struct AnomalyOptions : DiscoveryOptions {
   std::optional<Reference> reference;
 };
 
+// INVALID_ARGUMENT for a `neighbor` out of range, and if the settings of the collection that the
+// neighbours are from have other channels.
+absl::Status ValidateNeighbors(const AnomalyOptions& options, const Settings& own,
+                               const Settings& of_neighbors);
+
 struct Anomaly {
   Item item;
   Item neighbor;  // The one that it is ranked by. Of equally near items, the least id and start.

@@ -18,7 +18,14 @@ inline constexpr double kOccurrenceRadiusFactor = 2;
 struct MotifOptions : DiscoveryOptions {
   size_t occurrences = 0;                   // The most other occurrences to list for each motif.
   std::optional<double> occurrence_radius;  // Inclusive.
+
+  double RadiusAround(double motif_distance) const {
+    return occurrence_radius.value_or(kOccurrenceRadiusFactor * motif_distance);
+  }
 };
+
+// INVALID_ARGUMENT for a negative or NaN radius.
+absl::Status ValidateOccurrences(const MotifOptions& options);
 
 struct Motif {
   Item a;  // The one with the lesser id and start.
@@ -49,5 +56,7 @@ absl::StatusOr<Motifs> FindMotifs(const Snapshot& snapshot, const MotifOptions& 
 // About the most memory that FindMotifs takes on so many threads, besides the collection.
 size_t MotifMemoryBytes(const RecordingSet& recordings, const MotifOptions& options, int threads);
 size_t MotifMemoryBytes(const Snapshot& snapshot, const MotifOptions& options, int threads);
+// The part of that which the answer takes, for so many items.
+size_t MotifListBytes(const MotifOptions& options, size_t items);
 
 }  // namespace warpkin::core

@@ -39,3 +39,8 @@ warpkin_benchmark(survey
 warpkin_benchmark(live_bench SOURCES live_bench.cc LIBRARIES warpkin_client warpkin_client_base)
 warpkin_benchmark(postgres_bench SOURCES postgres_bench.cc
   LIBRARIES warpkin_client warpkin_formats warpkin_test_database)
+
+# It needs neither of the programs.
+add_executable(discovery_bench discovery_bench.cc)
+target_link_libraries(discovery_bench PRIVATE warpkin_core)
+set_target_properties(discovery_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

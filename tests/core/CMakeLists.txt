@@ -19,3 +19,7 @@ warpkin_test(analysis_test
           eval/choose_test.cc eval/tune_test.cc eval/vote_test.cc snn/distance_test.cc snn/graph_cache_test.cc
           snn/snn_test.cc base/yielding_test.cc
   LIBRARIES warpkin_reference)
+
+warpkin_test(discovery_test
+  SOURCES mining/discovery_property_test.cc mining/discovery_test.cc
+  LIBRARIES warpkin_reference hwy::hwy)
