@@ -63,7 +63,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Evaluation", "classify", "Label series by their nearest neighbours", MakeClassify},
       {"Evaluation", "evaluate", "Score a collection: leave-one-out error and ROC AUC",
        MakeEvaluate},
-      {"Evaluation", "tune", "Find the best window", MakeTune},
+      {"Evaluation", "tune", "Find the best window, or all the best settings", MakeTune},
       {"Evaluation", "sweep", "Find the best S for shared nearest neighbours", MakeSweep},
       {"Evaluation", "report", "Write a page that compares windows, measures and S", MakeReport},
       {"Evaluation", "study", "Repeat a published study of DTW or of SNN", MakeStudy},

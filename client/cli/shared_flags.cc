@@ -36,16 +36,18 @@ void AddComparisonFlags(Flags& flags, Comparison& comparison) {
   AddWindowFlag(flags, comparison);
 }
 
-void AddSettingsFlags(Flags& flags, Settings& settings) {
+void AddChangeableFlags(Flags& flags, Settings& settings) {
   AddComparisonFlags(flags, settings.comparison);
   flags.AddChoice("--normalize", kNormalizeChoices, &settings.normalize,
-                  "What is done to each series and query (default z)");
+                  "What is done to each series and query (at first z)");
   flags.AddChoice("--lengths", kLengthsChoices, &settings.lengths,
-                  "How unequal lengths are compared (default resample)");
-  flags
-      .Add("--length", &settings.length,
-           "Points to resample to (default: the longest of the first import)")
+                  "How unequal lengths are compared (at first resample)");
+  flags.Add("--length", &settings.length, "Points to resample to (at first the longest series)")
       .Value("N");
+}
+
+void AddSettingsFlags(Flags& flags, Settings& settings) {
+  AddChangeableFlags(flags, settings);
   flags.Add("--channels", &settings.channels, "Default: those of the first import").Value("N");
 }
 

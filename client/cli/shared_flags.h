@@ -28,7 +28,10 @@ void AddMeasureFlags(Flags& flags, Comparison& comparison);
 // Those and --window, to override a collection's.
 void AddComparisonFlags(Flags& flags, Comparison& comparison);
 
-// Those and --normalize, --lengths, --length and --channels, for a new collection.
+// Those and --normalize, --lengths and --length: all that an update can change.
+void AddChangeableFlags(Flags& flags, Settings& settings);
+
+// Those and --channels, for a new collection.
 void AddSettingsFlags(Flags& flags, Settings& settings);
 
 // Starts a group with --snn and --snn-kind.

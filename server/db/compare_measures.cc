@@ -102,7 +102,8 @@ class Comparer {
     result_.candidates = std::move(choice->candidates);
     const auto best = std::ranges::find(result_.candidates, view_.settings().normalize,
                                         &core::Candidate::normalize);
-    if (std::isnan(best->smoothed_error)) return absl::OkStatus();
+    const bool finished = best->leave_one_out.queries() == choice->coverage.queries;
+    if (!finished || std::isnan(best->smoothed_error)) return absl::OkStatus();
     result_.for_classifying = {
         .comparison = best->comparison,
         .loo_error = best->leave_one_out.error_rate(),

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import os
 import random
 import signal
@@ -38,6 +39,22 @@ def nearest(cli):
 
 
 ALL = [f"s{i}" for i in range(20)]
+
+
+def test_a_watch_keeps_its_normalisation_on_every_shard(start):
+    cli, _ = start("0/2").cli, start("1/2")
+    names = [f"r{i}" for i in range(8)]
+    cli.write("c", "--recording", "--normalize", "none", **{name: [9] for name in names})
+    watch = "watch", "c", "--values", "0,1", "--max-distance", 0, "--spacing", 1, "--json"
+    with cli.start(*watch) as process:
+        try:
+            assert "normalize none" in process.stderr.readline()
+            cli.text("update", "c", "--normalize", "z")
+            cli.write("c", "--append", **{name: [5, 7, 0, 1] for name in names})
+            matches = [json.loads(process.stdout.readline()) for _ in names]
+        finally:
+            process.kill()
+    assert sorted((match["id"], match["start"]) for match in matches) == [(n, 3) for n in names]
 
 
 def test_a_replica_stands_in_for_a_stalled_or_dead_node(start):

@@ -16,15 +16,7 @@ class UpdateCommand : public Command {
  public:
   void Declare(Flags& flags) override {
     AddCollectionName(flags, name_);
-    AddComparisonFlags(flags, settings_.comparison);
-    flags.AddChoice("--normalize", kNormalizeChoices, &settings_.normalize,
-                    "What is done to each series and query");
-    flags.AddChoice("--lengths", kLengthsChoices, &settings_.lengths,
-                    "How unequal lengths are compared");
-    flags
-        .Add("--length", &settings_.length,
-             "Points to resample to (default on leaving native: the longest series)")
-        .Value("N");
+    AddChangeableFlags(flags, settings_);
     flags.Group("Recordings");
     AddRetentionFlags(flags, settings_.retention);
     flags.Add("--keep-all", &keep_all_, "Let no more points expire")
