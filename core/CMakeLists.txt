@@ -65,6 +65,8 @@ warpkin_core_layer(eval
 warpkin_core_layer(mining
   SOURCES anomalies.cc discovery.cc items.cc motifs.cc neighbor_bounds.cc pair_join.cc pair_pool.cc
           pair_refiner.cc period.cc series_anomalies.cc series_motifs.cc tube_index.cc
+          barycenter.cc cluster_plan.cc clusters.cc eigenvectors.cc graph_partition.cc
+          point_kmeans.cc spectrum.cc
   USES base series measure kernel index cascade knn subsequence pairwise snn)
 
 # No flag here changes a result; they let the compiler vectorise plain loops.

@@ -33,7 +33,7 @@ function(warpkin_stubs target name messages)
   set_source_files_properties(${out}/${name}.grpc.pb.cc PROPERTIES COMPILE_OPTIONS -O1)
 endfunction()
 
-set(api warpkin common collections search evaluation recordings relabel split watch)
+set(api warpkin clusters common collections search evaluation recordings relabel split watch)
 list(APPEND api outline)
 list(TRANSFORM api PREPEND warpkin/v1/)
 warpkin_messages(warpkin_messages ${api})

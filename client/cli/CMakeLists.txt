@@ -20,6 +20,7 @@ add_executable(warpkin
   commands.cc
   commands/backup.cc
   commands/classify.cc
+  commands/cluster.cc
   commands/create.cc
   commands/delete.cc
   commands/distance.cc

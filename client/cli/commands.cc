@@ -7,6 +7,7 @@ namespace warpkin::cli {
 // Each is defined in its file under commands/.
 std::unique_ptr<Command> MakeBackup();
 std::unique_ptr<Command> MakeClassify();
+std::unique_ptr<Command> MakeCluster();
 std::unique_ptr<Command> MakeCreate();
 std::unique_ptr<Command> MakeDelete();
 std::unique_ptr<Command> MakeDistance();
@@ -59,6 +60,7 @@ std::span<const CommandEntry> AllCommands() {
       {"Search", "matrix", "Save a matrix of distances", MakeMatrix},
       {"Search", "graph", "Build the neighbour graph for SNN searches, or drop it", MakeGraph},
       {"Search", "measures", "List the measures and their parameters", MakeMeasures},
+      {"Discovery", "cluster", "Find what kinds of series there are", MakeCluster},
       {"Evaluation", "classify", "Label series by their nearest neighbours", MakeClassify},
       {"Evaluation", "evaluate", "Score a collection: leave-one-out error and ROC AUC",
        MakeEvaluate},

@@ -14,9 +14,8 @@
 
 namespace warpkin::cli {
 
-// The flag --plot, and the first query of a command with its reply, which is what gets drawn.
-template <typename Reply>
-class Plot {
+// The flag --plot.
+class PlotFile {
  public:
   void Declare(Flags& flags, std::string help) {
     const auto read = [this](const std::string& path) {
@@ -28,6 +27,22 @@ class Plot {
 
   bool wanted() const { return !path_.empty(); }
 
+  // `what` is what the note calls the picture.
+  absl::Status Write(Console& console, const std::string& svg,
+                     const std::string& what = "a picture") const {
+    WK_RETURN_IF_ERROR(WriteFile(path_, svg));
+    console.Note("saved " + what + " to " + path_);
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string path_;
+};
+
+// That flag, and the first query of a command with its reply, which is what gets drawn.
+template <typename Reply>
+class Plot : public PlotFile {
+ public:
   // `named` must hold its query.
   void Offer(const NamedQuery& named, const Reply& reply) {
     if (!wanted()) return;
@@ -40,14 +55,10 @@ class Plot {
   absl::Status Save(Console& console, const Draw& draw) const {
     if (!first_) return absl::OkStatus();
     WK_ASSIGN_OR_RETURN(const std::string picture, draw(first_->first, first_->second));
-    WK_RETURN_IF_ERROR(WriteFile(path_, picture));
-    console.Note((offered_ > 1 ? "saved a picture of the first query to " : "saved a picture to ") +
-                 path_);
-    return absl::OkStatus();
+    return Write(console, picture, offered_ > 1 ? "a picture of the first query" : "a picture");
   }
 
  private:
-  std::string path_;
   uint64_t offered_ = 0;
   std::optional<std::pair<NamedQuery, Reply>> first_;
 };

@@ -4,7 +4,9 @@ target_include_directories(warpkin_client_types INTERFACE ${CMAKE_CURRENT_SOURCE
 target_link_libraries(warpkin_client_types INTERFACE absl::statusor)
 
 add_library(warpkin_client STATIC
-  src/appends.cc src/collections.cc
+  src/appends.cc
+  src/clusters.cc
+  src/collections.cc
   src/connection.cc
   src/convert.cc
   src/convert_recordings.cc

@@ -1,6 +1,7 @@
 # Pictures, the report and the studies.
 add_library(warpkin_report STATIC
   axis.cc
+  cluster_picture.cc
   collection_report.cc
   date_ticks.cc
   figure.cc

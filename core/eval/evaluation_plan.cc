@@ -3,29 +3,18 @@
 #include <algorithm>
 #include <limits>
 #include <map>
-#include <random>
 #include <string_view>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "core/base/draw.h"
 #include "core/base/yielding.h"
 #include "core/measure/band.h"
 #include "core/series/validate.h"
 
 namespace warpkin::core {
 namespace {
-
-// Selection sampling. std::sample would give another sample under each standard library.
-std::vector<SeriesPtr> Draw(const std::vector<SeriesPtr>& from, const Sample& sample) {
-  if (sample.size == 0 || sample.size >= from.size()) return from;
-  std::mt19937_64 random(sample.seed);
-  std::vector<SeriesPtr> drawn;
-  for (size_t i = 0; drawn.size() < sample.size; ++i) {
-    if (random() % (from.size() - i) < sample.size - drawn.size()) drawn.push_back(from[i]);
-  }
-  return drawn;
-}
 
 // The cells between a series of average length and each of some series, on all channels.
 double CellsPerQuery(const Settings& settings, const Comparison& comparison,
@@ -70,7 +59,7 @@ absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
     return absl::FailedPreconditionError(
         absl::StrCat("evaluation needs labelled series of at least two classes, but ", found));
   }
-  plan.queries = Draw(plan.labelled, sample);
+  plan.queries = sample.size == 0 ? plan.labelled : Draw(plan.labelled, sample.size, sample.seed);
   const double affordable =
       kMaxEvaluationCells / CellsPerQuery(snapshot.settings(), comparison, count_by_length);
   if (static_cast<double>(plan.queries.size()) > affordable) {

@@ -13,6 +13,7 @@ add_library(warpkin_server_api STATIC
   feed.cc
   guard.cc
   handlers/admin.cc
+  handlers/clusters.cc
   handlers/distance.cc
   handlers/evaluation.cc
   handlers/outline.cc

@@ -6,8 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "common/enum_table.h"
 #include "core/eval/vote.h"
+#include "core/mining/cluster_plan.h"
 #include "core/split/rule.h"
 #include "server/db/types.h"
+#include "warpkin/v1/clusters.pb.h"
 #include "warpkin/v1/collections.pb.h"
 #include "warpkin/v1/common.pb.h"
 #include "warpkin/v1/evaluation.pb.h"
@@ -30,6 +32,14 @@ constexpr auto TableFor(core::Clock /*any*/) {
       {core::Clock::kNumbers, v1::CLOCK_NUMBERS},
       {core::Clock::kUtc, v1::CLOCK_UTC},
       {core::Clock::kNone, v1::CLOCK_UNSPECIFIED},
+  });
+}
+
+constexpr auto TableFor(core::ClusterMethod /*any*/) {
+  return MakeEnumTable<core::ClusterMethod, v1::ClusterMethod>({
+      {core::ClusterMethod::kSnn, v1::CLUSTER_METHOD_SNN},
+      {core::ClusterMethod::kKMeans, v1::CLUSTER_METHOD_KMEANS},
+      {core::ClusterMethod::kBySize, v1::CLUSTER_METHOD_UNSPECIFIED},
   });
 }
 

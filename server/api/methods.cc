@@ -94,6 +94,7 @@ std::span<const Method> Methods() {
       MethodOf<handlers::Prepare>("Prepare", Access::kRead),
       MethodOf<handlers::BuildGraph>("BuildGraph", Access::kRead),
       MethodOf<handlers::DropGraphs>("DropGraphs", Access::kFull),
+      MethodOf<handlers::Cluster>("Cluster", Access::kRead),
       MethodOf<handlers::Classify>("Classify", Access::kRead),
       MethodOf<handlers::Evaluate>("Evaluate", Access::kRead),
       MethodOf<handlers::Tune>("Tune", Access::kRead),

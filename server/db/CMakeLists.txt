@@ -12,6 +12,7 @@ add_library(warpkin_server_db STATIC
   cluster/shard_set_watch.cc
   cluster/stand_ins.cc
   cluster/status.cc
+  clustering.cc
   collection.cc
   compaction.cc
   compare_measures.cc

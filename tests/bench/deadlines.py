@@ -74,6 +74,7 @@ def reading_cases(count: int) -> Iterator[Case]:
     yield "Evaluate", "a sample", [big | sample]
     yield "Tune", "a sample", [big | sample]
     yield "CompareMeasures", "a sample", [big | sample]
+    yield "Cluster", "k-means", [big]
     yield "BuildGraph", "", [big | {"s": 10}]
     yield "SweepSnn", "a sample", [big | sample | {"max_s": 10}]
     yield "ReadRecording", "all", [{"collection": "long", "id": "r"}]

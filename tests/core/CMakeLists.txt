@@ -18,6 +18,7 @@ warpkin_test(analysis_test
   SOURCES eval/evaluation_test.cc eval/histogram_test.cc eval/recommend_test.cc eval/ties_test.cc
           eval/choose_test.cc eval/tune_test.cc eval/vote_test.cc snn/distance_test.cc snn/graph_cache_test.cc
           snn/snn_test.cc base/yielding_test.cc
+          mining/clusters_test.cc
   LIBRARIES warpkin_reference)
 
 warpkin_test(discovery_test

@@ -5,7 +5,7 @@
         shapes.write(X, labels=y)
         print(shapes.search(query, k=3))
 
-`warpkin.neighbors` has the scikit-learn estimators, and `warpkin.plot` the pictures.
+`warpkin.neighbors` and `warpkin.cluster` have scikit-learn estimators, and `warpkin.plot` pictures.
 """
 
 from warpkin import results

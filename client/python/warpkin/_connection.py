@@ -221,7 +221,7 @@ class Connection:
         with self._running(call, feed):
             return call.result()
 
-    def download(self, method: str, **fields: Any) -> contextlib.AbstractContextManager[Any]:
+    def download(self, method: str, /, **fields: Any) -> contextlib.AbstractContextManager[Any]:
         """One request; the context gives an iterator of replies."""
         return self.exchange(method, [_request(method, fields)])
 

@@ -12,6 +12,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 from warpkin._arrays import Batch
 from warpkin._local import shared_server
 from warpkin._options import ComparisonOptions, SettingsOptions
@@ -80,6 +82,9 @@ class TrainingSet:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_collection": None}
+
+    def equals(self, batch: Batch) -> bool:
+        return len(batch) == len(self._batch) and all(map(np.array_equal, batch, self._batch))
 
     def ask(self, question: Callable[[Collection], T]) -> T:
         """Sends the series again if the server does not have them any more."""

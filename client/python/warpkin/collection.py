@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from warpkin import _arrays, _input, _matrix, _options, _streams, filters, results
 from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
+from warpkin._clustering import Clusterable
 from warpkin._matching import Matcher
 from warpkin._options import ComparisonOptions, DistanceOptions, Fields, ParameterOptions
 from warpkin._packed import Columns, count_doubles, integers, series_values
@@ -39,7 +40,7 @@ def _sample(size: int | None, seed: int) -> Fields:
     return {"size": size, "seed": seed}
 
 
-class Collection(SplitTarget):
+class Collection(SplitTarget, Clusterable):
     """Series on a server; see `Client.collection`.
 
     One series is shaped (time,) or (channel, time), or is a frame with a column for each channel.

@@ -42,6 +42,7 @@ from warpkin._matching import Matcher
 from warpkin._options import DistanceOptions, ParameterOptions, SettingsOptions
 from warpkin._packed import Floats, Integers
 from warpkin._schema import PARAMETERS, enum_number
+from warpkin._symmetric import made_symmetric
 from warpkin._training import TrainingSet
 from warpkin.client import Client
 from warpkin.errors import InvalidArgumentError, ShapeError
@@ -100,7 +101,7 @@ def _encode_classes(X: Any, many: Many, y: Any) -> tuple[Array, Integers]:
     return classes, codes
 
 
-class _NeighborsBase(BaseEstimator):
+class _SeriesEstimator(BaseEstimator):
     def _keep_parameters(self, parameters: ParameterOptions) -> None:
         """As attributes, where `get_params` and `set_params` expect them."""
         _options.refuse_unknown(parameters, ParameterOptions)
@@ -172,6 +173,13 @@ class _NeighborsBase(BaseEstimator):
             )
         return many
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class _NeighborsBase(_SeriesEstimator):
     def _require_neighbors(self, k: int, available: int) -> None:
         if k > available:
             raise InvalidArgumentError(
@@ -212,11 +220,6 @@ class _NeighborsBase(BaseEstimator):
             )
         rows = _as_integers(found.ids).reshape(-1, k)
         return (found.distances.reshape(-1, k), rows) if return_distance else rows
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
 
 
 class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
@@ -310,7 +313,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     neighbour to make up for it; `mode="connectivity"` stores ones. `max_distance` leaves out
     farther neighbours, and with `n_neighbors=None` gives the whole radius graph that DBSCAN needs.
     Under SNN, series that share no neighbour are left out.
+
+    `symmetric` gives the graph that HDBSCAN needs, of the training series alone: each edge goes
+    both ways, and without `max_distance` a few more edges connect all parts.
     """
+
+    symmetric = False  # For pickles that lack it.
 
     @_options.keywords(ParameterOptions)
     def __init__(
@@ -319,6 +327,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         *,
         mode: str = "distance",
         max_distance: float | None = None,
+        symmetric: bool = False,
         measure: str = "dtw",
         window: int | str | None = None,
         normalize: str = "z",
@@ -332,6 +341,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         self.n_neighbors = n_neighbors
         self.mode = mode
         self.max_distance = max_distance
+        self.symmetric = symmetric
         self.measure = measure
         self.window = window
         self.normalize = normalize
@@ -360,7 +370,20 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         k = None if self.n_neighbors is None else self.n_neighbors + weighted
         queries = self._queries(X).batch
         self._require_neighbors(k or 0, self.n_samples_fit_)
+        if self.symmetric and not self._training.equals(queries):
+            raise InvalidArgumentError("a symmetric graph is of the training series, not of others")
         found = self._search(queries, k, self.max_distance)
-        entries = found.distances if weighted else np.ones_like(found.distances)
         shape = (len(found), self.n_samples_fit_)
-        return sparse.csr_matrix((entries, _as_integers(found.ids), found.offsets), shape)
+        graph = sparse.csr_matrix((found.distances, _as_integers(found.ids), found.offsets), shape)
+        if self.symmetric:
+            graph = made_symmetric(graph, self._from_first if self.max_distance is None else None)
+        if not weighted:
+            graph.data[:] = 1
+        return graph
+
+    def _from_first(self, rows: Integers) -> Floats:
+        ids = list(map(str, rows))
+        matrix = self._training.ask(
+            lambda stored: stored.distance_matrix(["0"], ids, **self._snn())
+        )
+        return matrix.distances.ravel()

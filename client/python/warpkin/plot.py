@@ -24,7 +24,16 @@ from warpkin.results.base import counted
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["alignment", "matches", "neighbors", "profile", "sweep", "tuning"]
+__all__ = [
+    "alignment",
+    "cluster_counts",
+    "clusters",
+    "matches",
+    "neighbors",
+    "profile",
+    "sweep",
+    "tuning",
+]
 
 _MOST_NAMED = 10
 _MOST_ENLARGED = 5
@@ -111,6 +120,21 @@ def alignment(
     _legend(ax, [(ax.plot(upper)[0], _name(a, "a")), (ax.plot(lower)[0], _name(b, "b"))])
     ax.set(title=f"Distance {pair.distance:.4g} ({pair.settings})", xlabel="position", yticks=[])
     ax.set_ylabel(shown)
+    return ax
+
+
+def clusters(result: results.Clustering, *, channel: int | str = 0, ax: Any = None) -> Any:
+    """The average shape of each cluster. The ten largest are named."""
+    channel, shown = _channel(channel, result.settings.channel_names)
+    ax = _axes(ax)
+    entries = []
+    for number, average in enumerate(result.averages):
+        color, depth = (f"C{number}", 2) if number < _MOST_NAMED else ("0.8", 1)
+        (line,) = ax.plot(average[channel], color=color, zorder=depth)
+        size, quality = result.sizes[number], result.qualities[number]
+        entries.append((line, f"{number}: {size:,} series, quality {quality:.2f}"))
+    _legend(ax, entries[:_MOST_NAMED])
+    ax.set(title=result._title(), xlabel="position", ylabel=f"{shown or 'value'} as compared")
     return ax
 
 
@@ -250,3 +274,12 @@ def sweep(result: results.Sweep, *, ax: Any = None) -> Any:
     """The mean ROC AUC under SNN against s, with the best one marked."""
     text = {"title": result._title(), "xlabel": "s", "ylabel": "mean ROC AUC"}
     return _curve(ax, result.s, result.mean_roc_auc, result.best_s - 1, **text)
+
+
+def cluster_counts(result: results.Clustering, *, ax: Any = None) -> Any:
+    """The score of each number of clusters that was tried, with the chosen one marked."""
+    if not result.curve:
+        raise InvalidArgumentError("the number of clusters was not chosen, so there is no curve")
+    counts, scores = zip(*result.curve.items(), strict=True)
+    text = {"title": result._title(), "xlabel": "clusters", "ylabel": "score"}
+    return _curve(ax, counts, scores, counts.index(len(result)), **text)

@@ -65,6 +65,10 @@ absl::Status DistanceMatrix(Call& call, const v1::DistanceMatrixRequest& request
                             Writer<v1::DistanceMatrixResponse> write);
 absl::Status Prepare(Call& call, const v1::PrepareRequest& request, v1::PrepareResponse& response);
 
+// clusters.cc
+absl::Status Cluster(Call& call, const v1::ClusterRequest& request,
+                     Writer<v1::ClusterResponse> write);
+
 // evaluation.cc
 absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
                         Writer<v1::BuildGraphResponse> write);

@@ -52,6 +52,10 @@ TEST(Enums, EveryValueOfEveryEnumInTheApiHasItsMeaning) {
       ExpectMeanings<v1::Clock, core::Clock>({{"CLOCK_UNSPECIFIED", core::Clock::kNone},
                                               {"CLOCK_NUMBERS", core::Clock::kNumbers},
                                               {"CLOCK_UTC", core::Clock::kUtc}}),
+      ExpectMeanings<v1::ClusterMethod, core::ClusterMethod>(
+          {{"CLUSTER_METHOD_UNSPECIFIED", core::ClusterMethod::kBySize},
+           {"CLUSTER_METHOD_SNN", core::ClusterMethod::kSnn},
+           {"CLUSTER_METHOD_KMEANS", core::ClusterMethod::kKMeans}}),
       ExpectMeanings<v1::Lengths, core::Lengths>({{"LENGTHS_UNSPECIFIED", core::Lengths::kResample},
                                                   {"LENGTHS_RESAMPLE", core::Lengths::kResample},
                                                   {"LENGTHS_NATIVE", core::Lengths::kNative}}),

@@ -163,6 +163,9 @@ TEST_F(AnswersTest, WholeCollectionJobsAndDescriptions) {
     EXPECT_OK(ExpectSame(method, "collection: 'c'"));
   }
   EXPECT_OK(ExpectSame("Tune", "collection: 'c' all: true apply: true sample { size: 34 }"));
+  EXPECT_OK(ExpectSame("Cluster", "collection: 'c'"));
+  EXPECT_OK(
+      ExpectSame("Cluster", "collection: 'c' cluster_count: 4 method: CLUSTER_METHOD_KMEANS"));
   EXPECT_OK(ExpectSame("ListCollections", ""));
   EXPECT_OK(ExpectSame("Evaluate", "collection: 'c' snn { s: 9 }"));
   EXPECT_OK(ExpectSame("BuildGraph", "collection: 'c' s: 30 comparison { measure: 'erp' }"));

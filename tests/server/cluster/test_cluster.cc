@@ -123,7 +123,8 @@ void ClusterTest::Change(const std::function<absl::Status(const Client&)>& write
 
 absl::Status ClusterTest::ExpectSame(const std::string& method, const std::string& text) {
   const std::string name = "warpkin.v1.Warpkin." + method;
-  const bool candidates = text.find("snn") == std::string::npos && method != "BuildGraph";
+  const bool on_graph = method == "BuildGraph" || method == "Cluster";
+  const bool candidates = text.find("snn") == std::string::npos && !on_graph;
   const Replies expected = CallMethod(one_.address(), name, text);
   const Replies got = CallMethod(nodes_[turn_++ % nodes_.size()].address(), name, text);
   EXPECT_EQ(Comparable(got, candidates), Comparable(expected, candidates))

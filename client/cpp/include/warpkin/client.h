@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "warpkin/clusters.h"
 #include "warpkin/collection.h"
 #include "warpkin/evaluation.h"
 #include "warpkin/recording.h"
@@ -158,6 +159,13 @@ class Client {
   // how many there were.
   absl::StatusOr<int> DropGraphs(std::string_view collection,
                                  const Comparison& comparison = {}) const;
+
+  // ---- Clusters
+
+  // Divides series into groups of like shape. To store the groups, use Relabel.
+  absl::StatusOr<Clustering> Cluster(std::string_view collection,
+                                     const ClusterOptions& options = {},
+                                     const ProgressSink& progress = {}) const;
 
   // ---- Evaluation
 

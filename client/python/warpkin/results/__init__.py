@@ -1,6 +1,7 @@
 """What calls return. Each result has `to_pandas()` and a short `repr`."""
 
 from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, Recommendation
+from warpkin.results.clusters import Clustering
 from warpkin.results.common import Comparison, Report, Settings, Snn
 from warpkin.results.evaluation import (
     Candidate,
@@ -40,6 +41,7 @@ __all__ = [
     "Candidate",
     "CandidateList",
     "Classification",
+    "Clustering",
     "CollectionInfo",
     "CollectionList",
     "Comparison",
