@@ -136,13 +136,20 @@ TEST(Clusters, FindsGroupsAndTheirNumber) {
   }
 }
 
-// k-means would cut across both, and short walks would too.
-TEST(Clusters, TheGraphSeparatesLongLinesThatABridgeConnects) {
-  const Snapshot lines = Made(
-      801, [](int i) { return i < 800 ? Values{{0.5 * i, 10.0 * (i % 2)}} : Values{{200, 5}}; });
-  Clustering found = TryClusters(lines, {.count = 2, .s = 16}).value();
-  found.memberships.pop_back();
-  EXPECT_THAT(ClustersOfGroups(found, 2), testing::UnorderedElementsAre(0, 1));
+// k-means would cut across both, and so would short walks.
+TEST(Clusters, TheGraphSeparatesTwoMoonsThatTouch) {
+  constexpr int kSize = 4'000;
+  samples::Random random(1);
+  const Snapshot moons = Made(kSize, [&](int i) {
+    const double side = i % 2 == 0 ? 1 : -1;
+    const double angle = std::numbers::pi * i / kSize;
+    return Values{{side * (std::cos(angle) - 0.5) + 0.09 * random.Normal(),
+                   side * (std::sin(angle) - 0.25) + 0.09 * random.Normal()}};
+  });
+  const Memberships found = TryClusters(moons, {.count = 2}, 2).value().memberships;
+  int apart = 0;
+  for (int i = 0; i < kSize; i += 2) apart += found[i] != found[i + 1] ? 2 : 0;
+  EXPECT_GT(apart, 0.97 * kSize);
 }
 
 TEST(Clusters, JoinsTheNearestPartsOfADisconnectedGraph) {
