@@ -111,7 +111,7 @@ TEST_F(GrpcTest, EveryMethodPassesTheGuard) {
       "ListSeries", "Search",          "SearchBatch",     "Distance",      "DistanceMatrix",
       "Prepare",    "BuildGraph",      "Classify",        "Evaluate",      "Tune",
       "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find",          "DistanceProfile",
-      "Watch",      "Cluster"};
+      "Watch",      "Cluster",         "Outline"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {
