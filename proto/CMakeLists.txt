@@ -34,7 +34,7 @@ function(warpkin_stubs target name messages)
 endfunction()
 
 set(api warpkin clusters common collections search evaluation recordings relabel split watch)
-list(APPEND api outline)
+list(APPEND api discovery outline)
 list(TRANSFORM api PREPEND warpkin/v1/)
 warpkin_messages(warpkin_messages ${api})
 target_sources(warpkin_messages PRIVATE transport.cc)

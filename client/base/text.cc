@@ -26,7 +26,7 @@ std::string FormatCount(uint64_t count) { return fmt::format("{}", fmt::group_di
 std::string Counted(uint64_t count, std::string_view noun) {
   std::string text = fmt::format("{} {}", FormatCount(count), noun);
   if (count == 1 || noun.ends_with("series")) return text;
-  if (noun.ends_with("ry")) return text.substr(0, text.size() - 1) + "ies";
+  if (noun.ends_with("ry") || noun.ends_with("ly")) return text.substr(0, text.size() - 1) + "ies";
   return text + (noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s");
 }
 

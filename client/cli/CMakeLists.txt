@@ -18,6 +18,7 @@ add_executable(warpkin
   appender.cc
   arguments.cc
   commands.cc
+  commands/anomalies.cc
   commands/backup.cc
   commands/classify.cc
   commands/cluster.cc
@@ -36,6 +37,7 @@ add_executable(warpkin
   commands/list.cc
   commands/matrix.cc
   commands/measures.cc
+  commands/motifs.cc
   commands/profile.cc
   commands/relabel.cc
   commands/report.cc
@@ -51,6 +53,7 @@ add_executable(warpkin
   commands/watch.cc
   context.cc
   destination.cc
+  discoveries.cc
   file_flags.cc
   main.cc
   neighbor_table.cc

@@ -5,6 +5,7 @@
 namespace warpkin::cli {
 
 // Each is defined in its file under commands/.
+std::unique_ptr<Command> MakeAnomalies();
 std::unique_ptr<Command> MakeBackup();
 std::unique_ptr<Command> MakeClassify();
 std::unique_ptr<Command> MakeCluster();
@@ -23,6 +24,7 @@ std::unique_ptr<Command> MakeInfo();
 std::unique_ptr<Command> MakeList();
 std::unique_ptr<Command> MakeMatrix();
 std::unique_ptr<Command> MakeMeasures();
+std::unique_ptr<Command> MakeMotifs();
 std::unique_ptr<Command> MakeProfile();
 std::unique_ptr<Command> MakeRelabel();
 std::unique_ptr<Command> MakeReport();
@@ -61,12 +63,14 @@ std::span<const CommandEntry> AllCommands() {
       {"Search", "graph", "Build the neighbour graph for SNN searches, or drop it", MakeGraph},
       {"Search", "measures", "List the measures and their parameters", MakeMeasures},
       {"Discovery", "cluster", "Find what kinds of series there are", MakeCluster},
+      {"Discovery", "motifs", "Find what repeats: the closest pairs", MakeMotifs},
+      {"Discovery", "anomalies", "Find what is unusual: the farthest from all else", MakeAnomalies},
       {"Evaluation", "classify", "Label series by their nearest neighbours", MakeClassify},
       {"Evaluation", "evaluate", "Score a collection: leave-one-out error and ROC AUC",
        MakeEvaluate},
       {"Evaluation", "tune", "Find the best window, or all the best settings", MakeTune},
       {"Evaluation", "sweep", "Find the best S for shared nearest neighbours", MakeSweep},
-      {"Evaluation", "report", "Write a page that compares windows, measures and S", MakeReport},
+      {"Evaluation", "report", "Write a page of the best settings, or of discoveries", MakeReport},
       {"Evaluation", "study", "Repeat a published study of DTW or of SNN", MakeStudy},
       {"Server", "status", "Check that the server answers", MakeStatus},
       {"Server", "backup", "Save a consistent copy of the server's store", MakeBackup},

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "client/cli/render/chart.h"
 #include "client/cli/time_flags.h"
 
 namespace warpkin::cli {
@@ -45,6 +46,13 @@ void AddSpacingFlag(Flags& flags, std::string& spacing) {
            "How far apart matches must start: points, or a percentage of the pattern's length; "
            "the default 100% lets none overlap")
       .Value("S");
+}
+
+std::string ShapeAt(const Client& client, std::string_view collection, std::string_view id,
+                    int64_t start, int64_t length) {
+  const absl::StatusOr<RecordingPiece> piece =
+      client.ReadRecording(collection, id, {.start = start, .length = length});
+  return piece.ok() ? Shape(piece->values) : "";
 }
 
 void WriteMatch(Json& json, const Match& match) {

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "client/base/json.h"
 #include "client/cli/flags.h"
 #include "client/cli/queries.h"
-#include "warpkin/recording.h"
+#include "warpkin/client.h"
 
 namespace warpkin::cli {
 
@@ -28,6 +29,10 @@ class PatternFlags {
 void AddRangeFlags(Flags& flags, TimeRange& times, PositionRange& positions);
 
 void AddSpacingFlag(Flags& flags, std::string& spacing);
+
+// A sparkline. Empty if the recording has gone since the search; the answer stands without it.
+std::string ShapeAt(const Client& client, std::string_view collection, std::string_view id,
+                    int64_t start, int64_t length);
 
 // Adds the fields of a match to an open object.
 void WriteMatch(Json& json, const Match& match);

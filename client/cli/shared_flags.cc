@@ -67,16 +67,19 @@ void AddSnnFlags(Flags& flags, std::optional<Snn>& snn) {
       .Needs("--snn");
 }
 
-Flag& AddWhereFlag(Flags& flags, Filter& filter) {
+Flag& AddConditionFlag(Flags& flags, std::string name, Filter& filter, std::string help) {
   const auto read = [&filter](const std::string& text) -> absl::Status {
     Filter condition{Filter::Text{text}};
     if (filter.is_set()) condition = {Filter::All{{std::move(filter), std::move(condition)}}};
     filter = std::move(condition);
     return absl::OkStatus();
   };
-  return flags.AddParsed("--where", read, "Only series like \"label in (a, b) and age >= 30\"")
-      .Value("CONDITION")
-      .Repeated();
+  return flags.AddParsed(std::move(name), read, std::move(help)).Value("CONDITION").Repeated();
+}
+
+Flag& AddWhereFlag(Flags& flags, Filter& filter) {
+  return AddConditionFlag(flags, "--where", filter,
+                          "Only series like \"label in (a, b) and age >= 30\"");
 }
 
 void AddLimitFlags(Flags& flags, std::optional<int64_t>& k, std::optional<double>& max_distance,

@@ -37,7 +37,10 @@ void AddSettingsFlags(Flags& flags, Settings& settings);
 // Starts a group with --snn and --snn-kind.
 void AddSnnFlags(Flags& flags, std::optional<Snn>& snn);
 
-// --where. Several of them must all hold.
+// A flag that takes a filter as text. Several of them must all hold.
+Flag& AddConditionFlag(Flags& flags, std::string name, Filter& filter, std::string help);
+
+// That flag as --where.
 Flag& AddWhereFlag(Flags& flags, Filter& filter);
 
 // -k and --max-distance. `found` names what is returned, in the plural.

@@ -10,6 +10,7 @@ add_library(warpkin_client STATIC
   src/connection.cc
   src/convert.cc
   src/convert_recordings.cc
+  src/discovery.cc
   src/evaluation.cc
   src/pieces.cc
   src/recordings.cc

@@ -4,12 +4,15 @@ add_library(warpkin_report STATIC
   cluster_picture.cc
   collection_report.cc
   date_ticks.cc
+  discovery_pictures.cc
+  discovery_report.cc
   figure.cc
   heatmap.cc
   line_chart.cc
   match_picture.cc
   page.cc
   profile_picture.cc
+  recording_figures.cc
   score_figures.cc
   series_pictures.cc
   statistics.cc

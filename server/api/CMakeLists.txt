@@ -14,6 +14,7 @@ add_library(warpkin_server_api STATIC
   guard.cc
   handlers/admin.cc
   handlers/clusters.cc
+  handlers/discovery.cc
   handlers/distance.cc
   handlers/evaluation.cc
   handlers/outline.cc

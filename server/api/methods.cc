@@ -108,6 +108,8 @@ std::span<const Method> Methods() {
       MethodOf<handlers::Find>("Find", Access::kRead),
       MethodOf<handlers::DistanceProfile>("DistanceProfile", Access::kRead),
       MethodOf<handlers::Watch>("Watch", Access::kRead),
+      MethodOf<handlers::FindMotifs>("FindMotifs", Access::kRead),
+      MethodOf<handlers::FindAnomalies>("FindAnomalies", Access::kRead),
   };
   return methods;
 }

@@ -17,6 +17,7 @@ add_library(warpkin_server_db STATIC
   compaction.cc
   compare_measures.cc
   context.cc
+  discovery.cc
   distances.cc
   errors.cc expiry.cc
   filter_size.cc

@@ -77,6 +77,9 @@ def reading_cases(count: int) -> Iterator[Case]:
     yield "Cluster", "k-means", [big]
     yield "BuildGraph", "", [big | {"s": 10}]
     yield "SweepSnn", "a sample", [big | sample | {"max_s": 10}]
+    for method in ("FindMotifs", "FindAnomalies"):
+        yield method, "series", [big]
+        yield method, "a recording", [{"collection": "long", "length": 512}]
     yield "ReadRecording", "all", [{"collection": "long", "id": "r"}]
     pattern = {"id": "r", "length": 512}
     yield "Find", "brute force", [{"collection": "long", "patterns": [pattern], "pruning": 3}]

@@ -69,6 +69,11 @@ def test_a_key_is_limited_to_its_collections(tmp_path):
         for command in ("info", "drop", "list", "export", "create", "evaluate"):
             for name in ("theirs", "missing"):
                 assert "does not allow" in some.refusal(PERMISSION_DENIED, command, name)
+        for name in ("theirs", "missing"):
+            assert "does not allow" in some.refusal(PERMISSION_DENIED, "motifs", name)
+            against = ("anomalies", "mine", "--reference", name)
+            assert "does not allow" in some.refusal(PERMISSION_DENIED, *against)
+        assert some.one("anomalies", "mine", "--reference", "team-1")["anomalies"]
         assert "all collections" in some.refusal(PERMISSION_DENIED, "backup", "copy.db")
 
 

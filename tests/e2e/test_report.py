@@ -1,5 +1,6 @@
 """The report and the studies."""
 
+import math
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -57,9 +58,45 @@ def test_the_report_says_which_measures_it_leaves_out(cli, load):
     assert not re.search(r"\b(nan|inf)\b", re.sub(r'"data:[^"]*"', "", page))
 
 
-def test_a_refused_report_writes_nothing(cli, load, shapes):
-    unlabelled = load(a=[1], b=[2])
-    assert "label" in cli.refusal(FAILED_PRECONDITION, "report", unlabelled, "-o", "r.html")
+def test_the_report_on_recordings_has_what_the_commands_find(cli, load):
+    values = [math.sin(at * math.pi / 10) + at % 7 / 50 + 2 * (at == 333) for at in range(600)]
+    name = load("--recording", **{"<r>": values})
+    rows = cli.json("report", name, "-o", "report.html")
+    (note,) = rows_of(rows, "notes")
+    assert "chose a length" in note["note"]
+    motifs = cli.one("motifs", name, "-k", 3)["motifs"]
+    assert [(row["start"], row["other_start"]) for row in rows_of(rows, "motifs")] == [
+        (motif["a"]["start"], motif["b"]["start"]) for motif in motifs
+    ]
+    anomalies = cli.one("anomalies", name, "-k", 6)["anomalies"]
+    distances = [row["distance"] for row in rows_of(rows, "anomalies")]
+    assert distances == [anomaly["distance"] for anomaly in anomalies]
+    first, second = figure_texts("report.html")
+    assert "3 motifs in <r>" in first and "6 anomalies in <r>" in second
+
+
+@pytest.mark.parametrize("label", ["", "only"])
+def test_the_report_on_series_without_classes(cli, load, label):
+    levels = {"a": 0, "b": 0.5, "c": 2, "d": 20, "e": 21, "f": 23, "odd": 50}
+    name = load(**{id: {"values": [level] * 3, "label": label} for id, level in levels.items()})
+    rows = cli.json("report", name, "-o", "report.html")
+    best = rows_of(rows, "motifs")[0]
+    assert (best["id"], best["other_id"]) == ("a", "b")
+    assert rows_of(rows, "anomalies")[0]["id"] == "odd"
+
+
+def test_the_report_on_flat_or_lone_data_says_what_is_missing(cli, load):
+    for name in (load("--recording", r=[1] * 50), load(a=[1, 2])):
+        notes = rows_of(cli.json("report", name, "-o", "report.html"), "notes")
+        assert any("a motif needs two" in row["note"] for row in notes)
+
+
+def test_a_refused_report_writes_nothing(cli, shapes):
+    cli.text("create", "void")
+    assert "empty" in cli.refusal(FAILED_PRECONDITION, "report", "void", "-o", "r.html")
+    assert "series" in cli.refusal(
+        INVALID_ARGUMENT, "report", shapes, "-o", "r.html", "--length", 9
+    )
     assert "10%" in cli.refusal(INVALID_ARGUMENT, "report", shapes, "-o", "r.html", "--window", 0.1)
     assert not list(Path().iterdir())
 

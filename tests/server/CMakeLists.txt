@@ -7,6 +7,7 @@ target_link_libraries(warpkin_local_server PUBLIC warpkin_server warpkin_client 
 
 warpkin_test(server_test
   SOURCES api/append_test.cc api/channel_test.cc api/clusters_test.cc api/compare_measures_test.cc
+          api/discovery_test.cc
           api/enums_test.cc api/filter_test.cc
           api/fuzz_requests.cc api/guard_test.cc api/keys_test.cc api/limits_test.cc
           api/measures_test.cc api/methods_test.cc api/random_requests_test.cc

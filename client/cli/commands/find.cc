@@ -99,14 +99,6 @@ class FindCommand : public Command {
   }
 
  private:
-  // Empty if the recording has gone since the search; the answer stands without the picture.
-  std::string ShapeAt(const Client& client, const std::string& id, int64_t start,
-                      int64_t length) const {
-    const absl::StatusOr<RecordingPiece> piece =
-        client.ReadRecording(name_, id, {.start = start, .length = length});
-    return piece.ok() ? Shape(piece->values) : "";
-  }
-
   std::string Render(const Client& client,
                      std::span<const std::pair<NamedQuery, Matches>> answers) const {
     Table table({{"", Table::kRight},
@@ -122,14 +114,15 @@ class FindCommand : public Command {
       const bool stored = !named.query.id.empty();
       table.Add({"query", named.name, named.label,
                  stored ? std::to_string(found.pattern_start) : "", "", "",
-                 stored ? ShapeAt(client, named.name, found.pattern_start, found.pattern_length)
-                        : Shape(named.query.values, found.settings.channel_names)});
+                 stored
+                     ? ShapeAt(client, name_, named.name, found.pattern_start, found.pattern_length)
+                     : Shape(named.query.values, found.settings.channel_names)});
       size_t rank = 0;
       for (const Match& match : found.matches) {
         ++rank;
         table.Add({FormatCount(rank), match.id, match.label, std::to_string(match.start),
                    SpellTime(match.start_time, match.clock), FormatReal(match.distance),
-                   ShapeAt(client, match.id, match.start, match.end - match.start)});
+                   ShapeAt(client, name_, match.id, match.start, match.end - match.start)});
       }
       if (rank == 0) table.Add({"", "(no match)", "", "", "", "", found.note});
       table.Add({});

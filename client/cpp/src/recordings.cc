@@ -15,9 +15,7 @@ using Stub = Connection::Stub;
 template <class Options, class Request>
 void EncodeComparisonAndRange(const Options& options, Request& request) {
   Encode(options.comparison, *request.mutable_comparison());
-  EncodeTimes(options.times, *request.mutable_times());
-  if (options.positions.from) request.set_from_position(*options.positions.from);
-  if (options.positions.to) request.set_to_position(*options.positions.to);
+  EncodeRange(options.times, options.positions, request);
 }
 
 v1::ReadRecordingRequest ReadRequest(std::string_view collection, std::string_view id,

@@ -24,6 +24,7 @@ from test_connection import wait_until
 import warpkin
 from warpkin._local import shared_server
 from warpkin.neighbors import KNeighborsClassifier, KNeighborsTransformer
+from warpkin.outliers import KNeighborsOutlierDetector
 
 EUCLIDEAN = {"measure": "euclidean", "normalize": "none"}
 LEFT_OUT = {"check_dtype_object": "it wants NumPy's own words for an object that is no number"}
@@ -31,7 +32,11 @@ LEFT_OUT = {"check_dtype_object": "it wants NumPy's own words for an object that
 
 # The checks' samples have two or three features, which z-normalising would erase.
 @parametrize_with_checks(
-    [KNeighborsClassifier(normalize="none"), KNeighborsTransformer(normalize="none")]
+    [
+        KNeighborsClassifier(normalize="none"),
+        KNeighborsTransformer(normalize="none"),
+        KNeighborsOutlierDetector(normalize="none"),
+    ]
 )
 def test_scikit_learns_checks(estimator, check):
     if reason := LEFT_OUT.get(getattr(check, "func", check).__name__):

@@ -9,6 +9,7 @@
 """
 
 from warpkin import results
+from warpkin._discovering import Reference
 from warpkin._local import LocalServer, local
 from warpkin._progress import Progress
 from warpkin.client import Client
@@ -48,6 +49,7 @@ __all__ = [
     "Piece",
     "Progress",
     "Recordings",
+    "Reference",
     "ResourceExhaustedError",
     "ShapeError",
     "Skipped",

@@ -96,8 +96,9 @@ def _comparison(options: Mapping[str, Any]) -> Fields:
     return fields
 
 
-def comparison(options: ComparisonOptions) -> Fields:
-    refuse_unknown(options, ComparisonOptions)
+def comparison(options: ComparisonOptions, known: type = ComparisonOptions) -> Fields:
+    """The `comparison` field, from options that may also have the other keys of `known`."""
+    refuse_unknown(options, known)
     return _comparison(options)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from warpkin import _arrays, _frames, _input, _streams, filters, results
 from warpkin._appending import Piece, read_points, requests_for
-from warpkin._handle import Handle
+from warpkin._discovering import Discoverable
 from warpkin._schema import enum_number
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError
@@ -76,7 +76,7 @@ def _step_number(step: Any) -> float | None:
     return None if step is None else float(step)
 
 
-class SplitTarget(Handle):
+class SplitTarget(Discoverable):
     """The part of a `Collection` that takes recordings."""
 
     def split(

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from warpkin import _input, _options, _streams, filters
 from warpkin._arrays import ManySeries
-from warpkin._handle import Handle
+from warpkin._discovering import Discoverable
 from warpkin._options import ComparisonOptions
 from warpkin._patterns import Stretch
 from warpkin.filters import Filter
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
-class Watchable(Handle):
+class Watchable(Discoverable):
     @_options.keywords(ComparisonOptions)
     def watch(
         self,

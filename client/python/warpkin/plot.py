@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib import pyplot
 from matplotlib.collections import LineCollection
 from matplotlib.dates import ConciseDateFormatter
+from matplotlib.lines import Line2D
 
 from warpkin import results
 from warpkin._arrays import Query
@@ -26,9 +27,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "alignment",
+    "anomalies",
     "cluster_counts",
     "clusters",
     "matches",
+    "motifs",
     "neighbors",
     "profile",
     "sweep",
@@ -163,11 +166,30 @@ def _spelled(time: Any) -> str:
     return f"{time:.15g}"
 
 
-def _enlarge(ax: Any, place: int, values: Any, rank: int) -> None:
+def _enlarge(ax: Any, place: int, values: Any, rank: int) -> Any:
     inset = ax.inset_axes([(place + 0.05) / _MOST_ENLARGED, 0.76, 0.9 / _MOST_ENLARGED, 0.22])
     inset.plot(values, color=f"C{place}", lw=1)
     inset.text(0.03, 0.95, f"{rank + 1}.", transform=inset.transAxes, va="top", fontsize="small")
     inset.set(xticks=[], yticks=[])
+    return inset
+
+
+def _backdrop(ax: Any, recording: results.Recording, channel: int | str) -> tuple[Any, Any, Any]:
+    """Draws a channel in grey, and returns its values, their places on the x axis, and the line."""
+    channel, channel_name = _channel(channel, recording.channel_names)
+    values = recording.values[channel]
+    positions = recording.start + np.arange(len(values))
+    places = positions if recording.times is None else recording.times
+    shown = _outline(values)
+    (line,) = ax.plot(places[shown], values[shown], color="0.7", lw=0.7)
+    _label_places(ax, recording.times)
+    ax.set_ylabel(channel_name)
+    return values, places, line
+
+
+def _where(items: results.Items, index: int) -> str:
+    when = items.start_times[index]
+    return f"{items.starts[index]:,}" if when is None else _spelled(when)
 
 
 def _distance_strip(ax: Any, places: Any, distances: Any) -> Any:
@@ -200,13 +222,9 @@ def matches(
         raise InvalidArgumentError("there are no matches; pass the id of a recording to draw")
     id = found.ids[0] if id is None else id
     recording = recordings.read(id)
-    channel, channel_name = _channel(channel, recording.channel_names)
-    values = recording.values[channel]
-    positions = recording.start + np.arange(len(values))
-    places = positions if recording.times is None else recording.times
     ax = _axes(ax)
-    shown = _outline(values)
-    entries = [(ax.plot(places[shown], values[shown], color="0.7", lw=0.7)[0], _plain(id))]
+    values, places, line = _backdrop(ax, recording, channel)
+    entries = [(line, _plain(id))]
     starts, ends = found.starts - recording.start, found.ends - recording.start
     held = (starts >= 0) & (ends <= len(values))
     ranks = [rank for rank, each in enumerate(found.ids) if each == id and held[rank]]
@@ -217,9 +235,7 @@ def matches(
             traced = ax.plot(places[span], values[span], color=_OTHER_MATCHES, lw=1)
             continue
         (line,) = ax.plot(places[span], values[span], color=f"C{place}", lw=1.5, zorder=3)
-        when = found.start_times[rank]
-        at = f"{found.starts[rank]:,}" if when is None else _spelled(when)
-        entries.append((line, f"{rank + 1}. at {at}: {found.distances[rank]:.4g}"))
+        entries.append((line, f"{rank + 1}. at {_where(found, rank)}: {found.distances[rank]:.4g}"))
         _enlarge(ax, place, values[span], rank)
     low, high = ax.get_ylim()
     ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
@@ -232,9 +248,104 @@ def matches(
         low -= room
     ax.set_ylim(low, high + room)
     _legend(ax, entries)
-    _label_places(ax, recording.times)
-    ax.set(title=found._title(), ylabel=channel_name)
+    ax.set_title(found._title())
     return ax
+
+
+def _as_compared(source: Any, items: results.Items, index: int, found: Any, channel: int) -> Any:
+    """A series or a stretch, at the level and the size at which it was compared."""
+    if found.length is None:
+        return source.prepare(items.ids[index]).values[channel]
+    values = source.read(items.ids[index], items.starts[index], found.length).values[channel]
+    if found.settings.normalize != "none":
+        values = values - values.mean()
+    return values / (values.std() or 1) if found.settings.normalize == "z" else values
+
+
+def _stack(ax: Any, pairs: list[tuple[Any, Any]]) -> None:
+    """Draws pairs of series, one below the other."""
+    step = 1.1 * np.ptp(np.concatenate([values for pair in pairs for values in pair])) or 1.0
+    for rank, (first, second) in enumerate(pairs):
+        ax.plot(first - rank * step, color=f"C{rank}")
+        ax.plot(second - rank * step, color="black", lw=0.8, ls="--")
+    ax.set(xlabel="position", yticks=[])
+
+
+def _mark(ax: Any, recording: Any, channel: int, marked: list[list[tuple[Any, int]]]) -> None:
+    """Draws a recording with the items of each rank in its colour, and leaves room above."""
+    values, places, _ = _backdrop(ax, recording, channel)
+    for rank, group in enumerate(marked):
+        for items, index in group:
+            start, end = items.starts[index] - recording.start, items.ends[index] - recording.start
+            if items.ids[index] == recording.info.id and start >= 0:
+                ax.plot(places[start:end], values[start:end], color=f"C{rank}", lw=1.5, zorder=3)
+    low, high = ax.get_ylim()
+    ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    ax.set_ylim(low, high + 0.4 * (high - low))
+
+
+def _findings(sources: Any, found: Any, sides: Any, marked: Any, channel: Any, ax: Any) -> Any:
+    """Draws the first few pairs. Each of the two `sides` has their items, in its own source."""
+    if not found:
+        raise InvalidArgumentError(f"there is nothing to draw: {found.note}")
+    channel, _ = _channel(channel, found.settings.channel_names)
+    ax = _axes(ax)
+    pairs, entries = [], []
+    for rank in range(min(len(found), _MOST_ENLARGED)):
+        first, second = (
+            _as_compared(source, items, rank, found, channel)
+            for source, items in zip(sources, sides, strict=True)
+        )
+        pairs.append((first, second))
+        names = [
+            _where(items, rank) if found.length else _plain(items.ids[rank]) for items in sides
+        ]
+        text = f"{rank + 1}. {names[0]} ({names[1]}): {found.distances[rank]:.4g}"
+        entries.append((Line2D([], [], color=f"C{rank}"), text))
+    if found.length is None:
+        _stack(ax, pairs)
+    else:
+        _mark(ax, sources[0].read(sides[0].ids[0]), channel, marked[:_MOST_ENLARGED])
+        for rank, (first, second) in enumerate(pairs):
+            _enlarge(ax, rank, first, rank).plot(second, color="black", lw=0.6, ls="--")
+    _legend(ax, entries)
+    ax.set_title(found._title().partition("\n")[0])
+    return ax
+
+
+def motifs(
+    source: Collection | Recordings,
+    found: results.Motifs,
+    *,
+    channel: int | str = 0,
+    ax: Any = None,
+) -> Any:
+    """The best five motifs, each with its second item dashed.
+
+    Stretches are also marked, with their occurrences, in the recording of the best.
+    """
+    marked = [
+        [(found.a, rank), (found.b, rank), *((others, index) for index in range(len(others)))]
+        for rank, others in enumerate(found.occurrences[:_MOST_ENLARGED])
+    ]
+    return _findings((source, source), found, (found.a, found.b), marked, channel, ax)
+
+
+def anomalies(
+    source: Collection | Recordings,
+    found: results.Anomalies,
+    *,
+    reference: Collection | Recordings | None = None,
+    channel: int | str = 0,
+    ax: Any = None,
+) -> Any:
+    """The five greatest anomalies, each with its neighbour dashed, as `motifs` draws pairs.
+
+    `reference` is the collection of the neighbours, if that is another one.
+    """
+    marked = [[(found, rank)] for rank in range(len(found))]
+    sources = source, reference or source
+    return _findings(sources, found, (found, found.neighbors), marked, channel, ax)
 
 
 def profile(result: results.Profile, *, max_distance: float | None = None, ax: Any = None) -> Any:

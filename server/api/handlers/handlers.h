@@ -94,6 +94,12 @@ absl::Status Find(Call& call, Reader<v1::FindRequest> read, Writer<v1::FindRespo
 absl::Status DistanceProfile(Call& call, const v1::DistanceProfileRequest& request,
                              Writer<v1::DistanceProfileResponse> write);
 
+// discovery.cc
+absl::Status FindMotifs(Call& call, const v1::FindMotifsRequest& request,
+                        Writer<v1::FindMotifsResponse> write);
+absl::Status FindAnomalies(Call& call, const v1::FindAnomaliesRequest& request,
+                           Writer<v1::FindAnomaliesResponse> write);
+
 // watch.cc
 absl::StatusOr<SubscriptionPtr<v1::WatchResponse>> Watch(Call& call,
                                                          const v1::WatchRequest& request,

@@ -7,6 +7,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "absl/strings/match.h"
 #include "core/measure/comparison.h"
 #include "server/db/catalog.h"
 #include "server/store/sqlite/sqlite_store.h"
@@ -72,7 +73,8 @@ class Filler {
       return text;
     }
     std::vector<const char*> pool = {"a", "b", "c", "d"};
-    if (field.name() == "collection") pool = {"series", "native", "recordings", "new"};
+    if (absl::EndsWith(field.name(), "collection"))
+      pool = {"series", "native", "recordings", "new"};
     if (field.name() == "measure") {
       pool.clear();
       for (const core::Measure measure : core::Measure::All())

@@ -173,6 +173,31 @@ TEST_F(AnswersTest, WholeCollectionJobsAndDescriptions) {
   EXPECT_REFUSED(ExpectSame("Search", "collection: 'd'"), kNotFound, "no collection");
 }
 
+TEST_F(AnswersTest, MotifsAndAnomalies) {
+  AddSet(3);
+  levels_ = 3;
+  WriteSeries(200, {});
+  for (const char* name : {"r", "normal"}) {
+    for (int i = 0; i < 8; ++i) {
+      RecordingPiece piece{
+          .id = StrCat("s", i), .label = OneOf("a", "c"), .values = {DrawValues(40)}};
+      piece.values.data[1 + Draw(38)] = NAN;
+      for (int at = 0; at < 40; ++at) piece.times.push_back(0.5 * at);
+      Change([&](const Client& client) { return client.Append(name, piece, Raw("1")).status(); });
+    }
+  }
+  Change([](const Client& client) { return client.Trim("r", {.before_position = 3}).status(); });
+  for (const char* items : {"collection: 'c' k: 5", "collection: 'r' k: 5 length: 6 spacing: '2'",
+                            "collection: 'r' times { from_time: 4 }"}) {
+    EXPECT_OK(ExpectSame("FindMotifs", StrCat(items, " occurrences: 3")));
+    EXPECT_OK(ExpectSame("FindAnomalies", StrCat(items, " neighbor: 2")));
+    EXPECT_OK(
+        ExpectSame("FindAnomalies", StrCat(items, " reference { filter { text: 'label = a' } }")));
+  }
+  EXPECT_OK(
+      ExpectSame("FindAnomalies", "collection: 'r' length: 6 reference_collection: 'normal'"));
+}
+
 TEST_F(AnswersTest, ClassifyingNeedsALabelledSeries) {
   AddSet(2);
   Change([](const Client& client) { return client.Write("c", {Make("a", {1})}, Raw()).status(); });

@@ -111,7 +111,7 @@ TEST_F(GrpcTest, EveryMethodPassesTheGuard) {
       "ListSeries", "Search",          "SearchBatch",     "Distance",      "DistanceMatrix",
       "Prepare",    "BuildGraph",      "Classify",        "Evaluate",      "Tune",
       "SweepSnn",   "CompareMeasures", "ReadRecording",   "Find",          "DistanceProfile",
-      "Watch",      "Cluster",         "Outline"};
+      "Watch",      "Cluster",         "Outline",         "FindMotifs",    "FindAnomalies"};
   RestartWithKeys();
   ASSERT_GT(Methods().size(), reading.size());
   for (const std::string& method : Methods()) {

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "warpkin/clusters.h"
 #include "warpkin/collection.h"
+#include "warpkin/discovery.h"
 #include "warpkin/evaluation.h"
 #include "warpkin/recording.h"
 #include "warpkin/relabel.h"
@@ -238,6 +239,17 @@ class Client {
   absl::Status Watch(std::string_view collection, const std::vector<Pattern>& patterns,
                      const WatchOptions& options, WatchCursor& cursor, const WatchSinks& sinks,
                      const std::stop_token& stop = {}) const;
+
+  // ---- Motifs and anomalies, among series or the subsequences of recordings
+
+  // The closest pairs.
+  absl::StatusOr<Motifs> FindMotifs(std::string_view collection, const MotifOptions& options = {},
+                                    const ProgressSink& progress = {}) const;
+
+  // What lies farthest from its nearest neighbour.
+  absl::StatusOr<Anomalies> FindAnomalies(std::string_view collection,
+                                          const AnomalyOptions& options = {},
+                                          const ProgressSink& progress = {}) const;
 
  private:
   explicit Client(std::shared_ptr<const Connection> connection);

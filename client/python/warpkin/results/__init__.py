@@ -3,6 +3,7 @@
 from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, Recommendation
 from warpkin.results.clusters import Clustering
 from warpkin.results.common import Comparison, Report, Settings, Snn
+from warpkin.results.discovery import Anomalies, Motifs
 from warpkin.results.evaluation import (
     Candidate,
     CandidateList,
@@ -13,7 +14,7 @@ from warpkin.results.evaluation import (
     Tuning,
 )
 from warpkin.results.measures import Measure, MeasureList, Parameter
-from warpkin.results.recordings import Appended, Matches, MatchesBatch, Profile, Recording
+from warpkin.results.recordings import Appended, Items, Matches, MatchesBatch, Profile, Recording
 from warpkin.results.search import (
     Distance,
     DistanceMatrix,
@@ -37,6 +38,7 @@ from warpkin.results.storage import (
 )
 
 __all__ = [
+    "Anomalies",
     "Appended",
     "Candidate",
     "CandidateList",
@@ -50,12 +52,14 @@ __all__ = [
     "Evaluation",
     "Graph",
     "GraphBuild",
+    "Items",
     "Matches",
     "MatchesBatch",
     "Measure",
     "MeasureComparison",
     "MeasureList",
     "MeasureScores",
+    "Motifs",
     "Neighbors",
     "NeighborsBatch",
     "Node",

@@ -59,12 +59,10 @@ def read_recording(replies: list[Message]) -> Recording:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Matches(Table):
-    """One pattern's matches, best first. Match i covers the positions starts[i]:ends[i].
+class Items(Table):
+    """Stretches or whole series. Item i covers the positions starts[i]:ends[i] of ids[i].
 
-    The times are those of its first and last point, or None. `note` says why there was no
-    candidate, if there was none. `spacing` is in points. With `max_distance`, `crowded_out` counts
-    the distinct occurrences within it that the spacing kept out; at "25%" there are none.
+    The times are those of its first and last point, or None.
     """
 
     ids: list[str]
@@ -74,21 +72,12 @@ class Matches(Table):
     distances: Floats
     start_times: list[Any]
     end_times: list[Any]
-    note: str
-    report: Report
-    settings: Settings
-    spacing: int
-    crowded_out: int
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def _title(self) -> str:
-        title = f"{counted(len(self), 'match', 'matches')} ({self.settings})"
-        if self.crowded_out:
-            lost = counted(self.crowded_out, "more occurrence")
-            return f'{title}\nThe spacing kept out {lost}; spacing="25%" keeps out none'
-        return f"{title}: {self.note}" if self.note else title
+        return counted(len(self), "item")
 
     def _columns(self) -> dict[str, Any]:
         return {
@@ -102,17 +91,47 @@ class Matches(Table):
         }
 
 
+def item_fields(matches: list[Message]) -> dict[str, Any]:
+    """The fields of `Items`."""
+    start_times, end_times = _times.decode_fields(matches, "start_time", "end_time")
+    return {
+        "ids": [match.id for match in matches],
+        "labels": [match.label for match in matches],
+        "starts": np.array([match.start for match in matches], np.int64),
+        "ends": np.array([match.end for match in matches], np.int64),
+        "distances": np.array([match.distance for match in matches]),
+        "start_times": start_times,
+        "end_times": end_times,
+    }
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Matches(Items):
+    """One pattern's matches, best first, with the columns of `Items`.
+
+    `note` says why there was no candidate, if there was none. `spacing` is in points. With
+    `max_distance`, `crowded_out` counts the distinct occurrences within it that the spacing kept
+    out; at "25%" there are none.
+    """
+
+    note: str
+    report: Report
+    settings: Settings
+    spacing: int
+    crowded_out: int
+
+    def _title(self) -> str:
+        title = f"{counted(len(self), 'match', 'matches')} ({self.settings})"
+        if self.crowded_out:
+            lost = counted(self.crowded_out, "more occurrence")
+            return f'{title}\nThe spacing kept out {lost}; spacing="25%" keeps out none'
+        return f"{title}: {self.note}" if self.note else title
+
+
 def read_matches(replies: list[Message]) -> Matches:
-    found, last = Columns(replies).items("matches"), replies[-1]
-    start_times, end_times = _times.decode_fields(found, "start_time", "end_time")
+    last = replies[-1]
     return Matches(
-        ids=[match.id for match in found],
-        labels=[match.label for match in found],
-        starts=np.array([match.start for match in found], np.int64),
-        ends=np.array([match.end for match in found], np.int64),
-        distances=np.array([match.distance for match in found]),
-        start_times=start_times,
-        end_times=end_times,
+        **item_fields(Columns(replies).items("matches")),
         note=last.note,
         report=read_report(last.report),
         settings=read_settings(last.settings),
