@@ -64,7 +64,8 @@ void ApiCall::CheckTime(Clock::time_point now) {
   {
     const core::MutexLock lock(mutex_);
     const std::chrono::seconds earned(partial_.size() / kLeastBytesPerSecond);
-    late = awaits_first_ && now - begun_ > kTimeToArrive + earned;
+    late = awaits_first_ &&
+           now > std::min<Clock::time_point>(begun_ + earned, last_arrival_) + kTimeToArrive;
     stalled = sending_;
   }
   if (stalled && overdue > std::chrono::seconds(1)) return connection_->Close();
@@ -169,6 +170,7 @@ bool ApiCall::WantsBody() {
 }
 
 void ApiCall::TakeBody(std::string_view bytes, bool last) {
+  last_arrival_ = Clock::now();
   bool fits = true;
   {
     const core::MutexLock lock(mutex_);

@@ -83,6 +83,7 @@ class ApiCall final : public FeedTransport,
   Connection* connection_;  // Null once it is detached.
   std::shared_ptr<Feed> feed_;
   bool feed_begun_ = false;
+  Clock::time_point last_arrival_ = begun_;
 
   // The handler's thread has these.
   std::shared_ptr<ApiCall> self_;  // It keeps a subscription until its Finish.

@@ -185,8 +185,12 @@ void Connection::AddHeaders(const Reply& reply, std::string_view framing) {
 
 void Connection::Send(const Reply& reply) {
   if (reply.code == kTooSlow || reply.code == kTooLarge) keep_alive_ = false;
-  AddHeaders(reply, absl::StrCat("Content-Length: ", reply.body.size(), "\r\n"));
-  if (parser_->get().method() != beast::verb::head) output_ += reply.body;
+  const size_t size = reply.body.size() + reply.fixed_body.size();
+  AddHeaders(reply, absl::StrCat("Content-Length: ", size, "\r\n"));
+  if (parser_->get().method() != beast::verb::head) {
+    output_ += reply.body;
+    fixed_body_ = reply.fixed_body;
+  }
   replied_ = true;
   Flush();
 }
@@ -213,12 +217,17 @@ void Connection::Flush() {
   if (!writing_.empty()) return;
   if (output_.empty()) return EndRequest();
   writing_.swap(output_);
+  Write(writing_);
+}
+
+void Connection::Write(std::string_view bytes) {
   since_ = Clock::now();
-  socket_->WriteAll(writing_, [self = shared_from_this()](size_t sent) { self->OnWritten(sent); });
+  socket_->WriteAll(bytes, [self = shared_from_this()](size_t sent) { self->OnWritten(sent); });
 }
 
 void Connection::OnWritten(size_t bytes) {
   if (bytes == 0 || closed_) return Close();
+  if (output_.empty() && !fixed_body_.empty()) return Write(std::exchange(fixed_body_, {}));
   std::string().swap(writing_);  // An idle connection keeps no large buffer.
   since_ = Clock::now();
   if (replied_ || !output_.empty()) {

@@ -97,6 +97,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void OnRead(size_t bytes);
   void AddHeaders(const Reply& reply, std::string_view framing);
   void Flush();
+  void Write(std::string_view bytes);
   void OnWritten(size_t bytes);
   void Detach();
 
@@ -107,9 +108,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   const std::string peer_;
   const Owner& owner_;
   std::array<char, kReadBytes> room_;
-  std::string input_;    // Read, and not parsed yet.
-  std::string output_;   // It waits for `writing_`.
-  std::string writing_;  // Empty unless a write is under way.
+  std::string input_;            // Read, and not parsed yet.
+  std::string output_;           // It waits for `writing_`.
+  std::string writing_;          // Empty unless a write is under way.
+  std::string_view fixed_body_;  // It follows those two.
   bool reading_ = false;
   bool used_ = false;
   bool keep_alive_ = true;

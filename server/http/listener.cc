@@ -75,7 +75,7 @@ struct HttpListener::State {
       return {.content_type = kPlainText, .body = config.metrics()};
     }
     if (!config.api) return http::ErrorReply(absl::NotFoundError("there is only /metrics"));
-    if (path == "/openapi.json") return {.body = http::OpenApi()};
+    if (path == "/openapi.json") return {.fixed_body = http::OpenApi()};
     if (path == "/health") {
       if (guard.ready()) return {.body = "{\"status\":\"SERVING\"}\n"};
       return http::ErrorReply(absl::UnavailableError("it is still loading its data, or stopping"));

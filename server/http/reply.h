@@ -21,6 +21,8 @@ struct Reply {
   int code = 200;
   std::string_view content_type = kJson;
   std::string body;
+  // In place of `body`: bytes that outlive the server. Stalled readers then hold no copies.
+  std::string_view fixed_body;
   std::string_view headers;  // Any further ones, each with its line's end.
 };
 
