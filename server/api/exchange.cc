@@ -53,7 +53,8 @@ absl::Status Exchange::RequireSameOptions(const Message& request) {
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   request.GetReflection()->ListFields(request, &fields);
   for (const auto* field : fields) {
-    if (field->is_repeated() || field->name() == "commit") continue;
+    const bool content = field->is_repeated() || field->type() == FieldDescriptor::TYPE_BYTES;
+    if (content || field->name() == "commit") continue;
     std::string text;
     google::protobuf::TextFormat::PrintFieldValueToString(request, field, -1, &text);
     std::string& given = (*first_fields_)[field->number()];

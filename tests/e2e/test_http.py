@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import random
+import select
 import shutil
 import signal
 import ssl
@@ -117,6 +118,33 @@ def test_a_stream_answers_each_line_as_it_comes(server):
         assert json.loads(reply.read())["ids"] == ["a"]
 
 
+def test_a_batch_may_be_sent_whole_before_its_replies_are_read(server):
+    series = [{"id": f"{i:0250}", "values": [i, 1, 2]} for i in range(50)]
+    server.call("WriteSeriesUnary", {"collection": "wordy", "series": series} | CREATE)
+    request = {"collection": "wordy", "options": {"k": 50}, "queries": [{"values": [1, 2, 3]}]}
+    replies = server.call("SearchBatch", *[json.dumps(request) + " " * 15_000] * 800)
+    assert sum(len(reply["ids"]) for reply in replies) == 40_000
+
+
+def test_bytes_go_both_ways(tmp_path):
+    with WebServer(tmp_path) as server:
+        fill(server)
+        wire.Stock(server.address).fill("big", 200, wire.noise(1_000))
+        parts = server.call("Backup")
+        assert len(parts) > 1
+        first = {"only": "big", "rename_to": "copy"}
+        (reply,) = server.call("Restore", first, *parts, {"commit": True})
+        assert reply["collections"][0]["series_count"] == "200"
+
+        cursor = {"tracks": {}, "header": ""}
+        for reply in server.call("Watch", WATCH, Warpkin_Timeout="0.5")[:-1]:
+            cursor["tracks"] |= reply["cursor"]["tracks"]
+            cursor["header"] += reply["cursor"]["header"]
+        append(server, SPIKE + [9, 2] * 5)
+        with server.start("Watch", WATCH | {"cursor": cursor}) as connection:
+            assert any(json.loads(line)["matches"] for line in reply_on(connection))
+
+
 def test_other_sites_are_kept_out(server):
     own = server.http_address
     for headers in (
@@ -175,7 +203,7 @@ def test_old_waiting_and_pipelining_clients_are_served(server):
 def test_slow_requests_are_refused(server):
     with (
         wire.connect(server.http_address) as headers,
-        server.begin("Search", "Content-Length: 9", b"{") as body,
+        server.begin("Search", "Content-Length: 999999", b" " * 900_000) as body,
         server.begin("Watch", "Content-Length: 9") as watch,
     ):
         headers.sendall(b"POST /v1/Search HTTP/1.1\r\nHo")
@@ -236,13 +264,25 @@ def test_idle_connections_and_streams_give_way(tmp_path, held):
         assert server.metric("waiting_calls") <= 9
 
 
+def test_stalled_readers_hold_no_slot_and_end_with_their_deadline(tmp_path, held):
+    with WebServer(tmp_path, "--max-calls", 1) as server:
+        fill(server)
+        wire.Stock(server.address).fill("big", 500, wire.noise(1_000))
+        body = b'{"collection": "big"}'
+        held(server.begin("GetSeries", f"Content-Length: {len(body)}\r\nWarpkin-Timeout: 1", body))
+        wait_until(lambda: server.metric("waiting_calls") == 1)
+        wait_until(lambda: "error" not in server.call("GetStatus")[0])
+        wait_until(lambda: server.metric("waiting_calls") + server.metric("http_connections") == 0)
+
+
 def test_unfinished_messages_give_way(tmp_path, held):
     with WebServer(tmp_path, "--memory-budget", "64MB") as server:
         fill(server)
         part = b" " * (15 << 20)
         sockets = [held(server.begin("Search", "Content-Length: 16000000", part)) for _ in range(9)]
         wait_until(lambda: server.metric("waiting_calls") <= 4)
-        assert "too many large messages" in reply_on(sockets[0]).read().decode()
+        refused = select.select(sockets, [], [], 30)[0]
+        assert "too many large messages" in reply_on(refused[0]).read().decode()
         require_service(server)
 
 
