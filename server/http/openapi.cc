@@ -40,7 +40,7 @@ constexpr const char* kFrame = R"({
 template <class Descriptor>
 std::string CommentOn(const Descriptor& descriptor) {
   pb::SourceLocation location;
-  descriptor.GetSourceLocation(&location);
+  if (!descriptor.GetSourceLocation(&location)) return "";
   const std::string& comment = location.leading_comments;
   std::string text = absl::StrReplaceAll(comment.substr(0, comment.find("buf:lint")), {{"\n", ""}});
   absl::StripAsciiWhitespace(&text);

@@ -29,6 +29,15 @@ def wait_until(condition, seconds=30):
         time.sleep(0.01)
 
 
+def self_sign(name):
+    """Writes a certificate for 127.0.0.1 as NAME.pem, and its key as NAME.key."""
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
+        f"-addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
+    )
+    subprocess.run(command.split(), check=True, capture_output=True)
+
+
 def finite(text):
     """Refuses what strict parsers do: NaN, Infinity, and numbers out of range."""
     assert math.isfinite(float(text)), text

@@ -6,7 +6,6 @@ import os
 import pty
 import queue
 import shutil
-import subprocess
 from pathlib import Path
 
 import grpc
@@ -19,6 +18,7 @@ from programs import (
     UNAUTHENTICATED,
     UNAVAILABLE,
     json_lines,
+    self_sign,
     wait_until,
 )
 from watched import WatchedServer
@@ -78,12 +78,8 @@ def test_a_key_is_limited_to_its_collections(tmp_path):
 
 
 def test_a_certificate_changes_without_a_restart(tmp_path):
-    for name in ("old", "new"):
-        command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
-            f"-addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
-        )
-        subprocess.run(command.split(), check=True, capture_output=True)
+    self_sign("old")
+    self_sign("new")
     shutil.copy("old.pem", "pem")
     shutil.copy("old.key", "key")
     with WatchedServer(tmp_path, "--tls-cert", "pem", "--tls-key", "key") as server:

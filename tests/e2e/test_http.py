@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import web
 import wire
-from programs import wait_until
+from programs import self_sign, wait_until
 from web import JSON, LINES, WebServer, refusal, reply_on
 
 CREATE = {"options": {"create": True}}
@@ -287,12 +287,8 @@ def test_unfinished_messages_give_way(tmp_path, held):
 
 
 def test_keys_and_tls_are_those_of_grpc(tmp_path):
-    for name in ("old", "new"):
-        command = (
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test "
-            f"-addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
-        )
-        subprocess.run(command.split(), check=True, capture_output=True)
+    self_sign("old")
+    self_sign("new")
 
     def install(name):
         shutil.copy(f"{name}.pem", "pem")
