@@ -10,6 +10,14 @@ namespace {
 
 constexpr size_t kCodesBetweenPolls = size_t{1} << 18U;
 constexpr size_t kFewestForLanes = 3;  // For fewer, exact distances are as quick.
+constexpr int64_t kMostScouts = 512;   // The first candidates of a query, which Scout ranks.
+
+constexpr size_t kSampleSize = 32;
+constexpr size_t kFewestToSample = 8 * kSampleSize;
+// What a candidate's point costs in each stage, measured in cells of the lanes.
+constexpr double kLaneOverhead = 8;
+constexpr double kForwardCost = 0.3;  // So low because its order also helps the lanes.
+constexpr double kReverseCost = 12;
 
 }  // namespace
 
@@ -20,8 +28,9 @@ void Cascade::Start(const SearchOptions& options, Pruning pruning, ValuesView qu
   query_ = query;
   collector_ = &collector;
   stats_ = &stats;
-  pool_.clear();
   const bool abandons = pruning == Pruning::kCascade;
+  scouts_wanted_ = abandons && collector.threshold() == kNoThreshold ? kMostScouts : 0;
+  pool_.clear();
   const size_t batch_size = pruning == Pruning::kNone ? kMaxLanes : options.k;
   refiner_.Start(options.comparison, query, abandons, batch_size, collector, stats);
 }
@@ -29,22 +38,81 @@ void Cascade::Start(const SearchOptions& options, Pruning pruning, ValuesView qu
 void Cascade::Enter(const QuantizedRows& rows, Key first_key, const Key* keys) {
   first_key_ = first_key;
   keys_ = keys;
-  quantized_.Start(options_->comparison, query_, rows, /*tight=*/pruning_ == Pruning::kCascade);
+  narrowed_ = false;
+  Quantize(rows);
+}
+
+void Cascade::Quantize(const QuantizedRows& rows) {
+  const bool tight = pruning_ == Pruning::kCascade;
+  quantized_.Start(options_->comparison, query_, rows, tight,
+                   tight ? collector_->threshold() : kNoThreshold);
 }
 
 absl::Status Cascade::Add(std::span<Candidate> candidates, Job& job) {
   const size_t most = kCodesBetweenPolls / quantized_.rows().row_size() + 1;
   return ForEachSlice(candidates, most, [&](std::span<Candidate> slice) {
-    const auto keep = [&](Stage stage, size_t count) {
-      stats_->PrunedAt(stage) += slice.size() - count;
-      slice = slice.first(count);
-    };
-    const float threshold = BoundThreshold();
-    if (pruning_ != Pruning::kNone) keep(Stage::kKeogh, quantized_.PruneByKeogh(slice, threshold));
-    if (reverses()) keep(Stage::kKeoghReverse, quantized_.PruneByReverseKeogh(slice, threshold));
+    if (scouts_wanted_ > 0 && quantized_.favours_diagonal()) {
+      WK_ASSIGN_OR_RETURN(slice, Scout(slice, job));
+    }
+    if (pruning_ != Pruning::kNone) slice = Bound(slice);
     pool_.insert(pool_.end(), slice.begin(), slice.end());
     return job.Poll();
   });
+}
+
+// Refines the candidates that are nearest point by point, for as long as they lower the threshold.
+// Returns the others.
+absl::StatusOr<std::span<Candidate>> Cascade::Scout(std::span<Candidate> candidates, Job& job) {
+  scouts_wanted_ -= std::ssize(candidates);
+  quantized_.MeasureDiagonals(candidates);
+  sort_(candidates);
+  for (Candidate& candidate : candidates) candidate.bound = 0;
+  std::span<const Candidate> rest = candidates;
+  while (WorthProbing(rest.size()) && !rest.empty()) {
+    WK_ASSIGN_OR_RETURN(const bool tightened, RefineNext(rest, job));
+    if (!tightened) break;
+  }
+  return candidates.last(rest.size());
+}
+
+// Whether a stage prunes enough of a sample to repay its `cost` by what it spares the lanes.
+template <class Prune>
+bool Cascade::Pays(std::span<const Candidate> candidates, double cost, Prune prune) {
+  if (pruning_ != Pruning::kCascade || candidates.size() < kFewestToSample ||
+      !quantized_.LanesHelp(collector_->threshold())) {
+    return true;
+  }
+  std::array<Candidate, kSampleSize> sample;
+  for (size_t i = 0; i < kSampleSize; ++i) {
+    sample[i] = candidates[i * candidates.size() / kSampleSize];
+  }
+  const auto pruned = static_cast<double>(kSampleSize - prune(std::span<Candidate>(sample)));
+  return pruned / kSampleSize * (kLaneOverhead + quantized_.band().width()) >= cost;
+}
+
+// Applies LB_Keogh both ways, and returns the candidates that pass.
+std::span<Candidate> Cascade::Bound(std::span<Candidate> candidates) {
+  if (pruning_ == Pruning::kCascade && quantized_.WorthNarrowing(collector_->threshold())) {
+    Quantize(quantized_.rows());
+    narrowed_ = true;
+  }
+  const float threshold = BoundThreshold();
+  const auto keep = [&](Stage stage, size_t count) {
+    stats_->PrunedAt(stage) += candidates.size() - count;
+    candidates = candidates.first(count);
+  };
+  const auto forward = [&](auto some) { return quantized_.PruneByKeogh(some, threshold); };
+  const auto reverse = [&](auto some) { return quantized_.PruneByReverseKeogh(some, threshold); };
+  if (!Pays(candidates, kForwardCost, forward)) {
+    // The PAA may have given only an order.
+    for (Candidate& candidate : candidates) candidate.bound = 0;
+    return candidates;
+  }
+  keep(Stage::kKeogh, forward(candidates));
+  if (reverses() && Pays(candidates, kReverseCost, reverse)) {
+    keep(Stage::kKeoghReverse, reverse(candidates));
+  }
+  return candidates;
 }
 
 size_t Cascade::BatchSize(double threshold) const {
@@ -113,21 +181,24 @@ absl::Status Cascade::Refine(bool all, Job& job) {
   sort_(pool_);
   std::span<const Candidate> pooled = pool_;
   while (!pooled.empty()) {
-    const double threshold = collector_->threshold();
-    Batch batch = TakeBatch(pooled);
-    const std::span<Candidate> taken = std::span(batch.candidates).first(batch.size);
-    WK_RETURN_IF_ERROR(RefineBatch(taken, batch.threshold, job));
-    if (all) continue;
-    const bool tightened = threshold == kNoThreshold || collector_->threshold() < threshold;
-    if (!tightened || !WorthProbing(pooled.size())) break;
+    WK_ASSIGN_OR_RETURN(const bool tightened, RefineNext(pooled, job));
+    if (!all && (!tightened || !WorthProbing(pooled.size()))) break;
   }
   pool_.erase(pool_.begin(), pool_.end() - std::ssize(pooled));
   return absl::OkStatus();
 }
 
+// Refines a batch from the front of `pooled`, and returns whether to expect more from the next.
+absl::StatusOr<bool> Cascade::RefineNext(std::span<const Candidate>& pooled, Job& job) {
+  const double threshold = collector_->threshold();
+  Batch batch = TakeBatch(pooled);
+  WK_RETURN_IF_ERROR(
+      RefineBatch(std::span(batch.candidates).first(batch.size), batch.threshold, job));
+  return threshold == kNoThreshold || collector_->threshold() < threshold;
+}
+
 absl::Status Cascade::RefineBatch(std::span<Candidate> batch, double threshold, Job& job) {
-  if (pruning_ == Pruning::kCascade && batch.size() >= kFewestForLanes &&
-      quantized_.LanesHelp(threshold)) {
+  if (pruning_ == Pruning::kCascade && batch.size() >= kFewestForLanes) {
     WK_ASSIGN_OR_RETURN(const size_t kept,
                         quantized_.PruneByLanes(batch, threshold, stats_->cells_computed, job));
     stats_->PrunedAt(Stage::kAbandoned) += batch.size() - kept;

@@ -27,6 +27,10 @@ class Cascade {
   // first_key + i without keys.
   void Enter(const QuantizedRows& rows, Key first_key, const Key* keys = nullptr);
 
+  // Whether the band that a penalty allows has changed since Enter. If that is because the
+  // threshold has risen, the caller must enter again before it adds candidates.
+  bool band_changed() const { return narrowed_ || !quantized_.Covers(collector_->threshold()); }
+
   // Applies LB_Keogh to the candidates and puts those that pass in a pool. Overwrites `candidates`.
   absl::Status Add(std::span<Candidate> candidates, Job& job);
 
@@ -56,8 +60,14 @@ class Cascade {
     double threshold = 0;  // The highest of the candidates' own.
   };
 
+  void Quantize(const QuantizedRows& rows);
+  absl::StatusOr<std::span<Candidate>> Scout(std::span<Candidate> candidates, Job& job);
+  std::span<Candidate> Bound(std::span<Candidate> candidates);
+  template <class Prune>
+  bool Pays(std::span<const Candidate> candidates, double cost, Prune prune);
   Batch TakeBatch(std::span<const Candidate>& pooled);
   absl::Status Refine(bool all, Job& job);
+  absl::StatusOr<bool> RefineNext(std::span<const Candidate>& pooled, Job& job);
   absl::Status RefineBatch(std::span<Candidate> batch, double threshold, Job& job);
   std::optional<double> OwnThreshold(Candidate candidate, double threshold) const;
   size_t BatchSize(double threshold) const;
@@ -74,6 +84,8 @@ class Cascade {
   ValuesView query_;
   ResultCollector* collector_ = nullptr;
   SearchStats* stats_ = nullptr;
+  int64_t scouts_wanted_ = 0;
+  bool narrowed_ = false;  // Since Enter.
   Key first_key_ = 0;
   const Key* keys_ = nullptr;
 

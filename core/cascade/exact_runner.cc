@@ -1,6 +1,9 @@
 #include "core/cascade/exact_runner.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "common/status_macros.h"
 #include "core/base/slices.h"
@@ -8,6 +11,8 @@
 
 namespace warpkin::core {
 namespace {
+
+constexpr int kNarrowBand = 16;  // Too narrow to repay a pass over the diagonal.
 
 // Compares estimates of the cycles that a row takes: in lanes two for each cell and a little for
 // the row, and in a lone pair the longer of two steps' latency and its cells' arithmetic.
@@ -35,11 +40,25 @@ void ExactRunner::Start(const Comparison& comparison, ValuesView query) {
 Lane<double> ExactRunner::LaneFor(const double* values, int length, double threshold) const {
   const double cost = comparison_.measure.traits().CostAbove(threshold, length, query_.length);
   const Band band = BandFor(comparison_, length, query_.length);
+  const bool wants_limit = threshold == kNoThreshold && query_.penalty > 0 &&
+                           length == query_.length && band.width() > kNarrowBand;
+  const double most = wants_limit ? DiagonalCost(values) : cost;
   return {.values = values,
           .stride = length,
           .length = length,
-          .band = band.Within(cost, query_.penalty, length, query_.length),
+          .band = band.Within(most, query_.penalty, length, query_.length),
           .threshold = cost};
+}
+
+// Above the cost of the path that does not warp, and so above the least.
+double ExactRunner::DiagonalCost(const double* values) const {
+  const MeasureTraits& traits = comparison_.measure.traits();
+  const auto pair = [squares = traits.pair == PairCost::kSquared](double a, double b) {
+    return squares ? (a - b) * (a - b) : std::abs(a - b);
+  };
+  const double* end = values + static_cast<size_t>(query_.length) * query_.channels;
+  const double sum = std::transform_reduce(values, end, query_.values, 0.0, std::plus(), pair);
+  return sum * (traits.pairs_lines ? 2 : 1) * (1 + 1e-8);
 }
 
 absl::Status ExactRunner::Run(std::span<Lane<double>> lanes, uint64_t& cells, Job& job) {

@@ -33,6 +33,7 @@ class ExactRunner {
 
  private:
   absl::Status RunBatch(std::span<Lane<double>> lanes, uint64_t& cells, Job& job);
+  double DiagonalCost(const double* values) const;
   void CoverWithEnvelope(Band band, int rows);
 
   Comparison comparison_;

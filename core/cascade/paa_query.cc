@@ -18,7 +18,8 @@ void PaaQuery::Start(const QuantizedQuery& quantized, const PaaLayout& layout, b
   view_ = {.pair = traits.pair == PairCost::kAbsolute ? PairCost::kAbsolute : PairCost::kSquared,
            .paa_segments = wanted ? layout.count() : 0,
            .weight = static_cast<float>(layout.width()),
-           .both_ways = !sums && quantized.envelopes_fit() && quantized.reversible(),
+           .both_ways =
+               !sums && !traits.looks_back() && quantized.envelopes_fit() && quantized.reversible(),
            .paa = {.points = {.low = low.data(), .high = high.data()},
                    .envelope = {.low = lower.data(), .high = upper.data()}},
            .steps = sums ? steps_.data() : nullptr};
@@ -38,8 +39,11 @@ float PaaQuery::Threshold(float bound_threshold) const {
 void PaaQuery::SetMeans(const QuantizedQuery& quantized, const PaaLayout& layout) {
   const int stride = quantized.rows().longest;
   auto& [low, high, lower, upper] = means_;
-  layout.Means(quantized.envelope().low, stride, lower.data());
-  layout.Means(quantized.envelope().high, stride, upper.data());
+  // Where the means give only an order, the points tell more than a wide envelope.
+  const bool by_points = !gives_bounds_ && quantized.favours_diagonal();
+  const Intervals near = by_points ? Intervals::Points(quantized.points()) : quantized.envelope();
+  layout.Means(near.low, stride, lower.data());
+  layout.Means(near.high, stride, upper.data());
   if (view_.both_ways) layout.Means(quantized.points(), stride, low.data());
   high = low;
   // Means are rounded down, so two of them may be a code farther apart than the true ones.

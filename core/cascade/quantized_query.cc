@@ -12,7 +12,8 @@ namespace warpkin::core {
 namespace {
 
 constexpr size_t kPadding = kVectorBytes / sizeof(Code);
-// A smaller matrix takes no longer in lanes than its candidate's envelope does to compute.
+// A smaller matrix takes no longer in lanes than its candidate's envelope does to compute. Nor does
+// one that a penalty trims.
 constexpr int64_t kCellsWorthAnEnvelope = 8192;
 
 // Makes intervals that are at no distance from anything.
@@ -59,11 +60,14 @@ Band BandOverRows(const Comparison& comparison, const QuantizedRows& rows, int q
 }  // namespace
 
 void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
-                           const QuantizedRows& rows, bool tight) {
+                           const QuantizedRows& rows, bool tight, double threshold) {
   comparison_ = comparison;
   rows_ = rows;
   length_ = query.length();
-  band_ = BandOverRows(comparison, rows, length_);
+  penalty_ = comparison.StepPenalty();
+  const Band whole = BandOverRows(comparison, rows, length_);
+  band_ = BandWithin(whole, threshold);
+  band_threshold_ = threshold;
   double excess = 0;
   for (int channel = 0; tight && channel < query.channels; ++channel) {
     excess += Excess(comparison, query.channel(channel), rows.quantizers[channel]);
@@ -71,14 +75,24 @@ void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
   scale_ = CodeScale(comparison, rows, length_, excess);
   envelopes_fit_ = rows.envelopes != nullptr && rows.shortest == length_ &&
                    rows.longest == length_ && band_.before <= rows.envelope_radius;
+  if (2 * band_.width() < whole.width()) envelopes_fit_ = false;  // They are far too loose.
+  const bool worth_an_envelope =
+      penalty_ == 0 && int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope;
   reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
-                (envelopes_fit_ || int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope);
+                (envelopes_fit_ || worth_an_envelope);
   SetCodes(query, tight);
   const double tolerance = scale_.Tolerance(comparison.ValueOf(ParameterRole::kTolerance));
   tolerance_ = static_cast<Code>(std::min<double>(tolerance, kMaxCode));
-  penalty_ = comparison.StepPenalty();
   stiffness_ = comparison.ValueOf(ParameterRole::kStiffness);
+  lanes_threshold_ = NAN;
   SetGaps();
+}
+
+Band QuantizedQuery::BandWithin(Band band, double threshold) const {
+  const auto for_rows = [&](int rows) {
+    return band.Within(traits().CostAbove(threshold, rows, length_), penalty_, rows, length_);
+  };
+  return for_rows(rows_.shortest).Union(for_rows(rows_.longest));
 }
 
 void QuantizedQuery::SetGaps() {
@@ -161,6 +175,11 @@ size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float thres
   return core::PruneByKeogh(terms, envelope_, rows_.values, candidates, threshold);
 }
 
+void QuantizedQuery::MeasureDiagonals(std::span<Candidate> candidates) const {
+  core::PruneByKeogh(Terms(SkipCost::kForbidden, nullptr, length_), points_, rows_.values,
+                     candidates, std::numeric_limits<float>::infinity());
+}
+
 size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, float threshold) {
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
   const TermCost terms = Terms(traits().column_skip, gaps, length_);
@@ -190,46 +209,55 @@ size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, floa
   return count;
 }
 
+bool QuantizedQuery::LanesHelp(double threshold) {
+  if (band_ == Band{} && !traits().looks_back()) return false;
+  if (threshold == lanes_threshold_) return lane_query_.gain != 0;
+  const uint32_t gain = scale_.Gain(scale_.Threshold(threshold, rows_.longest));
+  lanes_threshold_ = threshold;
+  lane_query_.gain = gain;
+  if (gain == 0) return false;
+  lane_query_ = {.measure = comparison_.measure,
+                 .values = points_.low,
+                 .length = length_,
+                 .channels = rows_.channels,
+                 .tolerance = tolerance_,
+                 .gaps = gaps_.data(),
+                 .penalty = static_cast<Code>(scale_.InLanes(penalty_, gain)),
+                 .stiffness = scale_.InLanes(stiffness_, gain),
+                 .lower = envelope_.low,
+                 .upper = envelope_.high,
+                 .envelope_length = rows_.longest,
+                 .gain = gain};
+  lane_ = LaneFor(rows_.longest);
+  return true;
+}
+
+// A lane that lacks only its values.
+Lane<Code> QuantizedQuery::LaneFor(int length) const {
+  const double cost = traits().CostAbove(lanes_threshold_, length, length_);
+  const float bound_threshold = scale_.Threshold(lanes_threshold_, length);
+  return {.stride = rows_.longest,
+          .length = length,
+          .band = BandFor(comparison_, length, length_).Within(cost, penalty_, length, length_),
+          .threshold = scale_.LaneThreshold(bound_threshold, lane_query_.gain)};
+}
+
 absl::StatusOr<size_t> QuantizedQuery::PruneByLanes(std::span<Candidate> candidates,
                                                     double threshold, uint64_t& cells, Job& job) {
+  if (!LanesHelp(threshold)) return candidates.size();
   std::array<Lane<Code>, kMaxLanes> lanes;
-  const uint32_t gain = scale_.Gain(scale_.Threshold(threshold, rows_.longest));
-  int length = 0;
-  Band band;
-  Code lane_threshold = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const int row = candidates[i].index;
-    if (rows_.Length(row) != length) {
-      length = rows_.Length(row);
-      const double cost = traits().CostAbove(threshold, length, length_);
-      band = BandFor(comparison_, length, length_).Within(cost, penalty_, length, length_);
-      lane_threshold = scale_.LaneThreshold(scale_.Threshold(threshold, length), gain);
-    }
-    Lane<Code>& lane = lanes[i];
-    lane.values = rows_.values + row * rows_.row_size();
-    lane.stride = rows_.longest;
-    lane.length = length;
-    lane.band = band;
-    lane.threshold = lane_threshold;
+    if (rows_.Length(row) != lane_.length) lane_ = LaneFor(rows_.Length(row));
+    lanes[i] = lane_;
+    lanes[i].values = rows_.values + row * rows_.row_size();
   }
-  const LaneQuery<Code> query{.measure = comparison_.measure,
-                              .values = points_.low,
-                              .length = length_,
-                              .channels = rows_.channels,
-                              .tolerance = tolerance_,
-                              .gaps = gaps_.data(),
-                              .penalty = static_cast<Code>(scale_.InLanes(penalty_, gain)),
-                              .stiffness = scale_.InLanes(stiffness_, gain),
-                              .lower = envelope_.low,
-                              .upper = envelope_.high,
-                              .envelope_length = rows_.longest,
-                              .gain = gain};
   WK_RETURN_IF_ERROR(
-      RunLanes(query, std::span(lanes).first(candidates.size()), scratch_, cells, job));
+      RunLanes(lane_query_, std::span(lanes).first(candidates.size()), scratch_, cells, job));
   size_t count = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
     if (lanes[i].cost >= lanes[i].threshold) continue;
-    const auto bound = static_cast<float>(scale_.LaneBound(lanes[i].cost, query.gain));
+    const auto bound = static_cast<float>(scale_.LaneBound(lanes[i].cost, lane_query_.gain));
     candidates[count] = {.bound = std::max(bound, candidates[i].bound),
                          .index = candidates[i].index};
     ++count;

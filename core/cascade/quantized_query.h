@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 
 #include "core/base/aligned_array.h"
@@ -14,9 +15,21 @@ namespace warpkin::core {
 // One thread uses it, query after query, without allocating.
 class QuantizedQuery {
  public:
-  // Borrows the rows' arrays. Unless `tight`, the forward bound is plain LB_Keogh.
+  // Borrows the rows' arrays. Unless `tight`, the forward bound is plain LB_Keogh. Bounds hold
+  // for the candidates within `threshold`, which under a penalty narrows the band.
   void Start(const Comparison& comparison, ValuesView query, const QuantizedRows& rows,
-             bool tight = true);
+             bool tight = true, double threshold = std::numeric_limits<double>::infinity());
+
+  // Whether the bounds hold for the candidates within this threshold.
+  bool Covers(double threshold) const { return penalty_ == 0 || threshold <= band_threshold_; }
+  // Whether starting again under this threshold would narrow the band by much.
+  bool WorthNarrowing(double threshold) const {
+    return penalty_ > 0 && 4 * BandWithin(band_, threshold).width() < 3 * band_.width();
+  }
+  // Whether the best candidates stay much nearer to the diagonal than the band tells.
+  bool favours_diagonal() const {
+    return penalty_ > 0 && rows_.shortest == length_ && rows_.longest == length_ && band_ != Band{};
+  }
 
   const MeasureTraits& traits() const { return comparison_.measure.traits(); }
   const QuantizedRows& rows() const { return rows_; }
@@ -37,25 +50,30 @@ class QuantizedQuery {
   size_t PruneByKeogh(std::span<Candidate> candidates, float threshold) const;
   size_t PruneByReverseKeogh(std::span<Candidate> candidates, float threshold);
 
+  // Sets each candidate's bound to its cost point by point, which is no lower bound. Needs
+  // favours_diagonal.
+  void MeasureDiagonals(std::span<Candidate> candidates) const;
+
   // Whether lanes can tell more than the bounds did, under this threshold on the distance.
-  bool LanesHelp(double threshold) const {
-    return band_ != Band{} && scale_.Gain(scale_.Threshold(threshold, rows_.longest)) != 0;
-  }
+  bool LanesHelp(double threshold);
 
   // Runs a lane for each of up to LaneCount candidates. Raises their bounds, moves those that may
-  // be within `threshold` to the front, and returns how many. Needs LanesHelp.
+  // be within `threshold` to the front, and returns how many.
   absl::StatusOr<size_t> PruneByLanes(std::span<Candidate> candidates, double threshold,
                                       uint64_t& cells, Job& job);
 
  private:
   void SetCodes(ValuesView query, bool tight);
   void SetGaps();
+  Lane<Code> LaneFor(int length) const;
+  Band BandWithin(Band band, double threshold) const;
   TermCost Terms(SkipCost skip, const Code* gaps, int length) const;
 
   Comparison comparison_;
   QuantizedRows rows_;
   int length_ = 0;
   Band band_;
+  double band_threshold_ = 0;
   CodeScale scale_;
   bool envelopes_fit_ = false;
   bool reversible_ = false;
@@ -69,6 +87,12 @@ class QuantizedQuery {
   Intervals points_;
   Intervals inner_envelope_;
   Intervals envelope_;
+
+  // What the lanes take under the latest threshold, which seldom changes.
+  double lanes_threshold_ = 0;
+  LaneQuery<Code> lane_query_ = {};
+  Lane<Code> lane_ = {};  // For the latest length.
+
   AlignedArray<Code> row_envelope_;
   AlignedArray<Code> scratch_;
 };

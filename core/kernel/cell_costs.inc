@@ -33,6 +33,8 @@ class CellCosts {
   static constexpr hn::ScalableTag<T> kTag{};
   static constexpr ptrdiff_t kLanes = hn::MaxLanes(kTag);
   static constexpr MeasureTraits kTraits = Rule::kTraits;
+  static constexpr bool kPenalises =
+      std::ranges::count(kTraits.parameters, ParameterRole::kPenalty, &Parameter::role) > 0;
   static_assert((kTraits.pair == PairCost::kMismatch) == (kTraits.row_skip == SkipCost::kOne),
                 "the bounds scale a cost either as a count or as a distance");
   static_assert(kTraits.row_skip != SkipCost::kToGap || (kTraits.column_skip == SkipCost::kToGap &&

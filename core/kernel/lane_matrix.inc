@@ -9,25 +9,35 @@
 // cells, and never those of a path within the threshold, so such a path's cost keeps its exact
 // bits.
 template <class Rule, class T, bool kOneChannel>
-class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
-  using Base = CellCosts<Rule, T, kOneChannel>;
+class LaneMatrix : LaneCells<Rule, T, kOneChannel> {
+  using Base = LaneCells<Rule, T, kOneChannel>;
   using Base::channels, Base::Cost, Base::Get, Base::Infinity, Base::Put, Base::Splat;
+  using Base::ColumnSkipAtStart, Base::RowPoint, Base::RowSkipAtStart;
   using Base::kLanes, Base::kTag, Base::kTraits, Base::query_;
-  using typename Base::V;
+  using Base::kStripRows, Base::lags_, Base::points_;
+  using typename Base::Strip, typename Base::V;
 
  public:
   LaneMatrix(const LaneQuery<T>& query, std::span<Lane<T>> lanes, AlignedArray<T>& scratch)
-      : Base(query), lanes_(lanes), outer_(lanes[0].band), inner_(lanes[0].band) {
+      : Base(query),
+        lanes_(lanes),
+        outer_(lanes[0].band),
+        inner_(lanes[0].band),
+        shortest_(lanes[0].length) {
     for (const Lane<T>& lane : lanes) {
       rows_ = std::max(rows_, lane.length);
       outer_ = outer_.Union(lane.band);
       inner_ = inner_.Intersection(lane.band);
+      shortest_ = std::min(shortest_, lane.length);
     }
     LayOut(scratch);
   }
 
   absl::Status Run(uint64_t& cells, Job& job) {
-    Transpose<T>(lanes_, rows_ + kStripRows - 1, channels(), points_);
+    Transpose<T>(lanes_, rows_, channels(), points_);
+    // The last strip may reach beyond the last row.
+    for (int i = 0; i < (kStripRows - 1) * channels(); ++i)
+      Put(Splat(0), points_, rows_ * channels() + i);
     const V lengths = PerLane([](const Lane<T>& lane) { return lane.length; });
     SetRowThresholds(lengths);
     SetDiagonals();
@@ -57,8 +67,8 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   }
 
  private:
-  static constexpr int kStripRows = 4;
-  static constexpr int kRowsBetweenTrims = 16;  // Each trim costs a few mispredicted branches.
+  // Each trim costs a few mispredicted branches. A penalty makes cells die sooner.
+  static constexpr int kRowsBetweenTrims = Base::kPenalises ? 8 : 16;
   using Column = std::array<V, kStripRows>;
 
   // Divides the scratch space among the arrays. On codes it also holds the query times the gain.
@@ -86,13 +96,11 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
 
   // The cells of the band in the strip that starts at `row`, in the columns `from` to `to`.
   HWY_INLINE int CellsInStrip(int row, int from, int to) const {
-    int cells = 0;
-    for (int i = row; i < row + kStripRows && i <= rows_; ++i) {
-      const int first = std::max({from, i - outer_.before, 1});
-      const int last = std::min(to, i + outer_.after);
-      cells += std::max(last - first + 1, 0);
-    }
-    return cells;
+    const int rows = std::min(kStripRows, rows_ - row + 1);
+    const int first = std::max(from, 1);
+    const int columns = std::min(to, row + rows - 1 + outer_.after) - first + 1;
+    const Band band{.before = outer_.before + first - row, .after = outer_.after + row - first};
+    return std::max(static_cast<int>(band.Cells(rows, columns)), 0);
   }
 
   // Codes times the fixed-point gain. Doubles have no gain.
@@ -116,21 +124,6 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     }
   }
 
-  HWY_INLINE V RowPoint(int row, int channel) const {
-    return Get(points_, (row - 1) * channels() + channel);
-  }
-  HWY_INLINE V ColumnPoint(ptrdiff_t column, int channel) const {
-    return Splat(query_.values[channel * query_.length + column - 1]);
-  }
-  HWY_INLINE V RowSkipAtStart(int row) const {
-    return Base::template SkipAtStart<kTraits.row_skip>(
-        [&](int channel) HWY_ATTR { return RowPoint(row, channel); });
-  }
-  HWY_INLINE V ColumnSkipAtStart(ptrdiff_t column) const {
-    return Base::template SkipAtStart<kTraits.column_skip>(
-        [&](int channel) HWY_ATTR { return ColumnPoint(column, channel); });
-  }
-
   // Idle lanes get zero, which as a length leaves them dead from the start.
   template <class Field>
   HWY_INLINE V PerLane(Field field) const {
@@ -145,11 +138,12 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     const LaneMatrix self = *this;  // The compiler assumes that a vector store changes any member.
     V threshold = PerLane([](const Lane<T>& lane) { return lane.threshold; });
     for (int row = rows_ + 1; row < rows_ + kStripRows; ++row) Put(Splat(0), row_thresholds_, row);
-    V number = Splat(rows_);  // The row's number, in every lane.
+    Put(threshold, row_thresholds_, 0);
     for (int row = rows_; row >= 1; --row) {
-      const auto ended = hn::Lt(lengths, number);
-      number = hn::Sub(number, Splat(1));
-      Put(hn::IfThenZeroElse(ended, threshold), self.row_thresholds_, row);
+      const auto unless_ended = [&](V v) HWY_ATTR {
+        return row <= self.shortest_ ? v : hn::IfThenZeroElse(hn::Lt(lengths, Splat(row)), v);
+      };
+      Put(unless_ended(threshold), self.row_thresholds_, row);
       if (!kOnCodes<V> && self.query_.lower == nullptr) continue;
       V term = self.Cost([&](int channel) HWY_ATTR {
         const int at = channel * self.query_.envelope_length + row - 1;
@@ -163,7 +157,7 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
       });
       if constexpr (kTraits.skips_first()) term = hn::Min(term, self.RowSkipAtStart(row));
       if constexpr (kTraits.looks_back()) term = hn::Min(term, Splat(self.query_.penalty));
-      threshold = Minus(threshold, hn::IfThenZeroElse(ended, term));
+      threshold = Minus(threshold, unless_ended(term));
     }
   }
 
@@ -171,8 +165,12 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   // The maximum of a cell and its mask thus keeps each lane's paths within its own band.
   void SetDiagonals() const {
     const int shift = outer_.before + kStripRows;  // Keeps the diagonals' numbers positive.
-    const V lowest = PerLane([&](const Lane<T>& lane) { return shift - lane.band.before; });
-    const V highest = PerLane([&](const Lane<T>& lane) { return shift + lane.band.after; });
+    V lowest = Splat(shift - outer_.before);
+    V highest = Splat(shift + outer_.after);
+    if (inner_ != outer_) {
+      lowest = PerLane([&](const Lane<T>& lane) { return shift - lane.band.before; });
+      highest = PerLane([&](const Lane<T>& lane) { return shift + lane.band.after; });
+    }
     for (int diagonal = 1 - shift; diagonal < outer_.after + kStripRows; ++diagonal) {
       const V number = Splat(shift + diagonal);
       const auto outside = hn::Or(hn::Lt(number, lowest), hn::Gt(number, highest));
@@ -204,86 +202,31 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
     Put(skipped, row_, 0);
   }
 
+  // Whether a cell is live, in each lane. Under a penalty it must also afford the steps to the last
+  // cell's diagonal. Where rows can be skipped, their terms may already hold those.
+  HWY_INLINE auto Live(V cell, int row, ptrdiff_t column) const {
+    V threshold = Get(row_thresholds_, row);
+    if constexpr (Base::kPenalises) {
+      const ptrdiff_t rows_to_end = row + query_.length - column;  // If all steps are diagonal.
+      const ptrdiff_t steps =
+          std::max<ptrdiff_t>({rows_to_end - rows_, shortest_ - rows_to_end, 0});
+      const auto penalties = steps * query_.penalty;
+      const V back = Splat(std::min<decltype(penalties)>(penalties, std::numeric_limits<T>::max()));
+      threshold =
+          hn::Min(threshold, Minus(kTraits.skips() ? Get(row_thresholds_, 0) : threshold, back));
+    }
+    return hn::Lt(cell, threshold);
+  }
+
   // Whether any cell of a column of the strip that starts at `row` is live in any lane.
-  HWY_INLINE bool AnyLive(int row, const Column& cells) const {
-    auto live = hn::Lt(cells[0], Get(row_thresholds_, row));
+  HWY_INLINE bool AnyLive(int row, ptrdiff_t column, const Column& cells) const {
+    auto live = Live(cells[0], row, column);
 #pragma GCC unroll 4
     for (int t = 1; t < kStripRows; ++t) {
-      live = hn::Or(live, hn::Lt(cells[t], Get(row_thresholds_, row + t)));
+      live = hn::Or(live, Live(cells[t], row + t, column));
     }
     return !hn::AllFalse(kTag, live);
   }
-
-  // The costs in a strip of rows, a column at a time. It keeps the first channel in registers.
-  class Strip {
-   public:
-    HWY_INLINE Strip(const LaneMatrix& matrix, int row, ptrdiff_t first_column) : row_(row) {
-#pragma GCC unroll 5
-      for (int t = -1; t < kStripRows; ++t) points_[t + 1] = matrix.RowPoint(Row(t), 0);
-      Enter(matrix, std::max<ptrdiff_t>(first_column - 1, 1));
-      if (row == 1) pairs_[0] = Splat(0);  // Nothing comes before the first pair.
-    }
-
-    HWY_INLINE void Enter(const LaneMatrix& matrix, ptrdiff_t column) {
-      if constexpr (kTraits.looks_back()) column_before_ = column_point_;
-      column_point_ = matrix.ColumnPoint(column, 0);
-      if constexpr (kTraits.pairs_lines) pairs_before_ = pairs_;
-#pragma GCC unroll 5
-      for (int t = kTraits.pairs_lines ? -1 : 0; t < kStripRows; ++t) {
-        pairs_[t + 1] =
-            matrix.Cost([&](int channel) HWY_ATTR { return Apart(matrix, t, column, channel); });
-      }
-    }
-
-    // For the strip's t-th row, in the column that it has entered.
-    HWY_INLINE V Cell(const LaneMatrix& matrix, int t, ptrdiff_t column, V diagonal, V above,
-                      V left) const {
-      const auto row_point = [&](int channel) HWY_ATTR { return Point(matrix, t, channel); };
-      const auto column_point = [&](int channel)
-                                    HWY_ATTR { return matrix.ColumnPoint(column, channel); };
-      const auto apart = [&](int channel) HWY_ATTR { return Apart(matrix, t, column, channel); };
-      const auto rise = [&](int channel) HWY_ATTR {
-        return hn::Sub(row_point(channel), Point(matrix, t - 1, channel));
-      };
-      const auto fall = [&](int channel) HWY_ATTR {
-        if (channel == 0) return hn::Sub(column_before_, column_point_);
-        const V before = matrix.ColumnPoint(std::max<ptrdiff_t>(column - 1, 1), channel);
-        return hn::Sub(before, column_point(channel));
-      };
-      V pair = pairs_[t + 1];
-      if constexpr (kTraits.pairs_lines) {
-        pair = Plus(Plus(pair, pairs_before_[t]), Get(matrix.lags_, column - row_ - t));
-      }
-      return Rule::template Cell<V>(
-          {.diagonal = diagonal,
-           .above = above,
-           .left = left,
-           .pair = pair,
-           .row_skip = matrix.template Skip<kTraits.row_skip>(row_point, rise, apart),
-           .column_skip = matrix.template Skip<kTraits.column_skip>(column_point, fall, apart),
-           .penalty = Splat(matrix.query_.penalty)});
-    }
-
-   private:
-    // No path skips the first row or column, so it does not matter what stands in for the one
-    // before.
-    HWY_INLINE int Row(int t) const { return t < 0 ? std::max(row_ + t, 1) : row_ + t; }
-    HWY_INLINE V Point(const LaneMatrix& matrix, int t, int channel) const {
-      return channel == 0 ? points_[t + 1] : matrix.RowPoint(Row(t), channel);
-    }
-    HWY_INLINE V Apart(const LaneMatrix& matrix, int t, ptrdiff_t column, int channel) const {
-      const V column_point = channel == 0 ? column_point_ : matrix.ColumnPoint(column, channel);
-      return hn::Sub(Point(matrix, t, channel), column_point);
-    }
-
-    int row_;
-    V column_point_ = {};
-    V column_before_ = {};
-    // These begin with the row above the strip.
-    std::array<V, kStripRows + 1> points_;
-    std::array<V, kStripRows + 1> pairs_ = {};
-    std::array<V, kStripRows + 1> pairs_before_ = {};  // In the column before.
-  };
 
   // Computes `kStripRows` rows from `row` on, starting at column `from`, and returns the last
   // column computed. Sets the costs of the lanes whose last cell it computes.
@@ -318,19 +261,45 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
       ++column;
     };
 
+    // The same for the rows from `begin` to `end`, where the band's edge leaves out the others.
+    const auto advance_rows = [&](int begin, int end) HWY_ATTR __attribute__((always_inline)) {
+      strip.Enter(self, column);
+      V above = begin == 0 ? Get(self.row_, column) : Infinity();
+      V diagonal = begin == 0 ? std::exchange(corner, above) : cells[begin - 1];
+#pragma GCC unroll 4
+      for (int t = begin; t < end; ++t) {
+        above = strip.Cell(self, t, column, diagonal, above, cells[t]);
+        diagonal = std::exchange(cells[t], above);
+      }
+      if (end == kStripRows) Base::Put(above, self.row_, column);
+      ++column;
+    };
+
     const int band_end = std::min(query_.length, row + kStripRows - 1 + outer_.after);
     // Up to here a column may follow from a live cell of the row above.
     const int reach = std::min(band_end, last_ + kStripRows);
-    for (int dead = last_ + 1; dead <= reach; ++dead) Put(Infinity(), row_, dead);
     // Between these two, the whole strip lies within every lane's band and needs no masks.
     const int masked_until = std::min(reach, row + kStripRows - 2 - inner_.before);
     const int unmasked_until = std::min(reach, row + inner_.after);
+    const bool by_edges =
+        kOnCodes<V> && kOneChannel && inner_ == outer_ && outer_.width() >= kStripRows;
+    const bool upper_edge = by_edges && reach == row + kStripRows - 1 + outer_.after;
+    const int last_read = upper_edge ? unmasked_until : reach;
+    for (int dead = last_ + 1; dead <= last_read; ++dead) Put(Infinity(), row_, dead);
+    if (by_edges && column == row - outer_.before && masked_until == column + kStripRows - 2) {
+#pragma GCC unroll 4
+      for (int end = 1; end < kStripRows; ++end) advance_rows(0, end);
+    }
     constexpr std::true_type kMasked;
     constexpr std::false_type kUnmasked;
     while (column <= masked_until) advance(Get(self.row_, column), kMasked);
     while (column <= unmasked_until) advance(Get(self.row_, column), kUnmasked);
+    if (upper_edge) {
+#pragma GCC unroll 4
+      for (int begin = 1; begin < kStripRows; ++begin) advance_rows(begin, kStripRows);
+    }
     while (column <= reach) advance(Get(self.row_, column), kMasked);
-    while (column <= band_end && self.AnyLive(row, cells)) advance(Infinity(), kMasked);
+    while (column <= band_end && self.AnyLive(row, column - 1, cells)) advance(Infinity(), kMasked);
     if (column > query_.length) {
 #pragma GCC unroll 4
       for (int t = 0; t < kStripRows; ++t) {
@@ -342,9 +311,8 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
 
   // Narrows the live columns of the latest row.
   HWY_INLINE void Trim(int row) {
-    const V threshold = Get(row_thresholds_, row);
     const auto dead = [&](int column) HWY_ATTR {
-      return hn::AllFalse(kTag, hn::Lt(Get(row_, column), threshold));
+      return hn::AllFalse(kTag, Live(Get(row_, column), row, column));
     };
     while (first_ <= last_ && dead(first_)) ++first_;
     while (last_ > first_ && dead(last_)) --last_;
@@ -353,13 +321,12 @@ class LaneMatrix : CellCosts<Rule, T, kOneChannel> {
   std::span<Lane<T>> lanes_;
   Band outer_;  // Holds every lane's band.
   Band inner_;  // Lies within every lane's band.
+  int shortest_;
   int rows_ = 0;
   int first_ = 0;  // The live columns of the latest row.
   int last_ = 0;
   // Each of these is an array of vectors in the scratch space.
-  T* points_;          // [row - 1][channel]
   T* row_thresholds_;  // [row]
   T* row_;             // [column]: the cells of the latest row.
   T* band_masks_;      // [column - row], which may be negative.
-  T* lags_;            // Likewise: what the stiffness adds to a pair.
 };

@@ -7,6 +7,7 @@
 #include <limits>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "common/status_macros.h"
 #include "core/measure/traits.h"
@@ -15,7 +16,6 @@
 #define HWY_TARGET_INCLUDE "core/kernel/lanes.cc"
 #include "hwy/foreach_target.h"  // Must precede highway.h.
 #include "hwy/highway.h"
-
 HWY_BEFORE_NAMESPACE();
 namespace warpkin::core::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
@@ -25,6 +25,7 @@ constexpr int64_t kCellsBetweenPolls = 1 << 17;  // Vectors of them.
 // clang-format off
 #include "core/kernel/cell_costs.inc"
 #include "core/kernel/transpose.inc"
+#include "core/kernel/lane_cells.inc"
 #include "core/kernel/lane_matrix.inc"
 #include "core/kernel/pair_matrix.inc"
 // clang-format on

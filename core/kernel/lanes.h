@@ -30,7 +30,7 @@ int LaneCount();
 template <class T>
 struct Lane {
   const T* values;  // [channel][stride], followed by a vector of finite padding.
-  int stride;
+  int stride;       // For codes, no less than the length of any lane.
   int length;
   Band band;
   T threshold;  // Exclusive.

@@ -30,22 +30,21 @@ HWY_NOINLINE void Transpose(std::span<const Lane<T>> lanes, int rows, int channe
   const hn::ScalableTag<T> d;
   constexpr size_t kLanes = hn::MaxLanes(d);
   const size_t row_size = kLanes * channels;
+  const auto lane = [&](size_t i) -> const Lane<T>& {
+    return lanes[std::min(i, lanes.size() - 1)];
+  };
   for (int channel = 0; channel < channels; ++channel) {
     std::array<const T*, kLanes> starts;
-    std::array<const T*, kLanes> ends;
     for (size_t i = 0; i < kLanes; ++i) {
-      const Lane<T>& lane = lanes[std::min(i, lanes.size() - 1)];
-      starts[i] = lane.values + channel * lane.stride;
-      ends[i] = starts[i] + lane.length;
+      starts[i] = lane(i).values + channel * lane(i).stride;
     }
     T* to = out + channel * kLanes;
     for (ptrdiff_t row = 0; row < rows; row += kLanes) {
-      const auto address = [&](size_t i) { return starts[i] + std::min(row, ends[i] - starts[i]); };
       if constexpr (std::is_same_v<T, Code>) {
         // A word holds two consecutive codes, the earlier in its low half.
         const hn::ScalableTag<uint32_t> words;
-        const auto even = LoadTransposed(words, [&](size_t i) { return address(2 * i); });
-        const auto odd = LoadTransposed(words, [&](size_t i) { return address(2 * i + 1); });
+        const auto even = LoadTransposed(words, [&](size_t i) { return starts[2 * i] + row; });
+        const auto odd = LoadTransposed(words, [&](size_t i) { return starts[2 * i + 1] + row; });
 #pragma GCC unroll 16
         for (size_t i = 0; i < kLanes / 2; ++i) {
           const auto earlier =
@@ -57,7 +56,8 @@ HWY_NOINLINE void Transpose(std::span<const Lane<T>> lanes, int rows, int channe
           to += 2 * row_size;
         }
       } else {
-        const auto square = LoadTransposed(d, address);
+        const auto square = LoadTransposed(
+            d, [&](size_t i) { return starts[i] + std::min<ptrdiff_t>(row, lane(i).length); });
 #pragma GCC unroll 8
         for (size_t i = 0; i < kLanes; ++i) {
           hn::Store(square[i], d, to);

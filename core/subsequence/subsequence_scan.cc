@@ -222,7 +222,9 @@ absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
 }
 
 absl::Status SubsequenceScan::UseQuantizers(const ChannelQuantizers& quantizers, Job& job) {
-  if (entered_ && rows_.quantizers == quantizers) return absl::OkStatus();
+  if (entered_ && rows_.quantizers == quantizers && !cascade_.band_changed()) {
+    return absl::OkStatus();
+  }
   WK_RETURN_IF_ERROR(cascade_.Drain(job));
   used_rows_ = 0;
   entered_ = true;

@@ -5,7 +5,7 @@ target_link_libraries(warpkin_reference PUBLIC warpkin_core)
 
 warpkin_test(core_test
   SOURCES base/scheduler_test.cc cascade/bounds_test.cc index/recording_tree_test.cc
-          index/settings_test.cc
+          cascade/cascade_test.cc index/settings_test.cc
           index/snapshot_test.cc kernel/envelope_test.cc knn/search_property_test.cc
           knn/batch_test.cc knn/search_test.cc measure/registry_test.cc measure/spacing_test.cc
           measure/window_test.cc pairwise/align_test.cc

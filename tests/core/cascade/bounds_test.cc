@@ -65,18 +65,42 @@ TEST(Bounds, RunningSumsSeeWhatKeoghCannotUnderErp) {
             0.9 * reference::Distance(settings.comparison, ones.view(), fours.view()));
 }
 
+TEST(Bounds, LanesComeCloseToTheDistanceWithItsPenalties) {
+  ForEveryTarget(3, [](uint64_t seed) {
+    const Settings settings{
+        samples::MakeComparison(std::array{"adtw", "msm", "twe"}[seed % 3], "9")};
+    const std::vector<SeriesPtr> series = samples::Drawn(samples::Shape::kSeasonal, 2, 70);
+    const Snapshot snapshot = samples::Add(Snapshot(settings), {series[0]});
+    const ValuesView values = series[1]->values.view();
+    const double distance =
+        reference::Distance(settings, settings.comparison, values, series[0]->values.view());
+    QuantizedQuery query;
+    query.Start(settings.comparison, Prepare(values, 70, Normalize::kZ).view(),
+                snapshot.segments()[0].segment->rows());
+    Candidate candidate{};
+    uint64_t cells = 0;
+    ASSERT_EQ(samples::WithJob([&](Job& job) {
+                return query.PruneByLanes({&candidate, 1}, distance, cells, job);
+              }).value(),
+              1);
+    EXPECT_GT(query.scale().LowerBound(candidate.bound, 70), 0.8 * distance);
+  });
+}
+
 // Checks each stage on codes against the plain recurrence, for every row of a segment.
 void CheckStages(const Settings& settings, const Segment& segment, const Comparison& comparison,
                  const Values& values, Job& job) {
   const Values prepared =
       Prepare(values.view(), settings.ComparedLength(values.length()), settings.normalize);
   QuantizedQuery query;
-  query.Start(comparison, prepared.view(), segment.rows());
   PaaQuery paa_query;
-  paa_query.Start(query, segment.paa_layout(), /*wanted=*/true);
   for (int row = 0; row < segment.size(); ++row) {
     const double distance = reference::Distance(settings, comparison, values.view(),
                                                 segment.series(row)->values.view());
+    // Every other row meets the narrowest band that its distance allows.
+    query.Start(comparison, prepared.view(), segment.rows(), /*tight=*/true,
+                row % 2 == 0 ? kAnyBound : distance);
+    paa_query.Start(query, segment.paa_layout(), /*wanted=*/true);
     const int length = segment.rows().Length(row);
     const float threshold = query.scale().Threshold(distance, length);
     ASSERT_LE(PaaBound(paa_query, segment.boxes(), 0), paa_query.Threshold(threshold));

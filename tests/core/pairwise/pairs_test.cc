@@ -90,6 +90,16 @@ TEST(Distance, LetsEditMeasuresSkipEndPoints) {
   EXPECT_EQ(Between(Raw("1", "manhattan"), {{0, 5, 6}}, {{5, 6, 0}}), 12);
 }
 
+TEST(Distance, ChargesThePenaltyForEachStepInOneSeries) {
+  EXPECT_EQ(Between(Raw("full", "adtw"), Spike(6, 1, 3), Spike(6, 3, 3)), 2);
+  // A split costs only the penalty where it repeats a value.
+  EXPECT_EQ(Between(Raw("full", "msm"), {{1, 5}}, {{1, 1, 5}}), 1);
+  EXPECT_EQ(Between(Raw("full", "msm"), {{1}}, {{1, 8}}), 1 + 7);
+  // The first points pair, so that the zeros before them cost nothing.
+  EXPECT_DOUBLE_EQ(Between(Raw("full", "twe"), {{4}}, {{6, 9}}), 2 + 3 + 1.001);
+  EXPECT_EQ(Between(Raw("0", "twe"), {{4, 4}}, {{6, 9}}), 2 + 2 + 5);
+}
+
 TEST(Distance, StopsInsideALongOne) {
   const std::vector<SeriesPtr> series = Drawn(Shape::kWalk, 2, 60'000);
   std::atomic<int> polls = 0;

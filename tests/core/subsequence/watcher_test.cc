@@ -147,6 +147,9 @@ TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
     const std::vector<WatchPattern> patterns =
         AnyPatterns(random, shape, many ? 8 : 3, *recordings[0]);
     SearchOptions options{random.AnyComparison(shape, normalize)};
+    // The band then follows the threshold, which rises between overlap groups.
+    if (seed % 3 == 1)
+      options.comparison = samples::MakeComparison(seed % 2 == 0 ? "adtw" : "msm", "full");
     if (random.OneIn(8)) options.pruning = random.OneIn(2) ? Pruning::kNone : Pruning::kKeoghOnly;
     std::vector<std::vector<double>> profiles;
     for (const RecordingPtr& recording : recordings) {
