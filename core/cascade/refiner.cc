@@ -45,6 +45,7 @@ absl::Status Refiner::ComputeDistances(std::span<const Survivor> batch, Job& job
   const int longest = std::ranges::max(batch, {}, &Survivor::length).length;
   const size_t stride = static_cast<size_t>(longest) * channels_;
   double* values = prepared_.Reserve(stride * batch.size());
+  for (const Survivor& survivor : batch) collector_->Prefetch(survivor.key);
   std::array<Lane<double>, kMaxLanes> lanes;
   for (size_t i = 0; i < batch.size(); ++i) {
     collector_->Prepare(batch[i].key, batch[i].length, {values, stride});

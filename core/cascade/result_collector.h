@@ -25,6 +25,9 @@ class ResultCollector {
   // Whether a candidate is out of the answer even at a `distance` that equals its threshold.
   virtual bool LosesTie(Key key, double distance) const = 0;
 
+  // A hint that Prepare will follow, for this candidate and a few more.
+  virtual void Prefetch(Key /*key*/) const {}
+
   // Writes a candidate's prepared values, which are [channel][length].
   virtual void Prepare(Key key, int length, std::span<double> out) const = 0;
 

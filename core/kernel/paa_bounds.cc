@@ -35,6 +35,7 @@ HWY_INLINE BlockBounds MeanBounds(const PaaQueryView& query, Intervals wanted, I
   };
   std::array<Words, kBlockVectors> sums;
   sums.fill(hn::Zero(kWords));
+#pragma GCC unroll 4
   for (int paa_segment = kEndPoints; paa_segment < query.paa_segments; paa_segment += 2) {
     for (size_t v = 0; v < kBlockVectors; ++v) sums[v] = hn::Add(sums[v], costs(paa_segment, v));
   }
@@ -105,6 +106,9 @@ HWY_INLINE size_t WriteCandidates(BlockMask mask, const float* bounds, Candidate
 template <PairCost kPair>
 HWY_INLINE BlockBounds ForwardBounds(const PaaQueryView& query, const Paa& table, size_t at) {
   if (query.steps != nullptr) return SumBounds(query, table.points, at);
+  if (table.points.low == table.points.high) {  // Spelled out, it takes half the loads.
+    return MeanBounds<kPair>(query, query.paa.envelope, Intervals::Points(table.points.low), at);
+  }
   return MeanBounds<kPair>(query, query.paa.envelope, table.points, at);
 }
 

@@ -17,8 +17,8 @@ constexpr size_t kMostWaiting = 1024;
 // A query takes the product if so large a share of sampled rows passes its PAA bound. The product
 // costs as much for one query as for a panel, so the shares must also add up to enough.
 constexpr int kSampledBlocks = 32;
-constexpr double kShareWorthAProduct = 0.1;
-constexpr double kSharesWorthAPanel = 3;
+constexpr double kShareWorthAProduct = 0.04;
+constexpr double kSharesWorthAPanel = 2;
 
 // The bit of an entry within its block.
 uint32_t Bit(int entry) { return 1U << (entry % kBlockSize); }

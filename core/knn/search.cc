@@ -25,6 +25,8 @@ constexpr size_t kValuesWorthSharing = size_t{1} << 19U;
 constexpr size_t kFewestTogether = 8;
 constexpr size_t kMostTogether = 256;
 constexpr size_t kMostValuesTogether = size_t{1} << 19U;
+// Fewer rows stay in the cache from query to query, and gain only from a matrix product.
+constexpr size_t kRowsBeyondTheCache = 16'384;
 
 // Buffers that serve query after query.
 struct Workspace {
@@ -75,7 +77,10 @@ class Request {
   size_t CountBatches(size_t queries, size_t threads) const {
     if (queries < kFewestTogether) return 0;
     if (options_.pruning != Pruning::kCascade || WantsAll(options_.max_distance)) return 0;
-    if (LargeSegments().empty()) return 0;
+    size_t rows = 0;
+    for (const Segment* segment : LargeSegments()) rows += segment->size();
+    const bool may_multiply = options_.comparison.measure.traits().lock_step;
+    if (rows < (may_multiply ? 1 : kRowsBeyondTheCache)) return 0;
     const size_t values = static_cast<size_t>(selection_.longest) * snapshot_.settings().channels;
     const size_t most = std::clamp<size_t>(kMostValuesTogether / values, 1, kMostTogether);
     const size_t rounds = (queries + most * threads - 1) / (most * threads);

@@ -33,6 +33,15 @@ bool TopKCollector::LosesTie(Key key, double /*distance*/) const {
   return !count_ties_ && worst != nullptr && IdLess(worst->id, SeriesOf(key).id);
 }
 
+// The values lie behind two pointers. In a loop of their own, the waits for several series overlap.
+void TopKCollector::Prefetch(Key key) const {
+  constexpr size_t kLine = 64 / sizeof(double);
+  const std::vector<double>& values = SeriesOf(key).values.data;
+  for (size_t at = 0; at < std::min(values.size(), 4 * kLine); at += kLine) {
+    __builtin_prefetch(&values[at]);
+  }
+}
+
 void TopKCollector::Prepare(Key key, int length, std::span<double> out) const {
   core::Prepare(SeriesOf(key).values.view(), length, snapshot_.settings().normalize, out);
 }

@@ -20,6 +20,7 @@ class TopKCollector final : public ResultCollector {
 
   double threshold() const override { return threshold_; }
   bool LosesTie(Key key, double distance) const override;
+  void Prefetch(Key key) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;
   void Accept(Key key, double distance) override;
 

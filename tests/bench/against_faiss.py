@@ -1,7 +1,8 @@
 """Euclidean batches from the Python client, against Faiss's flat index. Each has one thread.
 
     micromamba create -p ENV -c conda-forge faiss-cpu 'mkl<2026'
-    PATH=build/bin:$PATH PYTHONPATH=client/python python tests/bench/against_faiss.py ENV/bin/python
+    pip install ./client/python
+    PATH=build/bin:$PATH python tests/bench/against_faiss.py ENV/bin/python
 
 Both search 100,000 z-normalised series of 256 points for 1,000 queries, Faiss in float32. Times
 are the best of three runs.

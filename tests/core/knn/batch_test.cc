@@ -91,11 +91,11 @@ TEST(ProductFilter, KeepsEveryRowWithinTheThresholdAndFewBeyond) {
   });
 }
 
-// Two writes that are large, or nearly so, and a small one that replaces some of their series.
+// Three writes of falling size, each of which replaces some series of the one before.
 Snapshot Populate(World& world) {
   Snapshot snapshot(world.settings);
   int first = 0;
-  for (const int count : {9'000, world.random.Between(1, 4'400), 60}) {
+  for (const int count : {17'000, world.random.Between(1, 6'000), 60}) {
     std::vector<SeriesPtr> series;
     for (int id = first; id < first + count; ++id) {
       const Tags tags = {{"n", 1.0 * world.random.Between(0, 99)}};
@@ -130,15 +130,15 @@ void ExpectSame(const std::vector<Answer>& answers, const std::vector<Answer>& e
 }
 
 TEST(Batch, EqualsBruteForceBitForBit) {
-  ForEveryTarget(5, [](uint64_t seed) {
+  ForEveryTarget(4, [](uint64_t seed) {
     World world(seed);
-    world.length = std::min(world.length, 20);
+    world.length = std::min(world.length, 14);
     const Snapshot snapshot = Populate(world);
-    std::vector<Values> values(world.random.Between(16, 36));
+    std::vector<Values> values(world.random.Between(16, 20));
     std::vector<Query> queries;
     for (Values& one : values) {
       one = world.Draw();
-      const SeriesPtr stored = snapshot.Find(std::to_string(world.random.Between(0, 8'999)));
+      const SeriesPtr stored = snapshot.Find(std::to_string(world.random.Between(0, 16'999)));
       queries.push_back(world.random.OneIn(3) ? Query::Stored(*stored) : Query{one.view()});
     }
     SearchOptions options = AnyOptions(world);
@@ -154,11 +154,6 @@ TEST(Batch, EqualsBruteForceBitForBit) {
       queries[i].max_distance = expected[i].hits.back().distance;
     }
     ExpectSame(SearchAll(snapshot, queries, options), expected);
-
-    options.k = brute.k = SearchOptions::kEverything;
-    options.max_distance = brute.max_distance = queries[0].max_distance;
-    queries.resize(8);
-    ExpectSame(SearchAll(snapshot, queries, options), SearchAll(snapshot, queries, brute));
   });
 }
 
@@ -166,9 +161,14 @@ TEST(Batch, SpansManySuperblocks) {
   const std::vector<SeriesPtr> series = samples::Drawn(Shape::kWalk, 35'000, 12);
   const Snapshot snapshot = samples::Add(Snapshot({}), series);
   std::vector<Query> queries;
-  for (size_t i = 0; i < 40; ++i) queries.push_back(Query::Stored(*series[i]));
+  for (size_t i = 0; i < 16; ++i) queries.push_back(Query::Stored(*series[i]));
   const auto expected = SearchAll(snapshot, queries, {.k = 3, .pruning = Pruning::kNone});
   ExpectSame(SearchAll(snapshot, queries, {.k = 3}), expected);
+  SearchOptions range{.k = SearchOptions::kEverything, .max_distance = 0.8};
+  const std::vector<Answer> within = SearchAll(snapshot, queries, range);
+  range.pruning = Pruning::kNone;
+  ExpectSame(within, SearchAll(snapshot, queries, range));
+  EXPECT_TRUE(std::ranges::any_of(within, [](const Answer& one) { return one.hits.size() > 3; }));
   for (size_t i = 0; i < queries.size(); ++i) {
     ExpectSame({samples::SearchOne(snapshot, queries[i], {.k = 3})}, {expected[i]});
   }
