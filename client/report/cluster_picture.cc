@@ -99,9 +99,11 @@ LineChart EvidenceChart(const Clustering& clustering) {
 std::string DescribeClusters(const Clustering& clustering) {
   size_t series = 0;
   for (const SeriesCluster& cluster : clustering.clusters) series += cluster.ids.size();
-  const std::string method = clustering.method == ClusterMethod::kKMeans
-                                 ? "k-means"
-                                 : fmt::format("shared nearest neighbours with s {}", clustering.s);
+  std::string method = fmt::format("shared nearest neighbours with s {}", clustering.s);
+  if (std::cmp_less(clustering.sample_size, series)) {
+    method += " among " + FormatCount(clustering.sample_size);
+  }
+  if (clustering.method == ClusterMethod::kKMeans) method = "k-means";
   return fmt::format("{} of {}, by {}", Counted(clustering.clusters.size(), "cluster"),
                      Counted(series, "series"), method);
 }

@@ -17,6 +17,7 @@
 namespace warpkin::core {
 namespace {
 
+constexpr size_t kLargestSample = 20'000;  // A graph costs up to the square of its size.
 constexpr size_t kLeastSample = 2'000;
 constexpr size_t kSamplePerCluster = 10;
 constexpr size_t kCopiesKept = 32;  // Enough to fill each other's neighbourhoods.
@@ -122,12 +123,9 @@ absl::StatusOr<ClusterPlan> PlanClusters(const Snapshot& snapshot, const Cluster
   }
   WK_RETURN_IF_ERROR(RequireWithin("the number of clusters", options.count, 1, kMaxClusters, size));
   WK_RETURN_IF_ERROR(RequireWithin("s", options.s, 2, kMaxClusterNeighbors, size));
-  if (options.method == ClusterMethod::kBySize) {
-    plan.options.method = size > kMostSeriesForGraph ? ClusterMethod::kKMeans : ClusterMethod::kSnn;
-  }
   const size_t few = std::max(kLeastSample, kSamplePerCluster * options.count.value_or(0));
-  const bool on_graph = plan.options.method == ClusterMethod::kSnn;
-  plan.sample = Draw(plan.series, on_graph ? size : few, options.seed);
+  const bool on_graph = options.method == ClusterMethod::kSnn;
+  plan.sample = Draw(plan.series, on_graph ? kLargestSample : few, options.seed);
   WK_RETURN_IF_ERROR(ChooseNodes(plan, job));
   return plan;
 }

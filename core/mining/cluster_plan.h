@@ -14,16 +14,14 @@ namespace warpkin::core {
 
 inline constexpr size_t kMaxClusters = 1'000;
 inline constexpr size_t kMaxClusterNeighbors = 1'000;
-// Above this many series the default is k-means, since a graph costs up to their square.
-inline constexpr size_t kMostSeriesForGraph = 20'000;
 
-enum class ClusterMethod : uint8_t { kBySize, kSnn, kKMeans };
+enum class ClusterMethod : uint8_t { kSnn, kKMeans };
 
 struct ClusterOptions {
   Comparison comparison;
   Filter filter;
   std::optional<size_t> count;  // Default: chosen.
-  ClusterMethod method = ClusterMethod::kBySize;
+  ClusterMethod method = ClusterMethod::kSnn;
   std::optional<size_t> s;  // Default: chosen.
   uint64_t seed = 0;
 };
@@ -40,10 +38,10 @@ struct ClusterPlan {
   // About what an index and a graph of `nodes` take.
   size_t GraphBytes() const;
 
-  ClusterOptions options;         // Its method is settled.
+  ClusterOptions options;
   Settings settings;              // The collection's, under the comparison of `options`.
   std::vector<SeriesPtr> series;  // In id order, like the next two.
-  std::vector<SeriesPtr> sample;  // What the graph divides: all series, or for k-means a few.
+  std::vector<SeriesPtr> sample;  // What the graph divides: all, unless they are many.
   // The sample without surplus copies of one shape, whose ties would make searches quadratic.
   std::vector<SeriesPtr> nodes;
   std::vector<uint32_t> node_of;  // For each of the sample: the first node of its shape.

@@ -251,10 +251,13 @@ absl::StatusOr<Clustering> FindClusters(const ClusterPlan& plan, const Graph& gr
   WK_RETURN_IF_ERROR(FillEmpty(placement, count, job).status());
   Averages averages(plan, count, result.stats);
   WK_RETURN_IF_ERROR(averages.Refine(plan.sample, placement.memberships, kAveragingSteps, job));
-  WK_ASSIGN_OR_RETURN(placement, plan.options.method == ClusterMethod::kKMeans
-                                     ? RunKMeans(plan, count, averages, progress, job)
-                                     : averages.Place(plan.series, std::move(placement.memberships),
-                                                      progress, job));
+  if (plan.options.method == ClusterMethod::kKMeans) {
+    WK_ASSIGN_OR_RETURN(placement, RunKMeans(plan, count, averages, progress, job));
+  } else {
+    WK_ASSIGN_OR_RETURN(Memberships all, ExtendPartition(plan, graph, placement.memberships,
+                                                         progress, result.stats, job));
+    WK_ASSIGN_OR_RETURN(placement, averages.Place(plan.series, std::move(all), progress, job));
+  }
   Summarize(std::move(placement), std::move(averages).Take(), result);
   return result;
 }

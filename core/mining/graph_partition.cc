@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "common/status_macros.h"
 #include "core/base/draw.h"
 #include "core/base/mutex.h"
+#include "core/base/slices.h"
 #include "core/base/yielding.h"
 #include "core/mining/spectrum.h"
 #include "core/snn/primary.h"
@@ -20,6 +23,7 @@ constexpr size_t kUsualCount = 4;  // Sets s while the number is not known.
 constexpr size_t kStarts = 10;
 constexpr size_t kStartsWhileTrying = 3;
 constexpr size_t kPivots = 32;
+constexpr size_t kQueriesAtOnce = 2'048;
 
 // The graph's own numbers depend on the order of writing, and places among the nodes do not.
 absl::StatusOr<NeighborLists> ListsOf(const ClusterPlan& plan, const Graph& graph, size_t s,
@@ -165,6 +169,39 @@ absl::StatusOr<Memberships> PartitionGraph(const ClusterPlan& plan, const Graph&
   Memberships memberships;
   memberships.reserve(plan.sample.size());
   for (const uint32_t node : plan.node_of) memberships.push_back(of_nodes[node]);
+  return memberships;
+}
+
+absl::StatusOr<Memberships> ExtendPartition(const ClusterPlan& plan, const Graph& graph,
+                                            const Memberships& of_sample, const Progress& progress,
+                                            SearchStats& stats, Job& job) {
+  absl::flat_hash_map<const Series*, uint32_t> known;
+  WK_RETURN_IF_ERROR(ForEachIndex(of_sample.size(), job,
+                                  [&](size_t i) { known[plan.sample[i].get()] = of_sample[i]; }));
+  Memberships memberships(plan.series.size());
+  std::vector<size_t> others;
+  WK_RETURN_IF_ERROR(ForEachIndex(plan.series.size(), job, [&](size_t i) {
+    if (const auto found = known.find(plan.series[i].get()); found != known.end()) {
+      memberships[i] = found->second;
+    } else {
+      others.push_back(i);
+    }
+  }));
+  size_t done = 0;
+  const auto join = [&](std::span<const size_t> some) -> absl::Status {
+    std::vector<Query> queries;
+    for (const size_t i : some) queries.push_back({.values = plan.series[i]->values.view()});
+    const SearchOptions one{.comparison = plan.settings.comparison};
+    WK_ASSIGN_OR_RETURN(const auto answers, Search(graph.snapshot(), queries, one, job));
+    for (size_t i = 0; i < some.size(); ++i) {
+      stats += answers[i].stats;
+      memberships[some[i]] = known.at(answers[i].hits.front().series);
+    }
+    done += some.size();
+    if (progress) progress(done, others.size());
+    return absl::OkStatus();
+  };
+  WK_RETURN_IF_ERROR(ForEachSlice(std::span(others), kQueriesAtOnce, join));
   return memberships;
 }
 

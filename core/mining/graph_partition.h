@@ -8,7 +8,7 @@
 #include "core/mining/point_kmeans.h"
 #include "core/snn/graph.h"
 
-// Spectral clustering on shared nearest neighbours. In both functions, `graph` is of the plan's
+// Spectral clustering on shared nearest neighbours. In each function, `graph` is of the plan's
 // nodes and serves its GraphSize.
 namespace warpkin::core {
 
@@ -27,5 +27,10 @@ absl::StatusOr<std::vector<CountScore>> ScoreCounts(const ClusterPlan& plan, con
 // the `count` clusters may be empty.
 absl::StatusOr<Memberships> PartitionGraph(const ClusterPlan& plan, const Graph& graph,
                                            size_t count, SearchStats& stats, Job& job);
+
+// From the clusters of the sample to those of all series. Each other one joins its nearest node.
+absl::StatusOr<Memberships> ExtendPartition(const ClusterPlan& plan, const Graph& graph,
+                                            const Memberships& of_sample, const Progress& progress,
+                                            SearchStats& stats, Job& job);
 
 }  // namespace warpkin::core

@@ -39,7 +39,7 @@ constexpr auto TableFor(core::ClusterMethod /*any*/) {
   return MakeEnumTable<core::ClusterMethod, v1::ClusterMethod>({
       {core::ClusterMethod::kSnn, v1::CLUSTER_METHOD_SNN},
       {core::ClusterMethod::kKMeans, v1::CLUSTER_METHOD_KMEANS},
-      {core::ClusterMethod::kBySize, v1::CLUSTER_METHOD_UNSPECIFIED},
+      {core::ClusterMethod::kSnn, v1::CLUSTER_METHOD_UNSPECIFIED},
   });
 }
 

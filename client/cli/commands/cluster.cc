@@ -76,6 +76,7 @@ void WriteClustering(Json& json, const Clustering& clustering) {
       .Field("quality", clustering.quality)
       .Field("method", WordFor(kMethodChoices, clustering.method))
       .Field("s", clustering.s)
+      .Field("sample_size", clustering.sample_size)
       .Field("seed", clustering.seed);
   WriteStats(json, clustering.report);
   WriteSettings(json, clustering.settings);
@@ -88,7 +89,7 @@ class ClusterCommand : public Command {
     flags.Add("-k,--clusters", &options_.cluster_count, "How many (default: chosen from the data)")
         .Value("K");
     flags.AddChoice("--method", kMethodChoices, &options_.method,
-                    "Shared nearest neighbours, or k-means (default: snn up to 20,000 series)");
+                    "Shared nearest neighbours, the default, or k-means");
     AddWhereFlag(flags, options_.filter);
     flags.Add("--tag", &tag_, "Store each series' cluster number as this tag").Value("KEY");
     plot_.Declare(flags, "Draw each cluster's average and members");

@@ -42,6 +42,7 @@ void TakeSummary(const v1::ClusterResponse& wire, Clustering& result) {
   result.quality = wire.quality();
   result.method = DecodeEnum<ClusterMethod>(wire.method()).value_or(ClusterMethod::kSnn);
   result.s = wire.s();
+  result.sample_size = wire.sample_size();
   result.seed = wire.seed();
   result.report = Decode(wire.report());
   result.settings = Decode(wire.settings());

@@ -36,8 +36,8 @@ class Clusterable(Handle):
     ) -> results.Clustering:
         """Divides the series into so many `clusters`; by default it chooses their number.
 
-        `method` is "snn" or "kmeans"; by default "snn" up to 20,000 series. `snn` is the size of a
-        neighbourhood, which is otherwise chosen. `tag` stores each series' cluster under that key.
+        `method` is "snn", the default, or "kmeans". `snn` is the size of a neighbourhood,
+        which is otherwise chosen. `tag` stores each series' cluster under that key.
         """
         fields = {
             "collection": self.name,

@@ -74,6 +74,7 @@ absl::Status Cluster(Call& call, const v1::ClusterRequest& request,
   last.set_method(EncodeEnum<v1::ClusterMethod>(result.plan.options.method));
   last.set_s(static_cast<int>(result.found.s));
   last.set_seed(options.seed);
+  last.set_sample_size(static_cast<int64_t>(result.plan.sample.size()));
   Encode(result.found.stats, stopwatch.Seconds(), *last.mutable_report());
   Encode(view, options.comparison, *last.mutable_settings());
   return replies.Send();

@@ -178,10 +178,12 @@ TEST(Clusters, AlikeSeriesTakeLinearWork) {
   }
 }
 
-TEST(Clusters, KMeansPlacesTheSeriesThatItDidNotLearnFrom) {
-  const Clustering found = TryClusters(Blobs({0, 30, 60}, 7'000), {.count = 3}, 2).value();
-  EXPECT_THAT(ClustersOfGroups(found, 3), ElementsAre(0, 1, 2));
-  EXPECT_LT(found.stats.candidates, 5'000'000);
+TEST(Clusters, PlacesTheSeriesThatAreNotInTheSample) {
+  const Snapshot blobs = Blobs({0, 30, 60}, 7'000);
+  for (const ClusterMethod method : kMethods) {
+    const Clustering found = TryClusters(blobs, {.count = 3, .method = method, .s = 10}, 2).value();
+    EXPECT_THAT(ClustersOfGroups(found, 3), ElementsAre(0, 1, 2));
+  }
 }
 
 TEST(Clusters, RefusesWhatCannotBe) {

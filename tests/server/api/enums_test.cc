@@ -53,7 +53,7 @@ TEST(Enums, EveryValueOfEveryEnumInTheApiHasItsMeaning) {
                                               {"CLOCK_NUMBERS", core::Clock::kNumbers},
                                               {"CLOCK_UTC", core::Clock::kUtc}}),
       ExpectMeanings<v1::ClusterMethod, core::ClusterMethod>(
-          {{"CLUSTER_METHOD_UNSPECIFIED", core::ClusterMethod::kBySize},
+          {{"CLUSTER_METHOD_UNSPECIFIED", core::ClusterMethod::kSnn},
            {"CLUSTER_METHOD_SNN", core::ClusterMethod::kSnn},
            {"CLUSTER_METHOD_KMEANS", core::ClusterMethod::kKMeans}}),
       ExpectMeanings<v1::Lengths, core::Lengths>({{"LENGTHS_UNSPECIFIED", core::Lengths::kResample},

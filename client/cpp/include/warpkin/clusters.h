@@ -13,12 +13,12 @@ namespace warpkin {
 
 enum class ClusterMethod : uint8_t {
   kSnn,     // On the graph of shared nearest neighbours.
-  kKMeans,  // With barycentres under the measure, in linear time.
+  kKMeans,  // With barycentres under the measure.
 };
 
 struct ClusterOptions {
   std::optional<int> cluster_count;     // Default: chosen, with the evidence in `curve`.
-  std::optional<ClusterMethod> method;  // Default: kSnn up to 20,000 series.
+  std::optional<ClusterMethod> method;  // Default: kSnn.
   Comparison comparison;
   Filter filter;
   std::optional<int> s;  // The size of a neighbourhood. Default: chosen.
@@ -46,6 +46,7 @@ struct Clustering {
   double quality = 0;                    // The mean silhouette of all series.
   ClusterMethod method = ClusterMethod::kSnn;
   int s = 0;
+  int64_t sample_size = 0;  // The series that the graph stands for: all, or a sample.
   uint64_t seed = 0;
   Report report;
   Settings settings;

@@ -33,6 +33,7 @@ class Clustering(Table):
     quality: float
     method: str
     s: int
+    sample_size: int
     seed: int
     report: Report
     settings: Settings
