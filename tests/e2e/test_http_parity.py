@@ -172,7 +172,7 @@ def test_every_method_gives_the_same_over_both(twins):
         for server in twins:
             fill(server)
         numbers, codes = random.Random(method.name), []
-        while len(codes) < 6 or (codes.count("OK") < 2 and len(codes) < 60):
+        while len(codes) < 6 or (codes.count("OK") < 2 and len(codes) < 150):
             turn = len(codes)
             key = KEYS[{0: "wrong", 1: "read"}.get(turn, "full")]
             collection = "new" if turn == 2 else ("series", "recordings")[turn % 2]
