@@ -50,6 +50,15 @@ TEST_F(ClustersTest, LargeAveragesComeInSeveralMessages) {
   EXPECT_TRUE(found.clusters[5].average == series[5].values);
 }
 
+TEST_F(ClustersTest, CountsAgainstTheMemoryBudget) {
+  config.memory_budget = 16 << 20;
+  Restart();
+  Store(Walks(1'000, 4));
+  const ClusterOptions wide{.method = ClusterMethod::kKMeans, .s = 1'000};
+  EXPECT_REFUSED(client().Cluster("c", wide), kResourceExhausted, "--memory-budget");
+  EXPECT_OK(client().Cluster("c", {.cluster_count = 2}));
+}
+
 TEST_F(ClustersTest, RefusesWhatCannotBe) {
   Store(Walks(5, 8));
   EXPECT_REFUSED(client().Cluster("c", {.cluster_count = 0}), kInvalidArgument, "at least 1");
