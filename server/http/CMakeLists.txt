@@ -24,4 +24,5 @@ add_library(warpkin_server_http STATIC
 target_compile_definitions(warpkin_server_http PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpkin_server_http
   PUBLIC warpkin_server_api
-  PRIVATE absl::cord Boost::headers nlohmann_json::nlohmann_json warpkin_server_net)
+  PRIVATE absl::cord Boost::headers nlohmann_json::nlohmann_json warpkin_server_console
+          warpkin_server_net)

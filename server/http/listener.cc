@@ -13,6 +13,7 @@
 #include "proto/transport.h"
 #include "server/api/limited_log.h"
 #include "server/api/transport_rules.h"
+#include "server/console/files.h"
 #include "server/http/api_calls.h"
 #include "server/http/openapi.h"
 #include "server/http/site_check.h"
@@ -76,6 +77,9 @@ struct HttpListener::State {
     }
     if (!config.api) return http::ErrorReply(absl::NotFoundError("there is only /metrics"));
     if (path == "/openapi.json") return {.fixed_body = http::OpenApi()};
+    if (const std::optional<console::File> file = console::FileAt(path)) {
+      return {.content_type = file->content_type, .fixed_body = file->bytes};
+    }
     if (path == "/health") {
       if (guard.ready()) return {.body = "{\"status\":\"SERVING\"}\n"};
       return http::ErrorReply(absl::UnavailableError("it is still loading its data, or stopping"));
