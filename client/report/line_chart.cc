@@ -83,6 +83,21 @@ Figure Heading(const LineChart& chart, double left) {
   return heading;
 }
 
+// Of two texts that would run into each other, the longer stays, or else the later. A long one may
+// spell a date that those after it leave out.
+std::vector<Tick> WithoutOverlaps(const Scale& scale, double width) {
+  std::vector<Tick> ticks = scale.ticks();
+  for (size_t i = 1; i < ticks.size(); ++i) {
+    std::string& before = ticks[i - 1].text;
+    std::string& text = ticks[i].text;
+    const double room =
+        width * (scale.Fraction(ticks[i].value) - scale.Fraction(ticks[i - 1].value));
+    if (TextWidth(before) + TextWidth(text) <= 2 * room) continue;
+    (before.size() > text.size() ? text : before).clear();
+  }
+  return ticks;
+}
+
 }  // namespace
 
 Figure Draw(const LineChart& chart) {
@@ -107,7 +122,7 @@ Figure Draw(const LineChart& chart) {
     rules += fmt::format("M{:.1f} {:.1f}h{:.1f}", left, to_y(tick.value), width);
     out += TextElement(left - 5, to_y(tick.value) + 4, tick.text, left, R"(text-anchor="end")");
   }
-  for (const Tick& tick : x_scale.ticks()) {
+  for (const Tick& tick : WithoutOverlaps(x_scale, width)) {
     rules += fmt::format("M{:.1f} {:.1f}v{}", to_x(tick.value), top, chart.height);
     out += TextElement(to_x(tick.value), bottom + kLine - 2, tick.text, width, kCentered);
   }

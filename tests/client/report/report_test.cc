@@ -45,6 +45,13 @@ TEST(LineChartTest, DegenerateDataGivesFiniteCoordinates) {
   }
 }
 
+TEST(LineChartTest, DatesDoNotRunIntoEachOther) {
+  constexpr double kHour = 3'600;
+  const Curve overnight{"", {{16 * kHour, 0}, {33 * kHour, 1}}};
+  const std::string svg = ToSvg(Draw({.x = {.dates = true}, .curves = {overnight}, .width = 340}));
+  EXPECT_THAT(svg, AllOf(HasSubstr("1970-01-02 00:00"), Not(HasSubstr("18:00"))));
+}
+
 TEST(TraceTest, KeepsPeaksAndGapsOfALongSeries) {
   std::vector<double> values(1'000'000);
   values[123'456] = 9;
