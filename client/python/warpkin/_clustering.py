@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from warpkin import _options, filters, results
 from warpkin._handle import Handle
 from warpkin._options import ComparisonOptions
-from warpkin._progress import Reporter, Watcher
+from warpkin._progress import Watcher
 from warpkin._schema import enum_number
 from warpkin.filters import Filter
 from warpkin.results.clusters import read_clustering
@@ -40,7 +40,6 @@ class Clusterable(Handle):
         which is otherwise chosen. `tag` stores each series' cluster under that key.
         """
         fields = {
-            "collection": self.name,
             "cluster_count": clusters,
             "method": enum_number("ClusterMethod", method, "method"),
             "filter": filters.encode(where),
@@ -50,11 +49,7 @@ class Clusterable(Handle):
         }
         if tag is not None:  # A read-only key or a bad name is refused before the long work.
             self.relabel(where=_NOTHING, tags={tag: 0})
-        with (
-            Reporter(progress) as reporter,
-            self._connection.download("Cluster", **fields) as stream,
-        ):
-            found = read_clustering([*reporter.without_progress(stream)])
+        found = read_clustering([*self._long_replies("Cluster", progress, **fields)])
         if tag is not None:
             numbers = zip(found.ids, found.memberships.tolist(), strict=True)
             self.relabel(

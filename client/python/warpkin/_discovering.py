@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from warpkin import _options, _times, filters, results
 from warpkin._handle import Handle
 from warpkin._options import ComparisonOptions, Fields
-from warpkin._progress import Reporter, Watcher
+from warpkin._progress import Watcher
 from warpkin._schema import Message
 from warpkin._times import Time
 from warpkin.errors import DataTypeError
@@ -109,10 +109,8 @@ class Discoverable(Handle):
         spacing = options.get("spacing")
         fields = fields | _scope(options)
         fields |= {
-            "collection": self.name,
             "comparison": _options.comparison(options, DiscoveryOptions),
             "length": options.get("length"),
             "spacing": None if spacing is None else str(spacing),
         }
-        with Reporter(progress) as reporter, self._connection.download(method, **fields) as stream:
-            return [*reporter.without_progress(stream)]
+        return self._long_replies(method, progress, **fields)

@@ -11,6 +11,7 @@ from warpkin import _arrays, _input, _options, _relabelling, _streams, filters
 from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
 from warpkin._options import Fields, UpdateOptions
+from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, message
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
@@ -127,6 +128,12 @@ class Handle:
     def _forget(self, *names: str) -> None:
         """After a change through this handle, its writes must not insist on the old settings."""
         self._settings = self._settings | dict.fromkeys(names)
+
+    def _long_replies(self, method: str, progress: Watcher, /, **fields: Any) -> Sequence[Message]:
+        """The replies that follow a long call's progress."""
+        fields["collection"] = self.name
+        with Reporter(progress) as reporter, self._connection.download(method, **fields) as stream:
+            return [*reporter.without_progress(stream)]
 
     def _write_fields(self, replace: bool) -> Fields:
         options = {"create": True, "settings": self._settings, "replace": replace}

@@ -392,7 +392,5 @@ class Collection(SplitTarget, Clusterable):
 
     def _long_call(self, method: str, progress: Watcher, **fields: Any) -> Message:
         """The reply that follows the progress."""
-        fields["collection"] = self.name
-        with Reporter(progress) as reporter, self._connection.download(method, **fields) as stream:
-            (reply,) = reporter.without_progress(stream)
+        (reply,) = self._long_replies(method, progress, **fields)
         return reply
