@@ -7,6 +7,7 @@
 
 #include "client/base/describe.h"
 #include "client/base/text.h"
+#include "client/report/cluster_picture.h"
 #include "client/report/discovery_pictures.h"
 #include "client/report/recording_figures.h"
 #include "common/status_macros.h"
@@ -59,6 +60,29 @@ void AddNote(Page& page, const Coverage& coverage) {
                         coverage.length_suggested ? " --length sets another." : ""));
 }
 
+absl::Status AddClusters(Page& page, const RemoteCollection& remote, const Comparison& comparison) {
+  WK_ASSIGN_OR_RETURN(
+      const Clustering found,
+      remote.client.Cluster(remote.name, {.comparison = comparison}, remote.progress));
+  page.Section("Clusters: what kinds there are");
+  page.Paragraph(DescribeClusters(found) +
+                 ". Quality is the members' mean silhouette: 1 is a cluster well apart, and 0 one "
+                 "that overlaps another.");
+  DataTable table{"clusters",
+                  {{"cluster", "Cluster"},
+                   {"size", "Size"},
+                   {"quality", "Quality"},
+                   {"representative", "Representative"}}};
+  for (const SeriesCluster& cluster : found.clusters) {
+    table.rows.push_back({Whole(table.rows.size()), Whole(cluster.ids.size()),
+                          Fixed(cluster.quality, 2), cluster.representative});
+  }
+  page.Add(table);
+  WK_ASSIGN_OR_RETURN(const auto figures, ClusterFigures(remote.client, remote.name, found));
+  page.Add({Grid(figures, found.settings.channels == 2 ? 2 : kCloseUpColumns)});
+  return absl::OkStatus();
+}
+
 absl::Status AddMotifs(Page& page, const RemoteCollection& remote, const Motifs& found) {
   page.Section("Motifs: what repeats");
   page.Paragraph(
@@ -80,6 +104,11 @@ absl::Status AddAnomalies(Page& page, const RemoteCollection& remote, const Anom
   page.Paragraph(
       "What lies farthest from everything else, under its nearest neighbour. Something always "
       "comes first, so look for distances that stand well above the rest.");
+  if (found.coverage.settings.normalize == Normalize::kZ) {
+    page.Paragraph(
+        "Under normalize z, level and size do not count, so plain noise can come first. "
+        "If they matter, change it with 'warpkin update --normalize none'.");
+  }
   AddNote(page, found.coverage);
   if (found.anomalies.empty()) return absl::OkStatus();
   page.Add(TableOf("anomalies", found.anomalies, found.coverage, &Anomaly::item, &Anomaly::neighbor,
@@ -125,7 +154,8 @@ absl::StatusOr<Page> DiscoverIn(const RemoteCollection& remote, DiscoveryOptions
   page.Paragraph(fmt::format(
       "{} ({}). {}", Contents(collection), Describe(motifs.coverage.settings),
       of_series ? "With labels of two classes or more, this page would compare the measures."
-                : "To cluster their days or windows, make series of them with 'warpkin split'."));
+                : "To cluster days or windows, make series of them with 'warpkin split'."));
+  if (of_series) WK_RETURN_IF_ERROR(AddClusters(page, remote, options.comparison));
   WK_RETURN_IF_ERROR(AddMotifs(page, remote, motifs));
   WK_RETURN_IF_ERROR(AddAnomalies(page, remote, anomalies));
   return page;

@@ -83,6 +83,8 @@ def test_the_report_on_series_without_classes(cli, load, label):
     best = rows_of(rows, "motifs")[0]
     assert (best["id"], best["other_id"]) == ("a", "b")
     assert rows_of(rows, "anomalies")[0]["id"] == "odd"
+    sizes = [cluster["size"] for cluster in cli.one("cluster", name)["clusters"]]
+    assert [row["size"] for row in rows_of(rows, "clusters")] == sizes
 
 
 def test_the_report_on_flat_or_lone_data_says_what_is_missing(cli, load):
