@@ -6,7 +6,6 @@
 #include <limits>
 #include <tuple>
 #include <type_traits>
-#include <utility>
 
 #include "common/status_macros.h"
 #include "core/kernel/lanes.h"
@@ -98,31 +97,39 @@ HWY_NOINLINE size_t KeoghOfTubesBy(const TubeTable& table, int query,
                                    std::span<TubeCandidate> candidates) {
   const hn::ScalableTag<double> d;
   const TubeCosts<Rule, kOneChannel> costs(table);
+  // Keeps those for which passes(candidate). No branch depends on it, so their loads overlap.
+  const auto keep = [&](auto passes) HWY_ATTR {
+    size_t count = 0;
+    for (TubeCandidate candidate : candidates) {
+      const bool passed = passes(candidate);
+      candidates[count] = candidate;
+      count += passed ? 1 : 0;
+    }
+    candidates = candidates.first(count);
+  };
+  const Code limit = table.limit;
+  keep([&](TubeCandidate& one) HWY_ATTR {
+    one.limit = costs.Keogh(query, one.tube);
+    return one.limit <= limit;
+  });
+  keep([&](TubeCandidate& one) HWY_ATTR {
+    one.bound = costs.Keogh(one.tube, query);
+    return one.bound <= limit;
+  });
   const double per_unit = 1 / table.unit;
-  size_t count = 0;
-  for (TubeCandidate candidate : candidates) {
+  keep([&](TubeCandidate& one) HWY_ATTR {
     auto least = hn::Set(d, std::numeric_limits<double>::infinity());
     ForEachEndCost(table, Rule::kTraits.pair == PairCost::kSquared, costs.channels(), query,
-                   candidate.tube, [&](ptrdiff_t /*i*/, ptrdiff_t j, auto cost) HWY_ATTR {
+                   one.tube, [&](ptrdiff_t /*i*/, ptrdiff_t j, auto cost) HWY_ATTR {
                      const auto valid = hn::FirstN(d, table.layout.members - j);
                      least = hn::IfThenElse(valid, hn::Min(least, cost), least);
                    });
-    const double ends = hn::GetLane(hn::MinOfLanes(d, least));
-    const double left = std::max(table.most_cost - ends, 0.0) * per_unit;
-    candidate.limit = static_cast<Code>(std::min<double>(left, kSaturated));
-    candidates[count] = candidate;
-    count += ends <= table.most_cost ? 1 : 0;
-  }
-  for (const bool forward : {false, true}) {
-    const size_t before = std::exchange(count, 0);
-    for (TubeCandidate candidate : candidates.first(before)) {
-      candidate.bound =
-          forward ? costs.Keogh(candidate.tube, query) : costs.Keogh(query, candidate.tube);
-      candidates[count] = candidate;
-      count += candidate.bound <= candidate.limit ? 1 : 0;
-    }
-  }
-  return count;
+    const double left = table.most_cost - hn::GetLane(hn::MinOfLanes(d, least));
+    const Code higher = std::max(one.limit, one.bound);
+    one.limit = static_cast<Code>(std::clamp<double>(left * per_unit, 0, kSaturated));
+    return left >= 0 && higher <= one.limit;
+  });
+  return candidates.size();
 }
 
 size_t KeoghOfTubes(const TubeTable& table, int query, std::span<TubeCandidate> candidates) {

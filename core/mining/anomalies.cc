@@ -18,7 +18,8 @@ namespace {
 
 constexpr size_t kBlocksInASweep = 128;
 constexpr size_t kSampledBlocks = 64;
-constexpr double kShareOfSweeps = 0.6;
+constexpr double kLockStepAllowance = 1.5;
+constexpr double kShareOfSweeps = 0.3;
 constexpr Ranked kLast = {.bound = BoundedBlock::kOut};
 
 // Every item has an upper bound on its distance, and the highest is lowered until it is exact. Then
@@ -56,39 +57,41 @@ class AnomalySearch {
     bool operator>(const Entry& other) const { return other.highest < highest; }
   };
 
-  // A thread works on a copy of a block, since others read the edges meanwhile.
+  // A thread works on copies, since others read and write the blocks meanwhile.
   struct Task {
     Entry entry;
     Ranked level;
-    std::array<Diagonals, 2> beside;
     BoundedBlock block;
+    std::array<std::optional<BoundedBlock>, 2> beside;
   };
 
-  // A bound that a short scan gives most items. The anomalies lie above it, as a rule.
+  // What the sweep should aim for: somewhat above the bound that a short scan gives nearly every
+  // item. It only bears on the speed.
   absl::StatusOr<Ranked> GuessLevel(BoundRefiner& refiner, Job& job) {
     const size_t count = std::min(kSampledBlocks, blocks_.size() / 16);
     std::vector<Ranked> sampled;
     for (size_t i = 0; i < count; ++i) {
-      BoundedBlock& block = blocks_[i * blocks_.size() / count];
-      WK_RETURN_IF_ERROR(refiner.Refine(block, {}, kLast, /*hasty=*/true, job));
+      BoundedBlock block = blocks_[i * blocks_.size() / count];
+      WK_RETURN_IF_ERROR(refiner.Refine(block, {}, kLast, Effort::kShort, job));
       sampled.push_back({.bound = block.bounds[0]});
     }
     std::ranges::sort(sampled, std::less<>());
-    return sampled.empty() ? kLast : sampled[count / 32];
+    return sampled.empty() ? kLast
+                           : Ranked{.bound = kLockStepAllowance * sampled[count / 32].bound};
   }
 
-  // Hands a diagonal on from block to block, for as long as it keeps them below the level.
+  // Hands a lock-step diagonal on from block to block, for as long as it keeps them below the
+  // level.
   absl::Status Sweep(Ranked level, BoundRefiner& refiner, Job& job) {
-    std::array<Diagonals, 2> beside;
     while (true) {
       const size_t first = next_sweep_.fetch_add(kBlocksInASweep);
       if (first >= blocks_.size()) return absl::OkStatus();
       meter_.Report(first, blocks_.size(), 0, kShareOfSweeps);
       const size_t end = std::min(first + kBlocksInASweep, blocks_.size());
-      beside[0] = {};
       for (size_t i = first; i < end; ++i) {
-        WK_RETURN_IF_ERROR(refiner.Refine(blocks_[i], beside, level, /*hasty=*/true, job));
-        beside[0] = blocks_[i].edges[1];
+        const Beside beside = {i > first ? &blocks_[i - 1] : nullptr, nullptr};
+        WK_RETURN_IF_ERROR(refiner.Refine(blocks_[i], beside, level, Effort::kLockStep, job));
+        blocks_[i].tried = {};  // The same diagonals may do better with the whole window.
       }
       const MutexLock lock(mutex_);
       for (size_t i = first; i < end; ++i) Queue(i);
@@ -98,8 +101,9 @@ class AnomalySearch {
   absl::Status RefineHighest(BoundRefiner& refiner, Job& job) {
     for (std::optional<Task> task = Exchange(std::nullopt); task;
          task = Exchange(std::move(task))) {
-      WK_RETURN_IF_ERROR(
-          refiner.Refine(task->block, task->beside, task->level, /*hasty=*/false, job));
+      const auto& [before, after] = task->beside;
+      const Beside beside = {before ? &*before : nullptr, after ? &*after : nullptr};
+      WK_RETURN_IF_ERROR(refiner.Refine(task->block, beside, task->level, Effort::kFull, job));
       WK_RETURN_IF_ERROR(job.Poll());
     }
     return absl::OkStatus();
@@ -167,8 +171,8 @@ class AnomalySearch {
     Task task{.entry = entry,
               .level = queue_.empty() ? kLast : queue_.top().highest,
               .block = blocks_[entry.block]};
-    if (entry.block > 0) task.beside[0] = blocks_[entry.block - 1].edges[1];
-    if (entry.block + 1 < blocks_.size()) task.beside[1] = blocks_[entry.block + 1].edges[0];
+    if (entry.block > 0) task.beside[0] = blocks_[entry.block - 1];
+    if (entry.block + 1 < blocks_.size()) task.beside[1] = blocks_[entry.block + 1];
     return task;
   }
 

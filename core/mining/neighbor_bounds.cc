@@ -11,7 +11,12 @@ namespace warpkin::core {
 namespace {
 
 constexpr int kLeastPartSize = 1'024;
-// A scan begins with the parts around its item, where the data is most like it.
+constexpr size_t kMostHints = 8;
+constexpr size_t kMostHubs = 512;
+constexpr size_t kHubsAtOnce = 16;
+constexpr Key kHubReach = 4;
+// After the hints and the hubs, a scan takes the parts around its item, where the data is most like
+// it.
 constexpr std::array kNearbyParts = {0, 1, -1};
 
 // Never 0.
@@ -70,28 +75,35 @@ size_t BoundRefiner::MemoryBytes(int length, int channels) {
   return kForAnyScan + size_t{5} * kAdjacentCount * sizeof(double) * length * channels;
 }
 
-absl::Status BoundRefiner::Refine(BoundedBlock& block, const std::array<Diagonals, 2>& beside,
-                                  Ranked level, bool hasty, Job& job) {
-  const auto is_open = [&](std::optional<Ranked> highest) {
-    return highest && *highest < level && !block.IsExact(highest->key) && !context_.done;
+absl::Status BoundRefiner::Refine(BoundedBlock& block, Beside beside, Ranked level, Effort effort,
+                                  Job& job) {
+  effort_ = effort;
+  search_.comparison.window =
+      effort == Effort::kLockStep ? Window::Radius(0) : context_.options.comparison.window;
+  const auto open_item = [&] {
+    const std::optional<Ranked> highest = block.Highest();
+    const bool open = highest && *highest < level && !block.IsExact(highest->key);
+    return open && !context_.done ? highest : std::nullopt;
   };
   for (size_t side = 0; side < beside.size(); ++side) {
-    const std::optional<Ranked> highest = block.Highest();
-    if (!is_open(highest) || beside[side].bound >= highest->bound) continue;
-    const Key digest = Digest(beside[side].shifts);
+    const std::optional<Ranked> item = open_item();
+    if (!item || beside[side] == nullptr) continue;
+    const Diagonals& facing = beside[side]->edges[1 - side];
+    if (facing.bound >= item->bound || facing.shifts == block.edges[side].shifts) continue;
+    const Key digest = Digest(facing.shifts);
     if (std::exchange(block.tried[side], digest) == digest) continue;
-    if (beside[side].shifts == block.edges[side].shifts) continue;
-    WK_RETURN_IF_ERROR(Follow(block, beside[side].shifts, job));
+    WK_RETURN_IF_ERROR(Follow(block, facing.shifts, job));
   }
-  for (std::optional<Ranked> highest = block.Highest(); highest && is_open(highest);
-       highest = block.Highest()) {
-    WK_RETURN_IF_ERROR(Scan(block, highest->key, level, hasty, job));
+  while (const std::optional<Ranked> item = open_item()) {
+    key_ = item->key;
+    WK_RETURN_IF_ERROR(Scan(block, beside, level, job));
     if (held_.size() == context_.options.neighbor) {
       std::vector<Key> shifts(held_.size());
       std::ranges::transform(held_, shifts.begin(), [&](ScoredKey one) { return one.key - key_; });
+      block.shifts[key_ - block.run.first] = shifts[0];
       WK_RETURN_IF_ERROR(Follow(block, shifts, job));
     }
-    if (hasty) break;
+    if (effort != Effort::kFull) break;
   }
   return absl::OkStatus();
 }
@@ -153,6 +165,7 @@ absl::Status BoundRefiner::Follow(BoundedBlock& block, std::span<const Key> shif
     if (bound >= block.bounds[i]) continue;
     block.bounds[i] = bound;
     block.neighbors[i] = BoundedBlock::kNoKey;
+    block.shifts[i] = shifts[0];
   }
   for (const int side : {0, 1}) {
     const double bound = bounds[side == 0 ? 0 : block.run.count - 1];
@@ -163,11 +176,9 @@ absl::Status BoundRefiner::Follow(BoundedBlock& block, std::span<const Key> shif
   return absl::OkStatus();
 }
 
-// Goes on with an item's scan, until it comes after `level` or is exact.
-absl::Status BoundRefiner::Scan(BoundedBlock& block, Key key, Ranked level, bool hasty, Job& job) {
-  const size_t member = key - block.run.first;
-  const std::span<const ItemRun> parts = context_.parts;
-  key_ = key;
+// Goes on with the scan of the item `key_`, until it comes after `level` or is exact.
+absl::Status BoundRefiner::Scan(BoundedBlock& block, Beside beside, Ranked level, Job& job) {
+  const size_t member = key_ - block.run.first;
   held_.clear();
   if (context_.crowded && !HasRoom()) {
     block.bounds[member] = BoundedBlock::kOut;
@@ -175,39 +186,105 @@ absl::Status BoundRefiner::Scan(BoundedBlock& block, Key key, Ranked level, bool
   }
   worst_ = {.distance = block.bounds[member], .key = block.neighbors[member]};
   const Normalize normalize = context_.neighbors.normalize();
-  PrepareItem(block.run, key, normalize, pattern_.data);
+  PrepareItem(block.run, key_, normalize, pattern_.data);
   ResultCollector& collector = *this;
   scan_ = std::make_unique<SubsequenceScan>(search_, normalize, pattern_.view(), collector, stats_,
                                             scan_.get());
+  SetHints(block, beside);
+  for (const KeyRange hint : hints_) WK_RETURN_IF_ERROR(ScanKeys(hint, job));
+  WK_RETURN_IF_ERROR(scan_->Finish(job));
+  if (!Note(block, level)) return absl::OkStatus();
+  if (effort_ != Effort::kFull) return ScanParts(block, level, job);
+
+  const Key before = worst_.key;
+  if (block.scanned[member] == 0) WK_RETURN_IF_ERROR(ScanHubs(block, level, job));
+  if (Note(block, level)) WK_RETURN_IF_ERROR(ScanParts(block, level, job));
+  if (worst_.key == before || worst_.key == BoundedBlock::kNoKey) return absl::OkStatus();
+  std::erase_if(hubs_, [&](Key hub) { return Clash(hub, worst_.key, kHubReach); });
+  if (hubs_.size() == kMostHubs) hubs_.pop_back();
+  hubs_.insert(hubs_.begin(), worst_.key);
+  return absl::OkStatus();
+}
+
+// Notes what the scan has found, and returns whether it should go on.
+bool BoundRefiner::Note(BoundedBlock& block, Ranked level) const {
+  const size_t member = key_ - block.run.first;
+  block.bounds[member] = worst_.distance;
+  if (effort_ != Effort::kLockStep) block.neighbors[member] = worst_.key;
+  return Ranked{.bound = worst_.distance, .key = key_} < level && !context_.done;
+}
+
+absl::Status BoundRefiner::ScanHubs(BoundedBlock& block, Ranked level, Job& job) {
+  constexpr size_t kItemsPerHub = 128;  // So they cost a small share of a whole scan.
+  const size_t count = std::min(hubs_.size(), context_.neighbors.size() / kItemsPerHub);
+  for (size_t first = 0; first < count && Note(block, level); first += kHubsAtOnce) {
+    for (size_t i = first; i < std::min(first + kHubsAtOnce, count); ++i) {
+      WK_RETURN_IF_ERROR(ScanKeys(Around(hubs_[i], kHubReach), job));
+    }
+    WK_RETURN_IF_ERROR(scan_->Finish(job));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BoundRefiner::ScanParts(BoundedBlock& block, Ranked level, Job& job) {
+  const size_t member = key_ - block.run.first;
+  const std::span<const ItemRun> parts = context_.parts;
   const size_t nearby = context_.own && parts.size() > 4 ? kNearbyParts.size() : 0;
-  const size_t home = RunFrom(parts, key);
-  uint32_t& step = block.scanned[member];
-  while (step < nearby + parts.size()) {
+  const size_t home = RunFrom(parts, key_);
+  for (uint32_t step = block.scanned[member]; step < nearby + parts.size(); ++step) {
     const size_t part = step < nearby ? (home + parts.size() + kNearbyParts[step]) % parts.size()
-                                      : context_.shuffled[(key + step) % parts.size()];
-    WK_RETURN_IF_ERROR(ScanPart(parts[part], job));
-    ++step;
-    block.bounds[member] = worst_.distance;
-    block.neighbors[member] = worst_.key;
-    const bool passed = !(Ranked{.bound = worst_.distance, .key = key} < level);
-    if (passed || (hasty && worst_.distance != kNoThreshold) || context_.done) {
+                                      : context_.shuffled[(key_ + step) % parts.size()];
+    WK_RETURN_IF_ERROR(ScanKeys({.first = parts[part].first, .end = parts[part].end()}, job));
+    WK_RETURN_IF_ERROR(scan_->Finish(job));
+    if (effort_ != Effort::kLockStep) block.scanned[member] = step + 1;
+    if (!Note(block, level) || (effort_ != Effort::kFull && worst_.distance != kNoThreshold)) {
       return absl::OkStatus();
     }
   }
-  return Settle(block, job);
+  return effort_ == Effort::kFull ? Settle(block, job) : absl::OkStatus();
 }
 
-absl::Status BoundRefiner::ScanPart(const ItemRun& part, Job& job) {
+// A warped match outlasts its diagonal: a little way on, its best start lies a few points to the
+// side. So the hints are the starts around the diagonals of the nearest items.
+void BoundRefiner::SetHints(const BoundedBlock& block, Beside beside) {
+  const int length = context_.options.length;
+  const Key reach = BandFor(context_.options.comparison, length, length).before + 1;
+  hints_.clear();
+  const auto add = [&](Key shift) {
+    const Key key = key_ + shift;
+    const auto holds = [&](KeyRange hint) { return hint.first <= key && key < hint.end; };
+    if (shift == 0 || hints_.size() >= kMostHints || std::ranges::any_of(hints_, holds)) return;
+    hints_.push_back(Around(key, reach));
+  };
+  const auto add_member = [&](int member) {
+    const BoundedBlock* holder = &block;
+    if (member < 0) holder = beside[0];
+    if (member >= kAdjacentCount) holder = beside[1];
+    if (holder != nullptr) add(holder->shifts[(member + kAdjacentCount) % kAdjacentCount]);
+  };
+  const auto member = static_cast<int>(key_ - block.run.first);
+  for (int offset = 0; offset <= kAdjacentCount; ++offset) {
+    add_member(member - offset);
+    add_member(member + offset);
+  }
+}
+
+// Scans the items among some keys that do not clash with `key_`.
+absl::Status BoundRefiner::ScanKeys(KeyRange range, Job& job) {
+  const std::span<const ItemRun> runs = context_.neighbors.runs();
   const KeyRange around =
       context_.own ? Around(key_, context_.spacing) : KeyRange{.first = 0, .end = 0};
-  const std::array sides = {KeyRange{part.first, std::min(part.end(), around.first)},
-                            KeyRange{std::max(part.first, around.end), part.end()}};
+  const std::array sides = {KeyRange{range.first, std::min(range.end, around.first)},
+                            KeyRange{std::max(range.first, around.end), range.end}};
   for (const auto [first, end] : sides) {
-    if (first >= end) continue;
-    const ItemRun side = part.Part(first, end);
-    WK_RETURN_IF_ERROR(scan_->Scan(*side.recording, side.start, side.count, side.first, job));
+    for (size_t i = RunFrom(runs, first); first < end && i < runs.size() && runs[i].first < end;
+         ++i) {
+      const ItemRun part =
+          runs[i].Part(std::max(first, runs[i].first), std::min(end, runs[i].end()));
+      WK_RETURN_IF_ERROR(scan_->Scan(*part.recording, part.start, part.count, part.first, job));
+    }
   }
-  return scan_->Finish(job);
+  return absl::OkStatus();
 }
 
 // Makes the bound of an item exact, whose scan has met every candidate.

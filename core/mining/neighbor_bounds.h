@@ -19,7 +19,8 @@
 //
 // Any j items so far apart that no item clashes with two give such a bound, since each is a
 // neighbour or clashes with a nearer one. A scan finds them for one item. Shifted, they serve the
-// items beside it nearly as well, and such a diagonal costs far less than a scan.
+// items beside it nearly as well, and such a diagonal costs far less than a scan. A scan stops as
+// soon as the bound is low enough, so it starts where success is likeliest.
 namespace warpkin::core {
 
 // An item and its bound. The lesser comes first among the anomalies.
@@ -55,8 +56,18 @@ struct BoundedBlock {
   std::array<double, kAdjacentCount> bounds;
   std::array<Key, kAdjacentCount> neighbors;          // At its bound, if a scan has met one.
   std::array<uint32_t, kAdjacentCount> scanned = {};  // The steps of its scan so far, or kExact.
+  std::array<Key, kAdjacentCount> shifts = {};        // Of a diagonal that gave its bound, or 0.
   std::array<Diagonals, 2> edges;  // The best so far for its first item, and for its last.
   std::array<Key, 2> tried = {};  // Sums up the latest diagonals from before it, and from after it.
+};
+
+// The blocks before and after one. Either may be null.
+using Beside = std::array<const BoundedBlock*, 2>;
+
+enum class Effort : uint8_t {
+  kLockStep,  // One short scan at most, with a radius of 0. No window gives greater distances.
+  kShort,     // One short scan at most.
+  kFull,
 };
 
 // What the threads of one search share. Borrows the items and the options.
@@ -84,18 +95,19 @@ class BoundRefiner final : private ResultCollector {
   const SearchStats& stats() const { return stats_; }
 
   // Works on the block's highest item for as long as that is inexact and comes before `level`.
-  // `beside` are the facing edges of the blocks before and after it. If `hasty`, it makes one short
-  // scan at most.
-  absl::Status Refine(BoundedBlock& block, const std::array<Diagonals, 2>& beside, Ranked level,
-                      bool hasty, Job& job);
+  absl::Status Refine(BoundedBlock& block, Beside beside, Ranked level, Effort effort, Job& job);
 
  private:
   absl::Status Follow(BoundedBlock& block, std::span<const Key> shifts, Job& job);
   absl::Status RaiseToDiagonal(const BoundedBlock& block, Key shift,
                                std::span<double, kAdjacentCount> bounds, Job& job);
   void Load(const ItemRun& run, int lane, AdjacentSubsequences& out);
-  absl::Status Scan(BoundedBlock& block, Key key, Ranked level, bool hasty, Job& job);
-  absl::Status ScanPart(const ItemRun& part, Job& job);
+  absl::Status Scan(BoundedBlock& block, Beside beside, Ranked level, Job& job);
+  void SetHints(const BoundedBlock& block, Beside beside);
+  bool Note(BoundedBlock& block, Ranked level) const;
+  absl::Status ScanHubs(BoundedBlock& block, Ranked level, Job& job);
+  absl::Status ScanParts(BoundedBlock& block, Ranked level, Job& job);
+  absl::Status ScanKeys(KeyRange range, Job& job);
   absl::Status Settle(BoundedBlock& block, Job& job);
   std::vector<KeyRange> Candidates() const;
   bool HasRoom() const;
@@ -108,7 +120,8 @@ class BoundRefiner final : private ResultCollector {
   void Accept(Key key, double distance) override;
 
   const NeighborContext& context_;
-  const SearchOptions search_;
+  Effort effort_ = Effort::kFull;
+  SearchOptions search_;
   SearchStats stats_;
 
   Key loaded_ = BoundedBlock::kNoKey;  // The first item that `own_` holds.
@@ -117,10 +130,14 @@ class BoundRefiner final : private ResultCollector {
   std::vector<double> points_;
   AlignedArray<double> scratch_;
 
+  // The neighbours that hints did not lead to, the latest first. A few items are near to many.
+  std::vector<Key> hubs_;
+
   // The scan of one item.
   Key key_ = 0;
   Values pattern_;
   std::unique_ptr<SubsequenceScan> scan_;
+  std::vector<KeyRange> hints_;
   std::vector<ScoredKey> held_;  // Up to j, far apart.
   ScoredKey worst_ = {};         // The item's bound, and the neighbour that gave it.
 };

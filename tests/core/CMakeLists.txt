@@ -22,5 +22,5 @@ warpkin_test(analysis_test
   LIBRARIES warpkin_reference)
 
 warpkin_test(discovery_test
-  SOURCES mining/discovery_property_test.cc mining/discovery_test.cc
+  SOURCES mining/discovery_property_test.cc mining/discovery_test.cc mining/tube_index_test.cc
   LIBRARIES warpkin_reference hwy::hwy)

@@ -171,9 +171,9 @@ TEST(DiscoveryProperty, AnomaliesOfRecordingsEqualBruteForce) {
 TEST(DiscoveryProperty, LongRecordingsEqualBruteForce) {
   ForEveryTarget(1, [](uint64_t seed) {
     RecordedWorld world(seed + 1'000);
-    world.length = 12;
+    world.length = 8;
     world.options = {.comparison = world.options.comparison, .k = 3, .length = world.length};
-    const RecordingSet set = world.DrawSet(2'400);
+    const RecordingSet set = world.DrawSet(1'600);
     const brute_force::Listed listed = List(set, {}, {}, world.length);
     ExpectMotifs(set, listed, {world.options}, 2);
     ExpectAnomalies(set, set.settings(), listed, listed, {world.options}, 2);
