@@ -8,6 +8,7 @@
 
 #include "common/status_macros.h"
 #include "core/base/workspace_pool.h"
+#include "core/base/yielding.h"
 #include "core/cascade/exact_runner.h"
 #include "core/kernel/envelope.h"
 #include "core/measure/band.h"
@@ -112,7 +113,7 @@ absl::StatusOr<TubeIndex> TubeIndex::Build(const Items& items, const Comparison&
   index.order_.resize(count);
   std::iota(index.order_.begin(), index.order_.end(), 0);
   WK_RETURN_IF_ERROR(Cluster(index.order_, paa, index.paa_size(), job));
-  index.SetGroups(paa);
+  WK_RETURN_IF_ERROR(index.SetGroups(paa, job));
   return index;
 }
 
@@ -220,14 +221,14 @@ void TubeIndex::WritePaa(size_t block, Code* out) const {
   }
 }
 
-void TubeIndex::SetGroups(std::span<const Code> paa) {
+absl::Status TubeIndex::SetGroups(std::span<const Code> paa, Job& job) {
   paa_.Reserve(groups() * group_size());
   boxes_.Reserve(GroupsOf(groups()) * group_size());
   places_.resize(order_.size());
   const auto entry = [&](Code* table, size_t index) {
     return table + index / kTubeGroupSize * group_size() + index % kTubeGroupSize;
   };
-  for (size_t place = 0; place < order_.size(); ++place) {
+  return ForEachIndex(order_.size(), job, [&](size_t place) {
     places_[order_[place]] = static_cast<int>(place);
     Code* const own = entry(paa_.data(), place);
     Code* const box = entry(boxes_.data(), place / kTubeGroupSize);
@@ -238,7 +239,7 @@ void TubeIndex::SetGroups(std::span<const Code> paa) {
       if (place % kTubeGroupSize == 0) side = value;
       side = i % 2 == 0 ? std::min(side, value) : std::max(side, value);
     }
-  }
+  });
 }
 
 TubeTable TubeIndex::TableFor(double threshold) const {
@@ -249,6 +250,10 @@ TubeTable TubeIndex::TableFor(double threshold) const {
   table.ends = ends_.data();
   table.gaps = gaps_.data();
   table.most_cost = traits.CostAbove(threshold, length_, length_);
+  // A penalty keeps the paths near the diagonal. The envelopes are then wider than they need be.
+  const Band band = BandFor(comparison_, length_, length_)
+                        .Within(table.most_cost, comparison_.StepPenalty(), length_, length_);
+  table.layout.radius = band.before + table.layout.members - 1;
   if (traits.pair == PairCost::kSquared) {
     const double gain = std::sqrt(kAimedLimit * 0x1p16) * step / std::sqrt(table.most_cost);
     table.gain = static_cast<Code>(std::clamp(gain, 1.0, kMostSquaredGain));

@@ -52,7 +52,7 @@ class TubeIndex {
   absl::Status SetTube(size_t block, Normalize normalize, Scratch& scratch, Job& job);
   void SetEnds(size_t block, int member, ValuesView prepared);
   void WritePaa(size_t block, Code* out) const;
-  void SetGroups(std::span<const Code> paa);
+  absl::Status SetGroups(std::span<const Code> paa, Job& job);
   uint32_t Near(const TubeTable& table, int place, const Code* group) const;
 
   Comparison comparison_;
