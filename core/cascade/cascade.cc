@@ -55,7 +55,7 @@ absl::Status Cascade::Add(std::span<Candidate> candidates, Job& job) {
       WK_ASSIGN_OR_RETURN(slice, Scout(slice, job));
     }
     if (pruning_ != Pruning::kNone) slice = Bound(slice);
-    pool_.insert(pool_.end(), slice.begin(), slice.end());
+    Pool(slice);
     return job.Poll();
   });
 }

@@ -34,6 +34,11 @@ class Cascade {
   // Applies LB_Keogh to the candidates and puts those that pass in a pool. Overwrites `candidates`.
   absl::Status Add(std::span<Candidate> candidates, Job& job);
 
+  // Pools candidates that have passed LB_Keogh elsewhere.
+  void Pool(std::span<const Candidate> candidates) {
+    pool_.insert(pool_.end(), candidates.begin(), candidates.end());
+  }
+
   // Refines the most promising pooled candidates for as long as they lower the threshold.
   absl::Status Probe(Job& job) { return Refine(/*all=*/false, job); }
 

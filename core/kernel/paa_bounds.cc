@@ -173,23 +173,17 @@ HWY_INLINE std::span<BlockTest> Narrow(std::span<BlockTest> tests, Bounds bounds
 }
 
 template <PairCost kPair>
-size_t PruneOneBlock(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
-  constexpr size_t kLine = 64 / sizeof(Code);
-  const PaaQueryView& any = *tests[0].query;
-  const size_t block_codes = static_cast<size_t>(any.paa_segments) * kBlockSize;
-  const size_t at = block * block_codes;
-  // Each test fetches its share of the next block, so that memory and arithmetic overlap.
-  const size_t share = block_codes / tests.size() + 1;
-  const size_t end = (next_block + 1) * block_codes;
-  size_t fetched = next_block * block_codes;
-  size_t wanted = fetched;
-  const auto fetch = [&] {
-    for (wanted = std::min(wanted + share, end); fetched < wanted; fetched += kLine) {
-      __builtin_prefetch(table.points.low + fetched);
-      if (!any.both_ways) continue;
-      __builtin_prefetch(table.envelope.low + fetched);
-      __builtin_prefetch(table.envelope.high + fetched);
+size_t PruneOneBlock(const Paa& table, int block, std::span<BlockTest> tests,
+                     std::span<const CodeRun> wanted) {
+  const size_t at = static_cast<size_t>(block) * tests[0].query->paa_segments * kBlockSize;
+  // About half of the tests have a second pass.
+  const size_t share = 2 * wanted.size() / (3 * tests.size()) + 1;
+  const auto fetch = [&](size_t count) {
+    count = std::min(count, wanted.size());
+    for (const CodeRun run : wanted.first(count)) {
+      for (size_t i = 0; i < run.size(); i += 64 / sizeof(Code)) __builtin_prefetch(&run[i]);
     }
+    wanted = wanted.subspan(count);
   };
   const auto forward = [&](const BlockTest& test) HWY_ATTR {
     std::fill_n(test.bounds, kBlockSize, 0);
@@ -201,13 +195,17 @@ size_t PruneOneBlock(const Paa& table, int block, int next_block, std::span<Bloc
     const BlockBounds bounds = MeanBounds<kPair>(query, query.paa.points, table.envelope, at);
     return Raise(test.bounds, bounds, test.threshold);
   };
-  return Narrow(Narrow(tests, forward, fetch), reverse, [] {}).size();
+  const auto step = [&] { fetch(share); };
+  tests = Narrow(Narrow(tests, forward, step), reverse, step);
+  fetch(wanted.size());
+  return tests.size();
 }
 
-size_t SharedPaaBounds(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
+size_t SharedPaaBounds(const Paa& table, int block, std::span<BlockTest> tests,
+                       std::span<const CodeRun> wanted) {
   return tests[0].query->pair == PairCost::kSquared
-             ? PruneOneBlock<PairCost::kSquared>(table, block, next_block, tests)
-             : PruneOneBlock<PairCost::kAbsolute>(table, block, next_block, tests);
+             ? PruneOneBlock<PairCost::kSquared>(table, block, tests, wanted)
+             : PruneOneBlock<PairCost::kAbsolute>(table, block, tests, wanted);
 }
 
 }  // namespace warpkin::core::HWY_NAMESPACE
@@ -224,9 +222,10 @@ size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const B
   return HWY_DYNAMIC_DISPATCH(PaaBounds)(query, table, blocks, threshold, out);
 }
 
-size_t PruneBlockByPaa(const Paa& table, int block, int next_block, std::span<BlockTest> tests) {
+size_t PruneBlockByPaa(const Paa& table, int block, std::span<BlockTest> tests,
+                       std::span<const CodeRun> wanted) {
   if (tests.empty()) return 0;
-  return HWY_DYNAMIC_DISPATCH(SharedPaaBounds)(table, block, next_block, tests);
+  return HWY_DYNAMIC_DISPATCH(SharedPaaBounds)(table, block, tests, wanted);
 }
 
 }  // namespace warpkin::core

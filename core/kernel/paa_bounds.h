@@ -60,6 +60,8 @@ struct PaaQueryView {
 size_t PruneByPaa(const PaaQueryView& query, const Paa& table, std::span<const BlockMask> blocks,
                   float threshold, Candidate* out);
 
+using CodeRun = std::span<const Code>;
+
 // One query's part in PruneBlockByPaa.
 struct BlockTest {
   const PaaQueryView* query;
@@ -71,7 +73,9 @@ struct BlockTest {
 
 // Bounds one block for many queries of one measure, so that it is read once. Narrows each test's
 // entries to those within its threshold, moves the tests that have any to the front, and returns
-// how many. Meanwhile it fetches `next_block`.
-size_t PruneBlockByPaa(const Paa& table, int block, int next_block, std::span<BlockTest> tests);
+// how many. Between the tests it fetches `wanted`, so that memory and arithmetic
+// overlap.
+size_t PruneBlockByPaa(const Paa& table, int block, std::span<BlockTest> tests,
+                       std::span<const CodeRun> wanted);
 
 }  // namespace warpkin::core

@@ -3,16 +3,21 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "common/status_macros.h"
 
 namespace warpkin::core {
 namespace {
 
-// Rows wait in growing numbers: few while the threshold may still be poor, and then enough to fill
-// the cascade's lanes.
-constexpr size_t kFirstWaiting = 128;
-constexpr size_t kMostWaiting = 1024;
+constexpr size_t kMostPooled = 128;  // Enough to fill the cascade's lanes.
+// So many rows of one superblock, or so many codes, go to the cascade at once. It polls the job,
+// and leaves out the bounds that do not pay.
+constexpr size_t kManyRows = 256;
+constexpr size_t kManyCodes = size_t{1} << 18U;
+constexpr size_t kMembersBetweenPolls = 16;
+
+constexpr size_t kMostFetchedOfARow = 512;  // The CPU follows a longer one by itself.
 
 // A query takes the product if so large a share of sampled rows passes its PAA bound. The product
 // costs as much for one query as for a panel, so the shares must also add up to enough.
@@ -37,39 +42,38 @@ absl::Status BatchScan::Run(const Segment& segment, std::deque<BatchQuery>& quer
   cascade_ = &cascade;
   members_.resize(queries.size());
   for (size_t i = 0; i < queries.size(); ++i) {
-    Member& member = members_[i];
-    member.query = &queries[i];
-    member.partition = &queries[i].context.PartitionOf(segment);
-    member.lane = -1;
-    member.visited = 0;
-    member.most_waiting = queries[i].begun == &segment ? kFirstWaiting : kMostWaiting;
-    member.waiting.clear();
-    Enter(member);
-    member.paa.Start(cascade.quantized_query(), segment.paa_layout(), /*wanted=*/true);
-    member.threshold = cascade.BoundThreshold();
+    Start(members_[i], queries[i]);
     WK_RETURN_IF_ERROR(job.Poll());
   }
-  WK_RETURN_IF_ERROR(ChooseProduct(job));
+  ChooseProduct();
+  awaiting_reverse_.fill(0);
 
   for (int superblock = 0; superblock < segment.superblocks(); ++superblock) {
     if (superblock % kBlockSize == 0) SelectSuperblocks(superblock);
     ScanByPaa(superblock);
     WK_RETURN_IF_ERROR(ScanByProduct(superblock, job));
-    const bool last = superblock + 1 == segment.superblocks();
-    for (Member& member : members_) {
-      if (!last && member.waiting.size() < member.most_waiting) continue;
-      WK_RETURN_IF_ERROR(Refine(member, job));
+    awaiting_reverse_.fill(0);
+    for (size_t i = 0; i < members_.size(); ++i) {
+      if (i % kMembersBetweenPolls == 0) WK_RETURN_IF_ERROR(job.Poll());
+      WK_RETURN_IF_ERROR(Advance(members_[i], superblock + 1 == segment.superblocks(), job));
     }
-    WK_RETURN_IF_ERROR(job.Poll());
   }
   return absl::OkStatus();
 }
 
-void BatchScan::Enter(const Member& member) {
-  BatchQuery& query = *member.query;
-  cascade_->Start(*options_, Pruning::kCascade, query.context.prepared(), query.collector,
-                  query.stats);
-  cascade_->Enter(segment_->rows(), member.partition->first_key);
+void BatchScan::Start(Member& member, BatchQuery& query) {
+  member.query = &query;
+  member.partition = &query.context.PartitionOf(*segment_);
+  member.lane = -1;
+  member.visited = 0;
+  member.fresh.clear();
+  member.forward.clear();
+  member.pooled.clear();
+  const double threshold = query.collector.threshold();
+  member.quantized.Start(options_->comparison, query.context.prepared(), segment_->rows(),
+                         /*tight=*/true, threshold);
+  member.paa.Start(member.quantized, segment_->paa_layout(), /*wanted=*/true);
+  member.threshold = member.quantized.scale().Threshold(threshold, segment_->rows().longest);
 }
 
 BlockTest BatchScan::TestOf(int member, uint32_t entries) {
@@ -82,21 +86,40 @@ BlockTest BatchScan::TestOf(int member, uint32_t entries) {
 }
 
 // The tests that have entries within their thresholds.
-std::span<BlockTest> BatchScan::Prune(const PaaTable& table, int block, int next_block) {
-  return std::span(tests_).first(PruneBlockByPaa(table.view(), block, next_block, tests_));
+std::span<BlockTest> BatchScan::Prune(const PaaTable& table, int block) {
+  const size_t count = PruneBlockByPaa(table.view(), block, tests_, wanted_);
+  wanted_.clear();
+  return std::span(tests_).first(count);
 }
 
-absl::Status BatchScan::ChooseProduct(Job& job) {
+void BatchScan::WantBlock(const PaaTable& table, int block) {
+  const Paa all = table.view();
+  const size_t size = static_cast<size_t>(segment_->paa_layout().count()) * kBlockSize;
+  wanted_.emplace_back(all.points.low + block * size, size);
+  if (all.points.high != all.points.low) wanted_.emplace_back(all.points.high + block * size, size);
+  if (!members_[0].paa.view().both_ways) return;
+  wanted_.emplace_back(all.envelope.low + block * size, size);
+  wanted_.emplace_back(all.envelope.high + block * size, size);
+}
+
+void BatchScan::WantRows(const Code* rows, size_t row_size, int block, uint32_t entries) {
+  for (; entries != 0; entries &= entries - 1) {
+    const int row = block * kBlockSize + std::countr_zero(entries);
+    wanted_.emplace_back(rows + row * row_size, std::min(row_size, kMostFetchedOfARow));
+  }
+}
+
+void BatchScan::ChooseProduct() {
   lanes_.clear();
   const MeasureTraits& traits = options_->comparison.measure.traits();
   const QuantizedRows& rows = segment_->rows();
-  if (!traits.lock_step || rows.shortest != rows.longest) return absl::OkStatus();
+  if (!traits.lock_step || rows.shortest != rows.longest) return;
   std::vector<double> shares(members_.size());
   const int step = segment_->blocks() / kSampledBlocks;
   for (int sample = 0; sample < kSampledBlocks; ++sample) {
     tests_.clear();
     for (int i = 0; i < std::ssize(members_); ++i) tests_.push_back(TestOf(i, ~0U));
-    for (const BlockTest& test : Prune(segment_->paa_table(), sample * step, sample * step)) {
+    for (const BlockTest& test : Prune(segment_->paa_table(), sample * step)) {
       shares[test.owner] += std::popcount(test.entries) / double{kSampledBlocks * kBlockSize};
     }
   }
@@ -109,18 +132,15 @@ absl::Status BatchScan::ChooseProduct(Job& job) {
     highest = std::max(highest, members_[i].threshold);
   }
   if (total < kSharesWorthAPanel) lanes_.clear();
-  if (lanes_.empty()) return absl::OkStatus();
+  if (lanes_.empty()) return;
 
   product_.Start(traits.pair, rows, static_cast<int>(lanes_.size()), highest);
   for (int lane = 0; lane < std::ssize(lanes_); ++lane) {
     Member& member = *lanes_[lane];
     member.lane = lane;
-    Enter(member);
-    product_.SetQuery(lane, cascade_->quantized_query().points());
+    product_.SetQuery(lane, member.quantized.points());
     product_.SetThreshold(lane, member.threshold);
-    WK_RETURN_IF_ERROR(job.Poll());
   }
-  return absl::OkStatus();
 }
 
 // Sets which of the kBlockSize superblocks from `first` on each member has to scan.
@@ -137,7 +157,7 @@ void BatchScan::SelectSuperblocks(int first) {
     tests_.push_back(TestOf(i, wanted));
     members_[i].superblocks = 0;
   }
-  for (const BlockTest& test : Prune(segment_->superboxes(), block, block)) {
+  for (const BlockTest& test : Prune(segment_->superboxes(), block)) {
     members_[test.owner].superblocks = test.entries;
   }
 }
@@ -151,8 +171,8 @@ void BatchScan::ScanByPaa(int superblock) {
     tests_.push_back(TestOf(i, blocks));
   }
   uint32_t wanted = 0;
-  const int next = std::min(superblock + 1, segment_->superblocks() - 1);
-  for (const BlockTest& test : Prune(segment_->boxes(), superblock, next)) {
+  if (superblock + 1 < segment_->superblocks()) WantBlock(segment_->boxes(), superblock + 1);
+  for (const BlockTest& test : Prune(segment_->boxes(), superblock)) {
     wanted |= test.entries;
     for (uint32_t entries = test.entries; entries != 0; entries &= entries - 1) {
       visitors_[std::countr_zero(entries)].push_back(test.owner);
@@ -180,13 +200,20 @@ void BatchScan::ScanBlockByPaa(int block, int next_block) {
     tests_.push_back(TestOf(visitor, entries));
   }
   visitors.clear();
-  for (const BlockTest& test : Prune(segment_->paa_table(), block, next_block)) {
+  const QuantizedRows& rows = segment_->rows();
+  WantBlock(segment_->paa_table(), next_block);
+  WantRows(rows.envelopes, 2 * rows.row_size(), block - kBlockSize,
+           awaiting_reverse_[block % kBlockSize]);
+  uint32_t passed = 0;
+  for (const BlockTest& test : Prune(segment_->paa_table(), block)) {
+    passed |= test.entries;
     for (uint32_t entries = test.entries; entries != 0; entries &= entries - 1) {
       const int entry = std::countr_zero(entries);
-      members_[test.owner].waiting.push_back(
+      members_[test.owner].fresh.push_back(
           {.bound = test.bounds[entry], .index = block * kBlockSize + entry});
     }
   }
+  WantRows(rows.values, rows.row_size(), block, passed);
 }
 
 absl::Status BatchScan::ScanByProduct(int superblock, Job& job) {
@@ -203,7 +230,7 @@ absl::Status BatchScan::ScanByProduct(int superblock, Job& job) {
   const auto keep = [&](int lane, int row) {
     Member* member = lanes_[lane];
     if (!scans(member) || row == member->partition->left_out) return;
-    member->waiting.push_back({.bound = 0, .index = row});
+    member->fresh.push_back({.bound = 0, .index = row});
   };
   const RowSet& selected = *common.selected;
   const int end = std::min(segment_->blocks(), (superblock + 1) * kBlockSize);
@@ -216,20 +243,57 @@ absl::Status BatchScan::ScanByProduct(int superblock, Job& job) {
   return absl::OkStatus();
 }
 
-// Takes the member's waiting rows through the cascade, which lowers its threshold.
-absl::Status BatchScan::Refine(Member& member, Job& job) {
+void BatchScan::BoundForward(Member& member) {
+  const size_t kept = member.quantized.PruneByKeogh(member.fresh, member.threshold);
+  member.query->stats.PrunedAt(Stage::kKeogh) += member.fresh.size() - kept;
+  member.fresh.resize(kept);
+  std::swap(member.fresh, member.forward);
+  if (!member.quantized.reversible() || !member.quantized.envelopes_fit()) return;
+  for (const Candidate row : member.forward) {
+    awaiting_reverse_[row.index / kBlockSize % kBlockSize] |= Bit(row.index);
+  }
+}
+
+void BatchScan::BoundReverse(Member& member) {
+  if (member.forward.empty()) return;
+  if (member.quantized.reversible()) {
+    const size_t kept = member.quantized.PruneByReverseKeogh(member.forward, member.threshold);
+    member.query->stats.PrunedAt(Stage::kKeoghReverse) += member.forward.size() - kept;
+    member.forward.resize(kept);
+  }
+  member.pooled.insert(member.pooled.end(), member.forward.begin(), member.forward.end());
+  member.forward.clear();
+}
+
+// At the end of a superblock, takes the member's rows one stage on, or after the last to the end.
+absl::Status BatchScan::Advance(Member& member, bool last, Job& job) {
   SearchStats& stats = member.query->stats;
+  const size_t fresh = member.fresh.size();
   stats.candidates += member.visited;
-  stats.PrunedAt(member.lane >= 0 ? Stage::kKeogh : Stage::kPaa) +=
-      member.visited - member.waiting.size();
+  stats.PrunedAt(member.lane >= 0 ? Stage::kKeogh : Stage::kPaa) += member.visited - fresh;
   member.visited = 0;
-  if (member.waiting.empty()) return absl::OkStatus();
-  Enter(member);
-  WK_RETURN_IF_ERROR(cascade_->Add(member.waiting, job));
+  BoundReverse(member);
+  if (fresh >= kManyRows || fresh * segment_->rows().row_size() >= kManyCodes) {
+    return Refine(member, job);
+  }
+  if (fresh > 0) BoundForward(member);
+  if (last) BoundReverse(member);
+  if (member.pooled.size() < (last ? 1 : kMostPooled)) return absl::OkStatus();
+  return Refine(member, job);
+}
+
+// Takes the member's fresh and pooled rows through the cascade, which lowers its threshold.
+absl::Status BatchScan::Refine(Member& member, Job& job) {
+  BatchQuery& query = *member.query;
+  cascade_->Start(*options_, Pruning::kCascade, query.context.prepared(), query.collector,
+                  query.stats);
+  cascade_->Enter(segment_->rows(), member.partition->first_key);
+  cascade_->Pool(member.pooled);
+  WK_RETURN_IF_ERROR(cascade_->Add(member.fresh, job));
   WK_RETURN_IF_ERROR(cascade_->Drain(job));
   WK_RETURN_IF_ERROR(cascade_->Finish(job));
-  member.waiting.clear();
-  member.most_waiting = std::min(2 * member.most_waiting, kMostWaiting);
+  member.fresh.clear();
+  member.pooled.clear();
   member.threshold = cascade_->BoundThreshold();
   if (member.lane >= 0) product_.SetThreshold(member.lane, member.threshold);
   return absl::OkStatus();

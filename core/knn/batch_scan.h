@@ -25,8 +25,11 @@ struct BatchQuery {
 };
 
 // SegmentScan for many queries at once. A lone query spends most of its time waiting for memory, so
-// this reads each block once, for all the queries whose bounds reach it. The rows that pass wait,
-// and go through the cascade query by query. One thread uses it.
+// this reads each block once, for all the queries whose bounds reach it. One thread uses it.
+//
+// What LB_Keogh will read is fetched while later blocks are bounded. So a superblock's rows meet
+// the forward bound at its end, and the reverse at the end of the next. Those that pass are pooled,
+// and go through the rest of the cascade query by query.
 //
 // Under a lock-step measure, the queries for which the PAA prunes little take a matrix product in
 // its place. The rows that this discards count for LB_Keogh, whose cost it computes.
@@ -46,20 +49,28 @@ class BatchScan {
     float threshold;       // In the units of bounds.
     int lane;              // Its place in the product, or -1.
     uint32_t superblocks;  // Those of the current kBlockSize that it has to scan.
-    size_t visited;        // The rows that have passed their boxes since the last Refine.
-    size_t most_waiting;
-    std::vector<Candidate> waiting;
+    size_t visited;        // The rows of the current superblock that have passed their boxes.
+    // The rows that have passed the PAA or the product, the forward LB_Keogh, and the reverse.
+    std::vector<Candidate> fresh;
+    std::vector<Candidate> forward;
+    std::vector<Candidate> pooled;
+    QuantizedQuery quantized;
     PaaQuery paa;
   };
 
-  void Enter(const Member& member);
+  void Start(Member& member, BatchQuery& query);
   BlockTest TestOf(int member, uint32_t entries);
-  std::span<BlockTest> Prune(const PaaTable& table, int block, int next_block);
-  absl::Status ChooseProduct(Job& job);
+  std::span<BlockTest> Prune(const PaaTable& table, int block);
+  void WantBlock(const PaaTable& table, int block);
+  void WantRows(const Code* rows, size_t row_size, int block, uint32_t entries);
+  void ChooseProduct();
   void SelectSuperblocks(int first);
   void ScanByPaa(int superblock);
   void ScanBlockByPaa(int block, int next_block);
   absl::Status ScanByProduct(int superblock, Job& job);
+  void BoundForward(Member& member);
+  static void BoundReverse(Member& member);
+  absl::Status Advance(Member& member, bool last, Job& job);
   absl::Status Refine(Member& member, Job& job);
 
   const Segment* segment_ = nullptr;
@@ -68,6 +79,9 @@ class BatchScan {
   std::vector<Member> members_;
   std::vector<BlockTest> tests_;
   std::array<std::vector<int>, kBlockSize> visitors_;  // For each block of the current superblock.
+  std::vector<CodeRun> wanted_;                        // What to fetch during the next Prune.
+  // For each block of the superblock before, the rows whose envelopes will be read.
+  std::array<uint32_t, kBlockSize> awaiting_reverse_ = {};
   std::vector<Member*> lanes_;
   ProductFilter product_;
 };

@@ -1,6 +1,6 @@
 """Euclidean batches from the Python client, against Faiss's flat index. Each has one thread.
 
-    micromamba create -p ENV -c conda-forge faiss-cpu 'mkl<2026'
+    micromamba create -p ENV -c conda-forge faiss-cpu 'mkl<2026' 'libblas=*=*mkl'
     pip install ./client/python
     PATH=build/bin:$PATH python tests/bench/against_faiss.py ENV/bin/python
 
