@@ -16,7 +16,7 @@
 namespace warpkin::core {
 namespace {
 
-constexpr int kPaaSegments = 32;
+constexpr int kPaaSegments = 64;
 // A code is off by half a step and a little, so the intervals from two codes to this many above
 // them are never farther apart than the values.
 constexpr Code kRoundingSlack = 2;

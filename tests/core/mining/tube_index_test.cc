@@ -42,7 +42,8 @@ TEST(TubeIndex, NoBoundIsAboveThePlainRecurrence) {
     World world(seed);
     samples::Random& random = world.random;
     world.settings.lengths = Lengths::kNative;
-    const int length = random.Between(2, random.OneIn(4) ? 300 : 100);
+    // The longest have blocks of more than a vector.
+    const int length = seed % 50 == 0 ? 1'100 : random.Between(2, random.OneIn(4) ? 300 : 100);
     const Comparison comparison = random.AnyComparison(world.shape, world.settings.normalize);
     // A second copy, shifted and a little off, gives pairs whose bounds are nearly tight.
     const int size = length + random.Between(8, 150);
@@ -58,7 +59,7 @@ TEST(TubeIndex, NoBoundIsAboveThePlainRecurrence) {
       const TubeIndex index = TubeIndex::Build(items, comparison, job).value();
       const int members = index.layout().members;
       const int half = static_cast<int>(index.blocks().size()) / 2;
-      for (int pair = 0; pair < kPairs; ++pair, ++pairs) {
+      for (int pair = 0; pair < (length > 300 ? 2 : kPairs); ++pair, ++pairs) {
         const int at = random.Between(0, size - length);
         const int other = random.OneIn(3)
                               ? random.Between(0, size - length)
