@@ -159,8 +159,11 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
   envelope_ = {.low = lower, .high = upper};
 }
 
-TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length) const {
-  const double penalty = scale_.InCodes(penalty_) / rows_.channels;
+// The terms for the points of a series of up to `length`, against one of `other` or more.
+TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length, int other) const {
+  // Unless it is the longer one, each of its skips takes one in the other series to make up for it.
+  const int steps = length <= other ? 2 : 1;
+  const double penalty = steps * scale_.InCodes(penalty_) / rows_.channels;
   return {.pair = traits().pair,
           .skip = skip,
           .tolerance = tolerance_,
@@ -171,18 +174,19 @@ TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length) cons
 }
 
 size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
-  const TermCost terms = Terms(traits().row_skip, gaps_.data() + rows_.channels, rows_.longest);
+  const TermCost terms =
+      Terms(traits().row_skip, gaps_.data() + rows_.channels, rows_.longest, length_);
   return core::PruneByKeogh(terms, envelope_, rows_.values, candidates, threshold);
 }
 
 void QuantizedQuery::MeasureDiagonals(std::span<Candidate> candidates) const {
-  core::PruneByKeogh(Terms(SkipCost::kForbidden, nullptr, length_), points_, rows_.values,
+  core::PruneByKeogh(Terms(SkipCost::kForbidden, nullptr, length_, length_), points_, rows_.values,
                      candidates, std::numeric_limits<float>::infinity());
 }
 
 size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, float threshold) {
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
-  const TermCost terms = Terms(traits().column_skip, gaps, length_);
+  const TermCost terms = Terms(traits().column_skip, gaps, length_, rows_.shortest);
   if (envelopes_fit_) {
     return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
                                      threshold);

@@ -67,7 +67,7 @@ class QuantizedQuery {
   void SetGaps();
   Lane<Code> LaneFor(int length) const;
   Band BandWithin(Band band, double threshold) const;
-  TermCost Terms(SkipCost skip, const Code* gaps, int length) const;
+  TermCost Terms(SkipCost skip, const Code* gaps, int length, int other) const;
 
   Comparison comparison_;
   QuantizedRows rows_;

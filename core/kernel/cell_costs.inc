@@ -40,6 +40,8 @@ class CellCosts {
   static_assert(kTraits.row_skip != SkipCost::kToGap || (kTraits.column_skip == SkipCost::kToGap &&
                                                          kTraits.pair == PairCost::kAbsolute),
                 "SumStep bounds every measure with a gap value");
+  static_assert(kTraits.pairs_lines == (kTraits.row_skip == SkipCost::kToPrevious),
+                "LB_Keogh knows a pair of lines by its skip");
   using V = hn::Vec<decltype(kTag)>;
 
   explicit CellCosts(const LaneQuery<T>& query) : query_(query) {}

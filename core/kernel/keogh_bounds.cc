@@ -75,9 +75,15 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
       return Costs<kPair>(hn::Min(outside(at), skip));
     });
   } else if (cost.skip != SkipCost::kForbidden) {
-    return SumWithin(size, threshold, [&](size_t at) HWY_ATTR {
-      return Costs<kPair>(hn::Min(outside(at), hn::Set(kCodes, cost.penalty)));
+    // A pair of lines pays for its point and the one before, so all but the last count twice.
+    const Code shares = cost.skip == SkipCost::kToPrevious ? 2 : 1;
+    const auto most = static_cast<Code>(cost.penalty / shares);
+    const auto last = static_cast<float>((shares - 1) * most * cost.channels);
+    const auto weight = static_cast<float>(shares);
+    const float sum = SumWithin(size, (threshold + last) / weight, [&](size_t at) HWY_ATTR {
+      return Costs<kPair>(hn::Min(outside(at), hn::Set(kCodes, most)));
     });
+    return std::max(weight * sum - last, 0.0F);
   } else {
     return SumWithin(size, threshold,
                      [&](size_t at) HWY_ATTR { return Costs<kPair>(outside(at)); });

@@ -76,7 +76,7 @@ class LaneMatrix : LaneCells<Rule, T, kOneChannel> {
     // Sizes in vectors.
     const size_t points = (rows_ + kStripRows + kLanes) * channels();
     const size_t row_thresholds = rows_ + kStripRows;
-    const size_t row = query_.length + 1;
+    const size_t row = query_.length + 1 + kStripRows;
     const size_t band_masks = outer_.before + outer_.after + 2 * kStripRows;
     const size_t lags = kTraits.pairs_lines ? band_masks : 0;
     const size_t columns = kOnCodes<V> ? query_.length * channels() / kLanes + 1 : 0;
@@ -228,85 +228,93 @@ class LaneMatrix : LaneCells<Rule, T, kOneChannel> {
     return !hn::AllFalse(kTag, live);
   }
 
+  // How far a strip has got. Were the arrays members, the compiler would keep them in memory.
+  struct Front {
+    Strip& strip;
+    int row;           // The strip's first.
+    ptrdiff_t column;  // The next.
+    Column& cells;     // Those of the column before.
+    V corner;          // The cell above them.
+  };
+
+  // Computes the next column from the cell above it. An edge of the band may leave only the strip's
+  // rows from `kBegin` to `kEnd`.
+  template <bool kMasked, int kBegin = 0, int kEnd = kStripRows>
+  HWY_INLINE void Advance(Front& front, V above) const {
+    const ptrdiff_t column = front.column;
+    front.strip.Enter(*this, column);
+    V diagonal = std::exchange(front.corner, above);
+    if constexpr (kBegin > 0) diagonal = front.cells[kBegin - 1];
+#pragma GCC unroll 4
+    for (int t = kBegin; t < kEnd; ++t) {
+      above = front.strip.Cell(*this, t, column, diagonal, above, front.cells[t]);
+      if constexpr (kMasked) above = hn::Max(above, Get(band_masks_, column - front.row - t));
+      diagonal = std::exchange(front.cells[t], above);
+    }
+    if constexpr (kEnd == kStripRows) Put(above, row_, column);
+    ++front.column;
+  }
+
+  template <bool kMasked>
+  HWY_INLINE void AdvanceTo(Front& front, int last) const {
+    while (front.column <= last) Advance<kMasked>(front, Get(row_, front.column));
+  }
+
+  // Computes the columns up to `reach`, which may follow from live cells of the row above.
+  HWY_INLINE void Sweep(Front& front, int reach) const {
+    static_assert(kStripRows == 4, "an edge takes three columns");
+    const int row = front.row;
+    // Between these two, the whole strip lies within every lane's band and needs no masks.
+    const int masked_until = std::min(reach, row + kStripRows - 2 - inner_.before);
+    const int unmasked_until = std::min(reach, row + inner_.after);
+    // Where the lanes share a band, the cells beyond its edges are left out instead.
+    const bool by_edges =
+        kOnCodes<V> && kOneChannel && inner_ == outer_ && outer_.width() >= kStripRows;
+    const bool upper_edge = by_edges && reach == row + kStripRows - 1 + outer_.after;
+    // Given a constant, the compiler would call memset, and spill every register around the call.
+    const V infinity = Get(band_masks_, outer_.after + 1);
+    for (int dead = 1; dead <= kStripRows; ++dead) Put(infinity, row_, last_ + dead);
+    if (by_edges && front.column == row - outer_.before && masked_until == front.column + 2) {
+      Advance<false, 0, 1>(front, Get(row_, front.column));
+      Advance<false, 0, 2>(front, Get(row_, front.column));
+      Advance<false, 0, 3>(front, Get(row_, front.column));
+    }
+    AdvanceTo<true>(front, masked_until);
+    AdvanceTo<false>(front, unmasked_until);
+    if (upper_edge) {
+      Advance<false, 1>(front, Infinity());
+      Advance<false, 2>(front, Infinity());
+      Advance<false, 3>(front, Infinity());
+    }
+    AdvanceTo<true>(front, reach);
+  }
+
   // Computes `kStripRows` rows from `row` on, starting at column `from`, and returns the last
   // column computed. Sets the costs of the lanes whose last cell it computes.
   HWY_INLINE int ComputeStrip(int row, int from, V lengths, V& costs) const {
     const LaneMatrix self = *this;  // As in SetRowThresholds.
-    Column cells;                   // The strip's latest column.
-#pragma GCC unroll 4
-    for (int t = 0; t < kStripRows; ++t) cells[t] = Infinity();
-    // The cell above and to the left of the strip's next column.
-    V corner = from > first_ ? Get(row_, from - 1) : Infinity();
-    ptrdiff_t column = from;
-    if (column == 0) {
-      corner = Get(row_, 0);
-      SetColumnZero(row, cells);
-      ++column;
-    }
-    Strip strip(self, row, column);
-
-    // Computes the strip's next column from the cell above it.
-    const auto advance = [&](V above, auto masked) HWY_ATTR __attribute__((always_inline)) {
-      strip.Enter(self, column);
-      V diagonal = corner;
-      corner = above;
-#pragma GCC unroll 4
-      for (int t = 0; t < kStripRows; ++t) {
-        above = strip.Cell(self, t, column, diagonal, above, cells[t]);
-        if constexpr (masked) above = hn::Max(above, Base::Get(self.band_masks_, column - row - t));
-        diagonal = cells[t];
-        cells[t] = above;
-      }
-      Base::Put(above, self.row_, column);
-      ++column;
-    };
-
-    // The same for the rows from `begin` to `end`, where the band's edge leaves out the others.
-    const auto advance_rows = [&](int begin, int end) HWY_ATTR __attribute__((always_inline)) {
-      strip.Enter(self, column);
-      V above = begin == 0 ? Get(self.row_, column) : Infinity();
-      V diagonal = begin == 0 ? std::exchange(corner, above) : cells[begin - 1];
-#pragma GCC unroll 4
-      for (int t = begin; t < end; ++t) {
-        above = strip.Cell(self, t, column, diagonal, above, cells[t]);
-        diagonal = std::exchange(cells[t], above);
-      }
-      if (end == kStripRows) Base::Put(above, self.row_, column);
-      ++column;
-    };
+    const int first = std::max(from, 1);
+    Strip strip(self, row, first);
+    Column cells = {Infinity(), Infinity(), Infinity(), Infinity()};
+    Front front{.strip = strip,
+                .row = row,
+                .column = first,
+                .cells = cells,
+                .corner = first > first_ ? Get(row_, first - 1) : Infinity()};
+    if (from == 0) SetColumnZero(row, cells);
 
     const int band_end = std::min(query_.length, row + kStripRows - 1 + outer_.after);
-    // Up to here a column may follow from a live cell of the row above.
-    const int reach = std::min(band_end, last_ + kStripRows);
-    // Between these two, the whole strip lies within every lane's band and needs no masks.
-    const int masked_until = std::min(reach, row + kStripRows - 2 - inner_.before);
-    const int unmasked_until = std::min(reach, row + inner_.after);
-    const bool by_edges =
-        kOnCodes<V> && kOneChannel && inner_ == outer_ && outer_.width() >= kStripRows;
-    const bool upper_edge = by_edges && reach == row + kStripRows - 1 + outer_.after;
-    const int last_read = upper_edge ? unmasked_until : reach;
-    for (int dead = last_ + 1; dead <= last_read; ++dead) Put(Infinity(), row_, dead);
-    if (by_edges && column == row - outer_.before && masked_until == column + kStripRows - 2) {
-#pragma GCC unroll 4
-      for (int end = 1; end < kStripRows; ++end) advance_rows(0, end);
+    self.Sweep(front, std::min(band_end, last_ + kStripRows));
+    while (front.column <= band_end && self.AnyLive(row, front.column - 1, cells)) {
+      self.template Advance<true>(front, Infinity());
     }
-    constexpr std::true_type kMasked;
-    constexpr std::false_type kUnmasked;
-    while (column <= masked_until) advance(Get(self.row_, column), kMasked);
-    while (column <= unmasked_until) advance(Get(self.row_, column), kUnmasked);
-    if (upper_edge) {
-#pragma GCC unroll 4
-      for (int begin = 1; begin < kStripRows; ++begin) advance_rows(begin, kStripRows);
-    }
-    while (column <= reach) advance(Get(self.row_, column), kMasked);
-    while (column <= band_end && self.AnyLive(row, column - 1, cells)) advance(Infinity(), kMasked);
-    if (column > query_.length) {
+    if (front.column > query_.length) {
 #pragma GCC unroll 4
       for (int t = 0; t < kStripRows; ++t) {
         costs = hn::IfThenElse(hn::Eq(lengths, Splat(row + t)), cells[t], costs);
       }
     }
-    return static_cast<int>(column - 1);
+    return static_cast<int>(front.column - 1);
   }
 
   // Narrows the live columns of the latest row.

@@ -83,7 +83,7 @@ def test_each_listed_measure_takes_its_parameters_as_flags(cli, shapes):
         assert settings.items() >= given.items()
         assert ("window" in settings) == measure["takes_window"]
         assert all(f"{name} {value:g}" in cli.text(*search) for name, value in given.items())
-    assert "--epsilon  0.25 under z" in cli.text("measures")
+    assert "--epsilon 0.25 under z" in " ".join(cli.text("measures").split())
 
 
 def test_people_get_sparklines_and_the_funnel(cli, load):

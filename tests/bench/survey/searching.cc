@@ -90,7 +90,8 @@ void TimeSearches(Rig& rig) {
 }
 
 void TimeMeasures(Rig& rig) {
-  for (const char* measure : {"euclidean", "manhattan", "erp", "edr", "lcss"}) {
+  for (const char* measure :
+       {"euclidean", "manhattan", "erp", "edr", "lcss", "adtw", "msm", "twe"}) {
     AgainstBruteForce(rig, measure, Rig::kMain, {.comparison = {measure}});
   }
 }

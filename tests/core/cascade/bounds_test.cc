@@ -38,6 +38,20 @@ TEST(Bounds, EndPointsCountInFullUnlessPlainKeoghIsWanted) {
   }
 }
 
+TEST(Bounds, ASkipAmongEqualLengthsPaysThePenaltyTwice) {
+  AlignedArray<Code> codes(4);
+  std::fill_n(codes.data(), 4, 9);
+  // Under TWE the last point, whose term is half of the others', has no line after it.
+  for (const auto& [measure, bound] : {std::pair("msm", 4 * 2), std::pair("twe", 4 * 2 - 1)}) {
+    QuantizedQuery query;
+    query.Start(samples::MakeComparison(measure, "1"), Values{{0, 0, 0, 0}}.view(),
+                {.quantizers = {{0}}, .shortest = 4, .longest = 4, .values = codes.data()});
+    Candidate candidate{};
+    ASSERT_EQ(query.PruneByKeogh({&candidate, 1}, kAnyBound), 1);
+    EXPECT_EQ(candidate.bound, bound) << measure;
+  }
+}
+
 float PaaBound(const PaaQuery& paa_query, const PaaTable& table, int entry) {
   const BlockMask whole{0, ~0U};
   std::array<Candidate, kBlockSize> all = {};
