@@ -23,7 +23,8 @@ from test_connection import wait_until
 
 import warpkin
 from warpkin._local import shared_server
-from warpkin.neighbors import KNeighborsClassifier, KNeighborsTransformer
+from warpkin.cluster import KMeans, SNNClustering
+from warpkin.neighbors import KNeighborsClassifier, KNeighborsRegressor, KNeighborsTransformer
 from warpkin.outliers import KNeighborsOutlierDetector
 
 EUCLIDEAN = {"measure": "euclidean", "normalize": "none"}
@@ -34,6 +35,7 @@ LEFT_OUT = {"check_dtype_object": "it wants NumPy's own words for an object that
 @parametrize_with_checks(
     [
         KNeighborsClassifier(normalize="none"),
+        KNeighborsRegressor(normalize="none"),
         KNeighborsTransformer(normalize="none"),
         KNeighborsOutlierDetector(normalize="none"),
     ]
@@ -86,9 +88,45 @@ def test_a_grid_search_over_a_pipeline(waves, jobs):
     assert search.fit(waves[0][:, None], waves[1]).cv_results_["mean_test_score"].min() > 0.9
 
 
+def test_a_grid_search_over_measures_ignores_what_a_measure_does_not_take(waves):
+    grid = {"measure": ["euclidean", "dtw", "lcss"], "window": [1, "10%"], "epsilon": [0.5]}
+    search = GridSearchCV(KNeighborsClassifier(), grid, cv=2, error_score="raise").fit(*waves)
+    assert search.cv_results_["mean_test_score"].min() > 0.9
+    model = KNeighborsClassifier(measure="euclidean", window=3, normalize="auto").fit(*waves)
+    assert model.tuning_.settings.measure == "euclidean"
+    with pytest.raises(warpkin.InvalidArgumentError):
+        KNeighborsClassifier(measure="dtw", window="wide").fit(*waves)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("shape", [(80,), (80, 2)])
+def test_the_regressor_equals_scikit_learns_without_warping(weights, shape):
+    random = np.random.default_rng(0)
+    (X, queries), y = random.normal(size=(2, 80, 6)), random.normal(size=shape)
+    queries[0] = X[0]
+    ours = KNeighborsRegressor(3, weights=weights, **EUCLIDEAN).fit(X, y)
+    reference = theirs.KNeighborsRegressor(3, weights=weights).fit(X, y)
+    assert_allclose(ours.predict(queries), reference.predict(queries), atol=1e-6)
+    assert ours.score(queries, y) == pytest.approx(reference.score(queries, y))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        KNeighborsClassifier,
+        KNeighborsRegressor,
+        KNeighborsTransformer,
+        KNeighborsOutlierDetector,
+        KMeans,
+        SNNClustering,
+    ],
+)
+def test_scikit_learns_check_of_column_names(kind):
+    check_dataframe_column_names_consistency(kind.__name__, kind(normalize="none"))
+
+
 @pytest.mark.parametrize("kind", [KNeighborsClassifier, KNeighborsTransformer])
 def test_column_names_are_kept_and_checked(kind, waves):
-    check_dataframe_column_names_consistency(kind.__name__, kind(normalize="none"))
     frame = pd.DataFrame(waves[0]).add_prefix("t")
     model = kind().fit(frame, waves[1])
     with pytest.raises(ValueError, match="same order"):

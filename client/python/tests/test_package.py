@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from conftest import PACKAGE
 
 ROOT = PACKAGE.parent.parent
@@ -40,9 +41,10 @@ def test_a_wheel_works_outside_the_source(tmp_path):
     assert said.decode().split() == [str(target / "warpkin/__init__.py"), "down"]
 
 
-def test_the_manuals_examples_print_what_it_says(tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", ["python.md", "python-input.md", "estimators.md"])
+def test_the_manuals_examples_print_what_it_says(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    manual = ROOT / "docs/python.md"
+    manual = ROOT / "docs" / page
     examples = re.sub("^```.*", "", manual.read_text(), flags=re.MULTILINE)
     test = doctest.DocTestParser().get_doctest(examples, {}, manual.name, str(manual), 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)

@@ -15,6 +15,7 @@ from warpkin._progress import Progress
 from warpkin.client import Client
 from warpkin.collection import Collection
 from warpkin.convert import from_long, from_tslearn
+from warpkin.distances import distance, pairwise_distances
 from warpkin.errors import (
     AccessError,
     AlreadyExistsError,
@@ -28,6 +29,7 @@ from warpkin.errors import (
     UnavailableError,
     WarpkinError,
 )
+from warpkin.files import read_recordings, read_series
 from warpkin.filters import Filter, label, tag
 from warpkin.recordings import Piece, Recordings, Stretch
 from warpkin.watch import Skipped, Watch, WatchMatch
@@ -58,10 +60,14 @@ __all__ = [
     "WarpkinError",
     "Watch",
     "WatchMatch",
+    "distance",
     "from_long",
     "from_tslearn",
     "label",
     "local",
+    "pairwise_distances",
+    "read_recordings",
+    "read_series",
     "results",
     "tag",
 ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from warpkin._packed import DOUBLE, Floats, pack
 from warpkin._schema import enum_number, message
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
+from warpkin.results import Recording
 
 _ID_BYTES = 64  # About; even the longest ids then keep a message within its limit.
 
@@ -27,7 +28,7 @@ class Piece:
     """Points for `Recordings.append_many`. The fields are the arguments of `append`."""
 
     id: str
-    values: ArrayLike
+    values: ArrayLike | Recording
     times: ArrayLike | str | None = None
     start: int | None = None
     label: object = None
@@ -36,6 +37,22 @@ class Piece:
     time_format: str | None = None
     time_unit: str | None = None
     time_zone: str | datetime.tzinfo | None = None
+
+
+def unpacked(piece: Piece | Recording) -> Piece:
+    """What `read` gave brings its times, label and tags, unless the piece has its own."""
+    if isinstance(piece, Recording):
+        piece = Piece(piece.info.id, piece)
+    read = piece.values
+    if not isinstance(read, Recording):
+        return piece
+    return replace(
+        piece,
+        values=read.values,
+        times=read.times if piece.times is None else piece.times,
+        label=read.info.label if piece.label is None else piece.label,
+        tags={**read.info.tags, **(piece.tags or {})},
+    )
 
 
 class Points(NamedTuple):

@@ -1,13 +1,15 @@
 """Turns what users pass into arrays of numbers, and into text. The server checks the values."""
 
 import contextlib
+import datetime
 import decimal
 import math
 import numbers
+import re
 import reprlib
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,10 +17,13 @@ from numpy.typing import ArrayLike, NDArray
 from warpkin._packed import DOUBLE
 from warpkin.errors import DataTypeError, ShapeError
 
+if TYPE_CHECKING:
+    from warpkin.results import SeriesSet
+
 Array: TypeAlias = NDArray[Any]
 Names: TypeAlias = tuple[str, ...]  # Of channels; empty if they have none.
 Query: TypeAlias = ArrayLike | str  # Values, or the id of a stored series.
-ManySeries: TypeAlias = ArrayLike | Iterable[ArrayLike] | Mapping[Any, ArrayLike]
+ManySeries: TypeAlias = Union[ArrayLike, Iterable[ArrayLike], Mapping[Any, ArrayLike], "SeriesSet"]
 Queries: TypeAlias = ManySeries | Iterable[Query]
 # One array shaped (series, channel, time), or a list of arrays shaped (channel, time). A list of
 # queries may also hold what refers to stored data. The numbers may be of any real type.
@@ -47,6 +52,10 @@ def is_frame(value: object) -> bool:
 
 def is_column(value: object) -> bool:
     return is_instance(value, "pandas", "Series")
+
+
+def is_result(value: object, name: str) -> bool:
+    return is_instance(value, "warpkin.results", name)
 
 
 def is_flat_list(data: Any) -> bool:
@@ -108,6 +117,8 @@ def real_array(data: Any, subject: str) -> Array:
     if array.dtype.kind in REAL_KINDS:
         return array
     if array.dtype.kind == "O":
+        if array.ndim == 1 and len(array) and np.ndim(array[0]) == 1:  # Parquet's list of lists.
+            return real_array(array.tolist(), subject)
         cells = [_real_number(cell, subject) for cell in array.flat]
         return np.array(cells, DOUBLE).reshape(array.shape)
     if array.dtype.kind == "c":
@@ -154,8 +165,32 @@ def is_missing(value: object) -> bool:
         return math.isnan(value)
     if value is None or value is np.ma.masked:
         return True
+    if isinstance(value, np.datetime64):
+        return bool(np.isnat(value))
     pandas = sys.modules.get("pandas")
     return pandas is not None and (value is pandas.NA or value is pandas.NaT)
+
+
+def is_date(value: object) -> bool:
+    return isinstance(value, datetime.date | np.datetime64)
+
+
+def _date_text(value: Any) -> str:
+    """As the server spells the start of a window. Midnight in any zone is its day."""
+    if isinstance(value, np.datetime64):
+        spelled = str(np.datetime_as_string(value, unit="auto"))
+    else:
+        spelled = value.isoformat()
+    parts = re.fullmatch(r"(.+)T(\d\d:\d\d)(:[\d.]+)?(.*)", spelled)
+    if not parts:
+        return spelled
+    day, minute, seconds, offset = parts.groups("")
+    if "." in seconds:
+        seconds = seconds.rstrip("0").rstrip(".")
+    clock = minute + seconds.removesuffix(":00")
+    if offset and value.tzname() == "UTC":
+        offset = ""
+    return day if clock == "00:00" else f"{day}T{clock}{offset}"
 
 
 def text(value: object) -> str:
@@ -168,6 +203,10 @@ def text(value: object) -> str:
         return ""
     if isinstance(value, numbers.Real) and float(value).is_integer():
         return str(math.floor(value))
+    if is_date(value):
+        return _date_text(value)
+    if isinstance(value, tuple) and any(map(is_date, value)):
+        return "/".join(map(text, value))
     return str(value)
 
 
@@ -177,9 +216,10 @@ def texts(values: Any, argument: str) -> list[str]:
     shape = getattr(values, "shape", [0])
     if len(shape) != 1:
         raise ShapeError(f"{argument} must have one axis, and is shaped {shape}")
-    return list(map(text, values.tolist() if hasattr(values, "tolist") else values))
+    dated = isinstance(values, np.ndarray) and values.dtype.kind == "M"  # tolist() gives numbers.
+    return list(map(text, values.tolist() if hasattr(values, "tolist") and not dated else values))
 
 
-def require_length(values: Sequence[Any], count: int, argument: str) -> None:
+def require_length(values: Sized, count: int, argument: str) -> None:
     if len(values) != count:
         raise ShapeError(f"there are {count} series and {len(values)} {argument}")

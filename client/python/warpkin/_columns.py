@@ -46,6 +46,13 @@ def holds_times(values: Any) -> bool:
     return len(cells) > 0 and all(_dates.is_time(cells[row]) for row in (0, len(cells) // 2, -1))
 
 
+def is_row_numbers(index: Any) -> bool:
+    """Whether it is the index that pandas gives by default."""
+    if not _arrays.is_instance(index, "pandas", "RangeIndex") or index.name is not None:
+        return False
+    return bool(index.start == 0 and index.step == 1)
+
+
 def is_time_index(index: Any) -> bool:
     if index.name is None:
         return holds_times(index)

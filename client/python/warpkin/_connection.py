@@ -9,6 +9,8 @@ import os
 import re
 import threading
 import time
+import uuid
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,7 +46,7 @@ _CHANNEL_OPTIONS = {
     "grpc.http2.max_pings_without_data": 0,
 }
 
-_ERRORS: dict[str, type[errors.WarpkinError]] = {
+ERRORS: dict[str, type[errors.WarpkinError]] = {
     "INVALID_ARGUMENT": errors.InvalidArgumentError,
     "OUT_OF_RANGE": errors.InvalidArgumentError,
     "NOT_FOUND": errors.NotFoundError,
@@ -115,6 +117,9 @@ def _refuse_after_fork() -> None:
         )
 
 
+CHANNELS: "weakref.WeakValueDictionary[str, Channel]" = weakref.WeakValueDictionary()
+
+
 class Channel:
     """One connection, shared by a client, its copies and its collections.
 
@@ -123,6 +128,9 @@ class Channel:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self.program_folder: str | None = None  # That of a local server's program.
+        self.name = uuid.uuid4().hex
+        CHANNELS[self.name] = self
         self._open = endpoint.opener()
         self._opening = threading.Lock()
         self._channel: Any = None
@@ -133,16 +141,20 @@ class Channel:
 
     def close(self) -> None:
         self._closed = True
+        CHANNELS.pop(self.name, None)
         if self._channel is not None and os.getpid() == _first_process():
             self._channel.close()
+
+    def require_open(self) -> None:
+        if self._closed:
+            raise errors.UnavailableError(f"the client of {self.endpoint.address} is closed")
 
     def stub(self, method: str, one_request: bool = True) -> Any:
         """Takes requests as bytes, and gives replies as messages.
 
         On the wire, a stream of one request is a plain request, which needs no sending thread.
         """
-        if self._closed:
-            raise errors.UnavailableError(f"the client of {self.endpoint.address} is closed")
+        self.require_open()
         _refuse_after_fork()
         if self._channel is None:
             with self._opening:
@@ -258,7 +270,7 @@ class Connection:
 
     def _translate(self, error: Any) -> errors.WarpkinError:
         code, text = error.code().name, error.details()
-        kind = _ERRORS.get(code)
+        kind = ERRORS.get(code)
         if kind is errors.UnavailableError:
             self.channel.failed = True
             text = f"the server at {self.channel.endpoint.address} is not available: {text}"

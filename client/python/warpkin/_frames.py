@@ -16,6 +16,8 @@ Layout: TypeAlias = Literal["rows", "columns", "panel", "nested"]
 
 _LONG_ADVICE = "For a row for each point, pass warpkin.from_long(frame, id=, time=, values=)"
 _ROWS_ADVICE = "For a series in each row, pass {0}.to_numpy(), or to write {0} with ids=frame.index"
+_FOREIGN = ("DataFrame", "Table", "RecordBatch")
+_TAG_PREFIX = "tag."
 
 
 @dataclass
@@ -25,11 +27,32 @@ class Many:
     batch: Batch
     keys: Any = None  # One for each series: an index, or a dict's keys.
     columns: dict[Any, Any] = field(default_factory=dict)  # A frame's that hold no points.
+    labels: list[Any] | None = (
+        None  # These two are what a write stores unless it is told otherwise.
+    )
+    tags: list[dict[str, Any]] | None = None
+
+    def ids(self) -> Any:
+        """What the caller knows the series by, or None if that is their position."""
+        named = [column for name, column in self.columns.items() if str(name).lower() == "id"]
+        if named:
+            return named[0].tolist()
+        if self.keys is not None:
+            return None if _columns.is_row_numbers(self.keys) else self.keys
+        stored = isinstance(self.batch, list) and all(isinstance(id, str) for id in self.batch)
+        return self.batch if stored else None
+
+
+class Labelled(dict[str, Array]):
+    """Series by id, with their `labels` and `tags` by id."""
+
+    labels: dict[str, Any]
+    tags: dict[str, dict[str, Any]]
 
 
 def adopt(data: Any) -> Any:
     """A frame of Polars or Arrow as one of pandas. NumPy would see neither its names nor axes."""
-    foreign = type(data).__name__ in ("DataFrame", "Table") and hasattr(data, "to_pandas")
+    foreign = type(data).__name__ in _FOREIGN and hasattr(data, "to_pandas")
     return data.to_pandas(integer_object_nulls=True) if foreign else data
 
 
@@ -172,7 +195,25 @@ def layout(frame: Any, rows: bool = False, stated: Names = ()) -> Layout:
 
 
 def many(frame: Any, taken: list[Any], rows: bool, stated: Names) -> Many:
-    """The columns `taken`, and those called id and label, hold no points."""
+    """The columns `taken`, and those of ids, labels, tags and channel names, hold no points."""
+    listed = frame.columns if frame.columns.dtype.kind in _arrays.OBJECT_KINDS else ()
+    free = [name for name in listed if isinstance(name, str) and name not in (*taken, *stated)]
+    tagged = [name for name in free if name.startswith(_TAG_PREFIX)]
+    naming = ["channel_names"] if "channel_names" in free and "values" in free else []
+    found = _series_of(frame, taken + tagged + naming, rows, stated)
+    if tagged:
+        keys = [name.removeprefix(_TAG_PREFIX) for name in tagged]
+        cells = zip(*(found.columns[name] for name in tagged), strict=True)
+        found.tags = [dict(zip(keys, row, strict=True)) for row in cells]
+    if naming:
+        pairs = zip(found.batch, frame["channel_names"], strict=True)
+        found.batch = [
+            _arrays.named(each, names if np.ndim(names) else ()) for each, names in pairs
+        ]
+    return found
+
+
+def _series_of(frame: Any, taken: list[Any], rows: bool, stated: Names) -> Many:
     aside = list(dict.fromkeys(taken + _id_and_label(frame.columns)))
     aside = [name for name in aside if name in taken or name not in stated]
     values = frame.drop(columns=aside) if aside else frame
@@ -183,7 +224,7 @@ def many(frame: Any, taken: list[Any], rows: bool, stated: Names) -> Many:
     if kind == "columns":
         return _by_column(values, aside, stated)
     if kind == "nested":
-        return Many(_nested(values), frame.index, columns)
+        return Many(_nested(values, stated), frame.index, columns)
     for name in _id_and_label(frame.columns):
         if name.lower() == "id" and name not in taken and not frame[name].is_unique:
             raise ShapeError(f"the column {name!r} repeats an id. {_LONG_ADVICE}")
@@ -213,7 +254,17 @@ def _by_column(frame: Any, aside: list[Any], stated: Names) -> Many:
     return Many(array.T[:, np.newaxis], values.columns)
 
 
-def _nested(frame: Any) -> list[Array]:
+def _nested(frame: Any, stated: Names) -> list[Array]:
+    timed = [name for name in frame.columns if _columns.is_named_time(name) and name not in stated]
+    if len(timed) == 1 < frame.shape[1] and _is_nested(frame[timed[0]]):
+        batch = _nested(frame.drop(columns=timed), stated)
+        for series, times in zip(batch, frame[timed[0]], strict=True):
+            if np.shape(times) != series.shape[1:]:
+                raise ShapeError(
+                    f"a series has {series.shape[1]} points and {np.size(times)} times"
+                )
+        pairs = zip(batch, frame[timed[0]], strict=True)
+        return [series[:, _times.order(np.asarray(times))] for series, times in pairs]
     names = _columns.channel_names(frame.columns)
     batch = []
     for key, cells in zip(frame.index, frame.to_numpy(), strict=True):
@@ -257,15 +308,19 @@ def _panel(frame: Any, columns: dict[Any, Any], stated: Names) -> Many:
     times = frame.index.get_level_values(level)
     numbers, unique = numbered(keys, sort=False)
     batch = split(values, numbers, times, _times.UNSTATED, np.arange(len(frame)))
-    firsts = np.unique(numbers, return_index=True)[1]
+    advice = "drop it, or list it in channel_names"
     for name, column in columns.items():
-        codes = column.factorize()[0]
-        if np.any(codes != codes[firsts][numbers]):
-            raise InvalidArgumentError(
-                f"the column {name!r} changes within a series; drop it, or list it in channel_names"
-            )
-        columns[name] = column.iloc[firsts].set_axis(unique)
+        columns[name] = once_each(column, numbers, advice).set_axis(unique)
     return Many(batch, unique, columns)
+
+
+def once_each(column: Any, numbers: Array, advice: str) -> Any:
+    """Each series' value in a column that repeats it for every point."""
+    firsts = np.unique(numbers, return_index=True)[1]
+    codes = column.factorize()[0]
+    if np.any(codes != codes[firsts][numbers]):
+        raise InvalidArgumentError(f"the column {column.name!r} changes within a series; {advice}")
+    return column.take(firsts)
 
 
 def numbered(keys: Any, sort: bool) -> tuple[Array, Any]:

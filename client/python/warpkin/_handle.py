@@ -2,22 +2,24 @@
 
 import builtins
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from warpkin import _arrays, _input, _options, _relabelling, _streams, filters
+from warpkin import _arrays, _input, _options, _programs, _relabelling, _streams, filters
 from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
 from warpkin._options import Fields, UpdateOptions
+from warpkin._programs import File
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, message
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
 from warpkin.filters import Filter
-from warpkin.results import CollectionInfo, Relabelled, SeriesList
-from warpkin.results.storage import read_collection, read_list
+from warpkin.results import CollectionInfo, Imported, Relabelled, SeriesList
+from warpkin.results.storage import read_collection, read_imported, read_list
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,6 +29,8 @@ _PAGE_SIZE = 10_000
 
 class Handle:
     """A name on a server. It caches nothing, and is safe to share between threads."""
+
+    _holds_recordings: ClassVar[bool] = False
 
     def __init__(self, connection: Connection, name: str, settings: Fields) -> None:
         self._connection = connection
@@ -51,6 +55,21 @@ class Handle:
         if fields["lengths"]:
             self._forget("length")
         return read_collection(reply.collection)
+
+    def import_files(self, *files: File, **options: Any) -> Imported:
+        """Stores the content of files by running `warpkin import`, and creates what is missing.
+
+        Its flags are the keywords, as in `missing="interpolate"`, `repeated_times="mean"`,
+        `tag_columns=["site"]`, `split="1d"`, `append=True` or `dry_run=True`.
+        """
+        flags = _options.as_flags(self._settings) | {"recording": self._holds_recordings} | options
+        return read_imported(_programs.run(self._connection, "import", [self.name, *files], flags))
+
+    def write_report(self, file: File, **options: Any) -> None:
+        """Writes the HTML page of `warpkin report`, whose flags are the keywords."""
+        _programs.run(
+            self._connection, "report", [self.name], options | {"output": os.fspath(file)}
+        )
 
     def drop(self) -> None:
         """Deletes the collection with all that it holds."""

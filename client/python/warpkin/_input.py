@@ -11,6 +11,7 @@ from warpkin._frames import Many
 from warpkin.errors import DataTypeError, InvalidArgumentError, ShapeError
 
 _MOST_VALUES = 500_000
+_FOREIGN_COLUMNS = ("Series", "ChunkedArray", "ListArray")  # Of Polars and Arrow.
 
 
 def is_pandas(data: object) -> bool:
@@ -40,7 +41,7 @@ def with_names(array: Array, stated: Names, subject: str) -> Array:
 def channels_by_time(data: Any, subject: str, stated: Names) -> Array:
     """One series or recording. A frame has a row for each time and a column for each channel."""
     if type(data) is not np.ndarray and not _arrays.is_flat_list(data):
-        data = _frames.adopt(data)
+        data = data.values if _arrays.is_result(data, "Recording") else _frames.adopt(data)
         if is_pandas(data):
             return with_names(_frames.in_time_order(data, subject, stated), stated, subject)
         if isinstance(data, list | tuple) and data and _arrays.is_column(data[0]):
@@ -61,6 +62,13 @@ def one_series(data: Any, subject: str, stated: Names) -> Array:
     array = channels_by_time(data, subject, stated)
     _check_size(array.shape, subject)
     return array
+
+
+def one_query(query: Any, subject: str, stated: Names) -> Any:
+    """A series, or a stored one's id."""
+    if isinstance(query, str) or _arrays.is_date(query):
+        return _arrays.text(query)
+    return one_series(query, subject, stated)
 
 
 def _check_size(shape: tuple[int, ...], subject: str) -> None:
@@ -91,12 +99,21 @@ def read_many(
     data = _frames.adopt(data)
     if _arrays.is_column(data) and data.index.nlevels > 1 and data.dtype.kind != "O":
         data = data.to_frame(0)
-    if _arrays.is_frame(data):
+    if type(data).__name__ in _FOREIGN_COLUMNS and hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    if reference is str and _are_dates(data):
+        data = _arrays.texts(data, "ids")
+    if _arrays.is_result(data, "SeriesSet"):
+        many = Many(data.values, data.ids, labels=data.labels, tags=data.tags)
+    elif _arrays.is_frame(data):
         many = _frames.many(data, list(taken), rows, stated)
     elif hasattr(data, "tocsr"):  # Some sparse matrices are dicts.
         many = Many(_block(data))
     elif isinstance(data, Mapping):
         many = Many(list(data.values()), list(data))
+        if isinstance(data, _frames.Labelled):
+            many.labels = [data.labels.get(id) for id in data]
+            many.tags = [data.tags.get(id, {}) for id in data]
     elif _is_ragged(data):
         many = Many(list(data), data.index if _arrays.is_column(data) else None)
     elif hasattr(data, "__array__") or not isinstance(data, Iterable):
@@ -112,6 +129,11 @@ def read_many(
         _check_size(many.batch.shape[1:], f"each {noun}")
         many.batch = with_names(many.batch, stated, f"each {noun}")
     return many
+
+
+def _are_dates(data: Any) -> bool:
+    listed = isinstance(data, list | tuple) or getattr(data, "ndim", 0) == 1
+    return listed and _arrays.is_date(next(iter(data), None))
 
 
 def _is_ragged(data: Any) -> bool:

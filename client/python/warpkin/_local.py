@@ -1,5 +1,7 @@
 """A private server that lasts as long as it is needed."""
 
+import copyreg
+import dataclasses
 import os
 import secrets
 import shutil
@@ -14,24 +16,13 @@ from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 from typing import IO, Any
 
+from warpkin import _programs
+from warpkin._connection import CHANNELS, Connection
 from warpkin.client import Client
 from warpkin.errors import UnavailableError
 
 _START_SECONDS = 60
 _INHERITED = ("WARPKIN_THREADS", "WARPKIN_MEMORY_BUDGET")
-
-
-def _find_program(program: str | os.PathLike[str] | None) -> str:
-    # A notebook's kernel often lacks its own environment's folder on PATH.
-    folders = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
-    name = os.fspath(program or "warpkin-server")
-    found = shutil.which(name, path=folders)
-    if not found:
-        raise UnavailableError(
-            f"the program {name} was not found; install it on PATH, "
-            "or pass its path to warpkin.local(program=...)"
-        )
-    return found
 
 
 def _stop(keeper: "subprocess.Popen[bytes]", owner: int) -> None:
@@ -68,11 +59,7 @@ class LocalServer(_LocalClient):
 
     def __init__(self, command: list[str], timeout: float | None) -> None:
         self.api_key = secrets.token_hex(16)  # Other users of this machine can reach loopback.
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name in _INHERITED or not name.startswith("WARPKIN_")
-        }
+        environment = _programs.environment_without_ours(_INHERITED)
         self.folder = Path(tempfile.mkdtemp(prefix="warpkin-"))
         port_file = self.folder / "port"
         places = ["--data-dir", str(self.folder / "data"), "--port-file", str(port_file)]
@@ -93,6 +80,7 @@ class LocalServer(_LocalClient):
                 _stop(keeper, os.getpid())
                 raise
         self._program = os.path.abspath(command[0])
+        self._connection.channel.program_folder = os.path.dirname(self._program)
         self._keeper = keeper
         self._stop = weakref.finalize(self._connection.channel, _stop, keeper, os.getpid())
 
@@ -119,7 +107,13 @@ def local(
     the client or its collections any more, or when this process ends in any way.
     `memory_budget` is in bytes, or as in "2GB".
     """
-    command = [_find_program(program), "--listen", "127.0.0.1:0", "--log-level", "error"]
+    command = [
+        _programs.find(program or "warpkin-server"),
+        "--listen",
+        "127.0.0.1:0",
+        "--log-level",
+        "error",
+    ]
     for flag, value in (("--threads", threads), ("--memory-budget", memory_budget)):
         if value is not None:
             command += [flag, str(value)]
@@ -142,11 +136,29 @@ def shared_server(program: str | None = None) -> LocalServer:
         return _shared[key]
 
 
+def _reconnect(name: str, endpoint: dict[str, Any], timeout: float | None) -> Connection:
+    """The channel of that name if this process has it open, and otherwise a new one."""
+    if channel := CHANNELS.get(name):
+        return Connection(channel, timeout)
+    return Client(timeout=timeout, **endpoint)._connection
+
+
+def _with_key(connection: Connection, **changes: Any) -> tuple[Any, ...]:
+    endpoint = dataclasses.asdict(connection.channel.endpoint) | changes
+    return _reconnect, (connection.channel.name, endpoint, connection.timeout)
+
+
+def _without_key(connection: Connection) -> tuple[Any, ...]:
+    return _with_key(connection, api_key=None)
+
+
 def send_keys_through(register: Callable[[type, Any], object]) -> None:
-    """Has the pickler that feeds worker processes send clients with their keys."""
+    """Has the pickler that feeds worker processes send clients and collections with their keys."""
     kinds: list[type[Client]] = [Client, _LocalClient, LocalServer]
     for kind in kinds:
         register(kind, kind._for_worker)
+    register(Connection, _with_key)
 
 
+copyreg.pickle(Connection, _without_key)  # This is what lets collections pickle.
 send_keys_through(ForkingPickler.register)

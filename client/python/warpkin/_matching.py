@@ -3,15 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from warpkin import _arrays, _input
+from warpkin import _arrays, _columns, _input
 from warpkin.errors import DataTypeError, InvalidArgumentError
-
-
-def _is_row_numbers(index: Any) -> bool:
-    """Whether it is the index that pandas gives by default."""
-    if index.name is not None or not _arrays.is_instance(index, "pandas", "RangeIndex"):
-        return False
-    return bool(index.start == 0 and index.step == 1)
 
 
 def _find(wanted: list[str], keys: list[str]) -> list[int] | None:
@@ -65,7 +58,7 @@ class Matcher:
         readings = [rows for rows in (by_id, by_row) if rows is not None]
         if len(keys) == self._count:
             # Keys may be left over from another frame. They count for less where they name no id.
-            incidental = self._ids is None or _is_row_numbers(index)
+            incidental = self._ids is None or _columns.is_row_numbers(index)
             unrelated = index.dtype.kind in "iu" and own is None and set(ids).isdisjoint(keys)
             if (incidental and by_row is None) or unrelated:
                 readings.append(list(range(self._count)))

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypedDict, TypeVar
 import numpy as np
 
 from warpkin import _arrays
-from warpkin._schema import enum_number
+from warpkin._schema import enum_name, enum_number
 from warpkin.errors import InvalidArgumentError
 
 Fields: TypeAlias = dict[str, Any]
@@ -162,6 +162,19 @@ def recording_settings(options: RecordingOptions) -> Fields:
     rest = options.copy()
     kept = retention(rest.pop("keep_points", None), rest.pop("keep_time", None))
     return settings(rest) | {"retention": kept}
+
+
+def as_flags(fields: Fields) -> Fields:
+    """The command line's options for the result of `settings` or `recording_settings`."""
+    kept = fields.get("retention") or {}
+    return (fields["comparison"] or {}) | {
+        "normalize": enum_name("Normalize", fields["normalize"] or 0),
+        "lengths": enum_name("Lengths", fields["lengths"] or 0),
+        "length": fields["length"],
+        "channels": fields["channels"],
+        "keep_points": kept.get("points"),
+        "keep_time": f"{kept['seconds']:f}s" if "seconds" in kept else kept.get("time"),
+    }
 
 
 def pruning(name: str | None) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warpkin import _arrays, _frames, _input, _streams, filters, results
-from warpkin._appending import Piece, read_points, requests_for
+from warpkin._appending import Piece, read_points, requests_for, unpacked
 from warpkin._discovering import Discoverable
 from warpkin._schema import enum_number
 from warpkin._tags import Tags
@@ -58,6 +58,8 @@ def _pieces(source: Any, template: Piece) -> list[Piece]:
     source = _frames.adopt(source)
     if isinstance(source, Piece):
         return [source]
+    if isinstance(source, results.Recording):
+        source = {template.id or source.info.id: source}
     if isinstance(source, list | tuple) and source and isinstance(source[0], Piece):
         return list(source)
     if isinstance(source, Mapping):
@@ -127,7 +129,7 @@ class SplitTarget(Discoverable):
             spelling = (time_format, time_unit, time_zone)
             template = Piece(id, (), times, None, label, tags, channel_names, *spelling)
             zones = set()
-            for piece in _pieces(source, template):
+            for piece in map(unpacked, _pieces(source, template)):
                 piece = dataclasses.replace(piece, time_zone=piece.time_zone or time_zone)
                 points = read_points(piece, self._names(piece.channel_names))
                 if points.times is None and not _input.is_pandas(piece.values):

@@ -1,5 +1,6 @@
 """Tags, which travel as a serialised entry each. Most entries recur, and are decoded once."""
 
+import datetime
 import functools
 import numbers
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from warpkin import _arrays
 from warpkin._schema import message, message_class
 from warpkin.errors import DataTypeError
 
-Tags: TypeAlias = Mapping[str, str | float]
+Tags: TypeAlias = Mapping[str, str | float | datetime.date | np.datetime64]
 
 _WHOLE_TYPES = (int, np.integer)
 _parse = message_class("Tag").FromString
@@ -30,7 +31,9 @@ def value_fields(key: str, value: object) -> dict[str, Any]:
         return {"integer": whole} if -(2**63) <= whole < 2**63 else {"text": str(whole)}
     if isinstance(value, numbers.Real | np.bool_) and not isinstance(value, np.timedelta64):
         return {"number": float(value)}
-    raise DataTypeError(f"the tag {key!r} must be a text or a number, and is {value!r}")
+    if _arrays.is_date(value) or _arrays.is_instance(value, "pandas", "Period"):
+        return {"text": _arrays.text(value)}
+    raise DataTypeError(f"the tag {key!r} must be a text, a number or a date, and is {value!r}")
 
 
 def encode(tags: Tags | None) -> list[bytes]:

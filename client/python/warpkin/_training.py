@@ -1,15 +1,7 @@
 """An estimator's training set, and the temporary collection that holds it on a server."""
 
-import atexit
-import contextlib
 import copy
-import functools
-import os
-import queue
-import threading
-import uuid
-import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,51 +9,27 @@ import numpy as np
 from warpkin._arrays import Batch
 from warpkin._local import shared_server
 from warpkin._options import ComparisonOptions, SettingsOptions
+from warpkin._schema import PARAMETERS
+from warpkin._temporary import drop_after, unique_name
 from warpkin.client import Client
 from warpkin.collection import Collection
-from warpkin.errors import NotFoundError, UnavailableError, WarpkinError
+from warpkin.errors import NotFoundError, UnavailableError
 from warpkin.results import Tuning
 
 T = TypeVar("T")
 
-_DROP_SECONDS = 5
 
-
-class _Janitor:
-    """Drops collections on a thread of its own, since a finaliser must not enter gRPC."""
-
-    def __init__(self) -> None:
-        self._process = os.getpid()
-        self._dropping = threading.Lock()
-        self._collections: set[Collection] = set()
-        self._unused: queue.SimpleQueue[Collection] = queue.SimpleQueue()
-        threading.Thread(target=self._work, name="warpkin-janitor", daemon=True).start()
-        atexit.register(self._drop_all)
-
-    def drop_after(self, owner: object, collection: Collection) -> None:
-        self._collections.add(collection)
-        weakref.finalize(owner, self._unused.put, collection)
-
-    def _work(self) -> None:
-        while True:
-            self._drop(self._unused.get())
-
-    def _drop(self, collection: Collection) -> None:
-        with self._dropping:
-            if collection in self._collections:  # After _drop_all, the thread must stay idle.
-                with contextlib.suppress(WarpkinError):  # Its server may be gone.
-                    collection.drop()
-                self._collections.remove(collection)
-
-    def _drop_all(self) -> None:
-        if os.getpid() == self._process:
-            for collection in list(self._collections):
-                self._drop(collection)
-
-
-@functools.cache
-def _janitor_of(process: int) -> _Janitor:
-    return _Janitor()
+def _taken(client: Client, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings without the window and the parameters that their measure has no use for."""
+    unused = {name for name in ("window", *PARAMETERS) if settings.get(name) is not None}
+    measures = client.list_measures() if unused else ()
+    measure = next((each for each in measures if each.name == settings.get("measure")), None)
+    if measure is None:
+        return dict(settings)
+    unused -= {each.name for each in measure.parameters}
+    if measure.takes_window:
+        unused.discard("window")
+    return {name: value for name, value in settings.items() if name not in unused}
 
 
 class TrainingSet:
@@ -101,19 +69,21 @@ class TrainingSet:
 
     def tune(self, fixed: dict[str, Any]) -> Tuning:
         """Chooses all settings but the `fixed` ones, and keeps them for later uploads too."""
+        fixed = _taken(self._client(), fixed)
         tuning = self.ask(lambda stored: stored.tune(all=True, apply=True, **fixed))
         names = (*ComparisonOptions.__annotations__, "normalize")
         chosen = {name: getattr(tuning.settings, name) for name in names}
         self._settings = cast(SettingsOptions, {**self._settings, **chosen})
         return tuning
 
-    def _upload(self) -> Collection:
+    def _client(self) -> Client:
         server = self._server or shared_server()
-        client = Client(server) if isinstance(server, str) else server
-        name = f"estimator-{uuid.uuid4().hex}"
-        _janitor_of(os.getpid()).drop_after(
-            self, client.with_timeout(_DROP_SECONDS).collection(name)
-        )
-        collection = client.collection(name, **self._settings)
+        return Client(server) if isinstance(server, str) else server
+
+    def _upload(self) -> Collection:
+        client = self._client()
+        name = unique_name("estimator")
+        drop_after(self, client, name)
+        collection = client.collection(name, **_taken(client, self._settings))
         collection.write(self._batch, labels=self._labels)
         return collection

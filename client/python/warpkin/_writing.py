@@ -39,12 +39,15 @@ class Write:
         if isinstance(ids, Iterator):
             ids = list(ids)
         matcher = Matcher(count, ids, index)
-        labels = matcher.arrange(labels, "labels")
+        labels = many.labels if labels is None else matcher.arrange(labels, "labels")
         self._ids = [b"%d" % row for row in range(count)] if ids is None else _encoded(ids, "ids")
         self._labels = [b""] * count if labels is None else _encoded(labels, "labels")
-        self._tags = [None] * count if tags is None else _tag_rows(tags, count, matcher)
+        self._tags: list[Any] = [None] * count if tags is None else _tag_rows(tags, count, matcher)
         for name, column in (("ids", self._ids), ("labels", self._labels), ("tags", self._tags)):
             _arrays.require_length(column, count, name)
+        if many.tags is not None:
+            pairs = zip(many.tags, self._tags, strict=True)
+            self._tags = [{**own, **(given or {})} for own, given in pairs]
 
     def parts(self, reporter: Reporter) -> Iterator[bytes]:
         """Serialised requests. A message object for each series would cost more than storing it."""

@@ -21,12 +21,12 @@ from sklearn.utils import check_random_state
 
 from warpkin import _options
 from warpkin._arrays import ManySeries
+from warpkin._estimator import SeriesEstimator, as_integers
 from warpkin._options import ParameterOptions
 from warpkin._packed import Integers
 from warpkin._training import TrainingSet
 from warpkin.client import Client
 from warpkin.errors import InvalidArgumentError
-from warpkin.neighbors import _as_integers, _SeriesEstimator
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,7 +36,7 @@ __all__ = ["KMeans", "SNNClustering"]
 _Self = TypeVar("_Self", bound="_Clusterer")
 
 
-class _Clusterer(ClusterMixin, _SeriesEstimator):
+class _Clusterer(ClusterMixin, SeriesEstimator):
     _method: ClassVar[str]
 
     @_options.keywords(ParameterOptions)
@@ -81,12 +81,12 @@ class _Clusterer(ClusterMixin, _SeriesEstimator):
         self.labels_ = found.memberships
         self.n_clusters_ = len(found)
         self.cluster_centers_ = np.array(found.averages) if even else found.averages
-        self.representatives_ = _as_integers(found.representatives)
+        self.representatives_ = as_integers(found.representatives)
         return self
 
     def _nearest(self, X: ManySeries) -> Integers:
         queries = self._queries(X).batch
-        return _as_integers(self._training.ask(lambda stored: stored.search_batch(queries, 1)).ids)
+        return as_integers(self._training.ask(lambda stored: stored.search_batch(queries, 1)).ids)
 
 
 class SNNClustering(_Clusterer):

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-from warpkin import _arrays, _input, _matrix, _options, _streams, filters, results
-from warpkin._arrays import Batch, ManySeries, Names, Queries, Query
+from warpkin import _arrays, _input, _options, _streams, filters, results
+from warpkin._arrays import Batch, ManySeries, Queries, Query
 from warpkin._clustering import Clusterable
 from warpkin._matching import Matcher
+from warpkin._measuring import Measurable
 from warpkin._options import ComparisonOptions, DistanceOptions, Fields, ParameterOptions
-from warpkin._packed import Columns, count_doubles, integers, series_values
+from warpkin._packed import Columns, integers
 from warpkin._progress import Reporter, Watcher
 from warpkin._schema import Message, enum_number, message_class
 from warpkin._splitting import SplitTarget
@@ -26,21 +27,13 @@ _MOST_IN_ONE_REPLY = 5_000  # Neighbours that fit, however long their ids and la
 _BATCH_HINT = ". For many queries, use search_batch"
 
 
-def _one_query(query: Query, subject: str, names: Names) -> Any:
-    return query if isinstance(query, str) else _input.one_series(query, subject, names)
-
-
-def _many_queries(queries: Queries, noun: str, names: Names) -> Batch:
-    return _input.read_many(queries, noun, names, reference=str).batch
-
-
 def _sample(size: int | None, seed: int) -> Fields:
     if size is not None and size < 1:
         raise InvalidArgumentError(f"sample must be at least 1, and is {size}")
     return {"size": size, "seed": seed}
 
 
-class Collection(SplitTarget, Clusterable):
+class Collection(SplitTarget, Clusterable, Measurable):
     """Series on a server; see `Client.collection`.
 
     One series is shaped (time,) or (channel, time), or is a frame with a column for each channel.
@@ -71,15 +64,12 @@ class Collection(SplitTarget, Clusterable):
         `labels` default to a frame's column "label". `tags` is a dict for each series, or a dict
         of columns. For a frame, all three may name its columns instead. A dict or a pandas Series
         is matched by id, and a list by position.
+        What `get` returns, and its frame, bring their ids, labels and tags.
         An id that holds other content is refused unless `replace` is set.
         """
         write = Write(data, ids, labels, tags, self._names(channel_names))
         self._refuse_swapped_axes(write.batch)
-        with Reporter(progress) as reporter, self._explaining_axes(write.batch):
-            requests = _streams.transaction(
-                "WriteSeriesRequest", self._write_fields(replace), write.parts(reporter)
-            )
-            reply = self._connection.upload("WriteSeries", requests)
+        reply = self._store(write, replace, progress)
         write.warn_if_squeezed(reply)
         return results.Written._read(
             reply, settings=common.read_settings(reply.collection.settings)
@@ -115,7 +105,7 @@ class Collection(SplitTarget, Clusterable):
         A stored series is left out of its own answer. `paths` adds the warping paths. `pruning` is
         "cascade", "keogh_only" or "none", and changes only the time.
         """
-        batch = [_one_query(query, "the query", self._names(channel_names))]
+        batch = [_input.one_query(query, "the query", self._names(channel_names))]
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
         fits_one_reply = max_distance is None if k is None else k <= _MOST_IN_ONE_REPLY
@@ -141,12 +131,13 @@ class Collection(SplitTarget, Clusterable):
         **distance: Unpack[DistanceOptions],
     ) -> results.NeighborsBatch:
         """`search` for many queries, on all of the server's cores and much faster than a loop."""
-        batch = _many_queries(queries, "query", self._names(channel_names))
+        many = _input.read_many(queries, "query", self._names(channel_names), reference=str)
+        batch = many.batch
         options = self._search_options(k, where, pruning, distance)
         options |= {"max_distance": max_distance, "paths": paths}
         with self._explaining_axes(batch):
             replies = self._stream_queries("SearchBatch", batch, options, progress)
-        return search.read_batch(replies, paths)
+        return search.read_batch(replies, paths, many.ids())
 
     @_options.keywords(DistanceOptions)
     def classify(
@@ -179,92 +170,7 @@ class Collection(SplitTarget, Clusterable):
         options["weights"] = enum_number("Weights", weights, "weights")
         with self._explaining_axes(batch):
             replies = self._stream_queries("Classify", batch, options, progress, truths)
-        return evaluation.read_classification(replies, truths)
-
-    @_options.keywords(DistanceOptions)
-    def distance(
-        self,
-        a: Query,
-        b: Query,
-        *,
-        path: bool = False,
-        shared_ids: bool = False,
-        channel_names: Sequence[str] | None = None,
-        **distance: Unpack[DistanceOptions],
-    ) -> results.Distance:
-        """One pair's distance, with its warping path or its shared neighbours if asked."""
-        names = self._names(channel_names)
-        pair = [_one_query(a, "a", names), _one_query(b, "b", names)]
-        first, second = map(_streams.item_fields, pair)
-        fields = {"path": path, "shared_ids": shared_ids, **_options.distance(distance)}
-        with self._explaining_axes(pair):
-            reply = self._call("Distance", a=first, b=second, **fields)
-        snn = reply.HasField("snn")
-        return results.Distance._read(
-            reply,
-            shared=reply.shared if snn else None,
-            shared_ids=reply.shared_ids[:] if shared_ids else None,
-            path=search.read_paths([reply.path.SerializeToString()])[0] if path else None,
-            report=common.read_report(reply.report) if snn else None,
-            **common.read_echo(reply),
-        )
-
-    @_options.keywords(DistanceOptions)
-    def distance_matrix(
-        self,
-        rows: Queries | None = None,
-        columns: Queries | None = None,
-        *,
-        where: Filter | str | None = None,
-        channel_names: Sequence[str] | None = None,
-        progress: Watcher = False,
-        **distance: Unpack[DistanceOptions],
-    ) -> results.DistanceMatrix:
-        """All distances between two sets. Each defaults to the stored series that match."""
-        fields = _options.distance(distance) | {"filter": filters.encode(where)}
-        names = self._names(channel_names)
-        row_batch = None if rows is None else _many_queries(rows, "row", names)
-        column_batch = None if columns is None else _many_queries(columns, "column", names)
-
-        def fetch(rows: _matrix.Side, columns: _matrix.Side) -> results.DistanceMatrix:
-            request = fields | {"collection": self.name, "rows": rows, "columns": columns}
-            replies = []
-            height = width = done = 0
-            with self._connection.download("DistanceMatrix", **request) as stream:
-                for reply in reporter.without_progress(stream):
-                    replies.append(reply)
-                    if not progress:
-                        continue
-                    height += len(reply.row_ids)
-                    width += len(reply.column_ids)
-                    done += count_doubles(reply.distances)
-                    if done:
-                        reporter.report("distances", done, height * width)
-            return search.read_matrix(replies)
-
-        given = [side for side in (row_batch, column_batch) if side is not None]
-        with Reporter(progress) as reporter, self._explaining_axes(*given):
-            return _matrix.in_tiles(row_batch, column_batch, fetch)
-
-    @_options.keywords(ComparisonOptions)
-    def prepare(
-        self,
-        query: Query,
-        *,
-        channel_names: Sequence[str] | None = None,
-        **comparison: Unpack[ComparisonOptions],
-    ) -> results.Prepared:
-        """A series resampled and normalised: what distances and paths refer to."""
-        item = _one_query(query, "the query", self._names(channel_names))
-        fields = {
-            "query": _streams.item_fields(item),
-            "comparison": _options.comparison(comparison),
-        }
-        with self._explaining_axes([item]):
-            reply = self._call("Prepare", **fields)
-        values = series_values(reply.values, reply.channels)
-        values = _arrays.named(values, reply.settings.channel_names)
-        return results.Prepared(values, reply.radius, common.read_settings(reply.settings))
+        return evaluation.read_classification(replies, truths, many.ids())
 
     @_options.keywords(ComparisonOptions)
     def build_graph(
@@ -358,6 +264,13 @@ class Collection(SplitTarget, Clusterable):
         }
         reply = self._long_call("CompareMeasures", progress, s=snn, skip_tuning=not tune, **fields)
         return advice.read_measure_comparison(reply)
+
+    def _store(self, write: Write, replace: bool = False, progress: Watcher = False) -> Message:
+        with Reporter(progress) as reporter, self._explaining_axes(write.batch):
+            requests = _streams.transaction(
+                "WriteSeriesRequest", self._write_fields(replace), write.parts(reporter)
+            )
+            return self._connection.upload("WriteSeries", requests)
 
     @staticmethod
     def _search_options(

@@ -48,15 +48,20 @@ def from_long(
     id: str | list[str],
     time: str | None,
     values: str | list[str],
+    label: str | None = None,
+    tags: str | Iterable[str] = (),
     time_format: str | None = None,
     time_zone: str | datetime.tzinfo | None = None,
-) -> dict[str, Array]:
+) -> _frames.Labelled:
     """The series of a frame with a row for each point, by id and in time order.
 
     `id` and `time` name columns or levels of the index; several columns may make an id. With
     `time=None` the rows are in order already. `values` names a column for each channel, and the
     arrays carry those names. `time_format` is as for `strptime`, and `time_zone` is that of dates
     without one; they are needed only where the order would be in doubt.
+
+    `label` and `tags` name columns that are constant within each series. The dict has them by id as
+    its `labels` and `tags`, and `write` stores them.
     """
     frame = _frames.adopt(frame)
     keys = [_column(frame, name) for name in _listed(id)]
@@ -74,7 +79,19 @@ def from_long(
     points = _arrays.named(points, _columns.channel_names(channels.columns))
     times = None if time is None else _column(frame, time)
     spelling = Spelling(format=time_format, zone=time_zone)
-    return dict(zip(ids, _frames.split(points, numbers, times, spelling, frame.index), strict=True))
+    batch = _frames.split(points, numbers, times, spelling, frame.index)
+
+    def of_each(name: str) -> list[Any]:
+        advice = "a label or a tag needs one value for each id"
+        return list(_frames.once_each(_column(frame, name), numbers, advice))
+
+    series = _frames.Labelled(zip(ids, batch, strict=True))
+    series.labels = {} if label is None else dict(zip(ids, of_each(label), strict=True))
+    columns = {name: of_each(name) for name in _listed(tags)}
+    series.tags = {
+        key: {name: column[row] for name, column in columns.items()} for row, key in enumerate(ids)
+    }
+    return series
 
 
 def _listed(names: Any) -> list[Any]:

@@ -68,7 +68,7 @@ class Tag(_Subject):
     def __init__(self, key: str) -> None:
         self._key = key
 
-    def isin(self, values: Iterable[str | float]) -> Filter:
+    def isin(self, values: Iterable[Any]) -> Filter:
         if isinstance(values, str):
             raise DataTypeError(f"values must be a list, and is {values!r}")
         values = list(values)
@@ -97,8 +97,9 @@ class Tag(_Subject):
             value = _tags.value_fields(self._key, ends[end])
             if "text" in value:
                 raise DataTypeError(
-                    f"a range needs numbers, and {ends[end]!r} is text, as is any whole number "
-                    "beyond 64 bits with a sign; match it with == or isin"
+                    f"a range needs numbers, and {ends[end]!r} is text, as is any date, and any "
+                    "whole number beyond 64 bits with a sign; match it with == or isin, as in "
+                    "isin(pandas.date_range(first, last))"
                 )
             fields |= {end: value.get("number"), f"{end}_integer": value.get("integer")}
         return Filter("tag_range", fields, f"tag({self._key!r}){text}")

@@ -1,7 +1,7 @@
 """scikit-learn estimators. They need the `sklearn` extra.
 
 X is shaped (series, time) or (series, channel, time), or is anything else that a collection takes.
-The parameters that both estimators share:
+The parameters that the estimators share:
 
     measure, window      The comparison. A window of None is "5%".
     normalize, lengths   How series are prepared. Other libraries have "none" and "native".
@@ -9,7 +9,8 @@ The parameters that both estimators share:
     snn, snn_kind        Rank by shared nearest neighbours, with lists of `snn` series.
     server               An address or a `Client`. None starts a private local server.
 
-Both also take each measure's own parameters, which `Client.list_measures` describes.
+They also take each measure's own parameters, which `Client.list_measures` describes. A window or a
+parameter that the measure does not take is ignored, so that one grid can span several measures.
 
 If `measure`, `window` or `normalize` is "auto", `fit` chooses it by leave-one-out on y, together
 with the window and the parameters that are None. `tuning_` then holds the choice and the evidence.
@@ -17,217 +18,37 @@ with the window and the parameters that are None. `tuning_` then holds the choic
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Mapping, Sized
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from joblib.externals.loky.backend import reduction
 from scipy import sparse
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
+    MultiOutputMixin,
+    RegressorMixin,
     TransformerMixin,
 )
-from sklearn.metrics import accuracy_score
-from sklearn.utils import validation
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
-from warpkin import _arrays, _columns, _frames, _input, _local, _options, results
+from warpkin import _arrays, _options, results
 from warpkin._arrays import Array, Batch, ManySeries
-from warpkin._frames import Many
-from warpkin._matching import Matcher
-from warpkin._options import DistanceOptions, ParameterOptions, SettingsOptions
+from warpkin._estimator import NeighborsBase, as_integers, encode_classes, require_count, targets
+from warpkin._options import ParameterOptions
 from warpkin._packed import Floats, Integers
-from warpkin._schema import PARAMETERS, enum_number
+from warpkin._schema import enum_number
 from warpkin._symmetric import made_symmetric
-from warpkin._training import TrainingSet
 from warpkin.client import Client
-from warpkin.errors import InvalidArgumentError, ShapeError
+from warpkin.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["KNeighborsClassifier", "KNeighborsTransformer"]
-
-_AUTO = "auto"
-
-_local.send_keys_through(reduction.register)  # For n_jobs.
+__all__ = ["KNeighborsClassifier", "KNeighborsRegressor", "KNeighborsTransformer"]
 
 
-def _as_integers(texts: list[str]) -> Integers:
-    return np.fromiter(map(int, texts), np.int64, len(texts))
-
-
-def _require_count(n_neighbors: object) -> None:
-    if not isinstance(n_neighbors, numbers.Integral) or int(n_neighbors) < 1:
-        raise InvalidArgumentError(f"n_neighbors must be at least 1, and is {n_neighbors!r}")
-
-
-def _may_be_rows(X: Any) -> bool:
-    """Whether X is a frame that scikit-learn would read as a sample in each row, and no panel."""
-    return _arrays.is_frame(X) and (X.index.nlevels == 1 or _columns.could_be_points(X.columns))
-
-
-def _is_table(X: Any, rows: bool) -> bool:
-    """Whether X is a frame whose columns are features."""
-    return _arrays.is_frame(X) and _frames.layout(X, rows) == "rows"
-
-
-def _targets(X: Any, many: Many, y: Any) -> Any:
-    """`y` in the order of the series. As in scikit-learn, an index alone reorders nothing."""
-    if not isinstance(y, Mapping) and (many.keys is None or not _input.is_pandas(y)):
-        return y
-    matcher = Matcher(len(many.batch), many.keys, many.keys)
-    if isinstance(y, Mapping) or not _arrays.is_frame(X) or len(X) != len(many.batch):
-        return matcher.arrange(y, "y")
-    if y.index.equals(X.index) or set(y.index) != set(X.index):
-        return y
-    if y.index.dtype.kind in "iu":
-        raise InvalidArgumentError(
-            "X and y have the same index in different orders. To match by index, pass "
-            "y.loc[X.index]. To match by position, pass y.to_numpy()"
-        )
-    return matcher.arrange(y, "y")
-
-
-def _encode_classes(X: Any, many: Many, y: Any) -> tuple[Array, Integers]:
-    """The classes, and each series' position among them."""
-    y = column_or_1d(_targets(X, many, y), warn=True)
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    return classes, codes
-
-
-class _SeriesEstimator(BaseEstimator):
-    def _keep_parameters(self, parameters: ParameterOptions) -> None:
-        """As attributes, where `get_params` and `set_params` expect them."""
-        _options.refuse_unknown(parameters, ParameterOptions)
-        for name in PARAMETERS:
-            setattr(self, name, parameters.get(name))
-
-    def _settings(self) -> SettingsOptions:
-        names = ("measure", "window", *PARAMETERS, "normalize", "lengths", "channels")
-        return cast(SettingsOptions, {name: getattr(self, name) for name in names})
-
-    def _check_names(self, table: Any, reset: bool) -> None:
-        """Keeps or checks `feature_names_in_`. scikit-learn 1.6 moved the function."""
-        if hasattr(validation, "validate_data"):
-            options = {"reset": reset, "skip_check_array": True, "ensure_2d": False}
-            validation.validate_data(self, [] if table is None else table, **options)
-        else:
-            self._check_feature_names(table, reset=reset)
-
-    def _training_series(self, X: Any, y: Any) -> Many:
-        X = _frames.adopt(X)
-        if getattr(X, "ndim", 0) == 2 and 0 in np.shape(X):
-            check_array(X)  # Refuses in scikit-learn's words.
-        rows = _may_be_rows(X) and isinstance(y, Sized) and len(y) == len(X)
-        many = _input.read_many(X, "series", rows=rows)
-        self._check_names(X if _is_table(X, rows) else None, reset=True)
-        return many
-
-    def _is_auto(self) -> bool:
-        return _AUTO in (self.measure, self.window, self.normalize)
-
-    def _fit(self, batch: Batch, labels: Integers | None) -> None:
-        if len(batch) == 0:
-            raise ShapeError("X holds no series")
-        if self.snn is not None and self.snn > len(batch):
-            raise InvalidArgumentError(f"snn is {self.snn}, above n_samples = {len(batch)}")
-        self._training = self._store(batch, labels)
-        self.n_samples_fit_ = len(batch)
-        self.n_channels_ = len(batch[0])
-        lengths = {series.shape[1] for series in batch}
-        self.n_features_in_ = lengths.pop() if len(lengths) == 1 else None
-
-    def _store(self, batch: Batch, labels: Integers | None) -> TrainingSet:
-        self.__dict__.pop("tuning_", None)
-        if not self._is_auto():
-            return TrainingSet(self.server, self._settings(), batch, labels)
-        fixed = {name: value for name, value in self._settings().items() if value != _AUTO}
-        stored = {name: fixed.pop(name) for name in ("lengths", "channels")}
-        training = TrainingSet(self.server, cast(SettingsOptions, stored), batch, labels)
-        self.tuning_: results.Tuning = training.tune(fixed)
-        return training
-
-    def _queries(self, X: Any) -> Many:
-        check_is_fitted(self)
-        X = _frames.adopt(X)
-        named = hasattr(self, "feature_names_in_")
-        rows = _may_be_rows(X) and (named or X.shape[1] == self.n_features_in_)
-        rows = rows and self.n_channels_ == 1
-        self._check_names(X if _is_table(X, rows) else None, reset=False)
-        many = _input.read_many(X, "series", rows=rows)
-        batch = many.batch
-        if (
-            isinstance(batch, np.ndarray)
-            and batch.shape[1] == self.n_channels_  # Otherwise the axes are the better explanation.
-            and self.n_features_in_ not in (None, batch.shape[2])
-        ):
-            raise ShapeError(
-                f"X has {batch.shape[2]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. Pass series of other lengths as a list"
-            )
-        return many
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
-        return tags
-
-
-class _NeighborsBase(_SeriesEstimator):
-    def _require_neighbors(self, k: int, available: int) -> None:
-        if k > available:
-            raise InvalidArgumentError(
-                f"Expected n_neighbors <= n_samples_fit, but n_neighbors = {k}, and there are "
-                f"only {available} (n_samples = {self.n_samples_fit_})"
-            )
-
-    def _snn(self) -> DistanceOptions:
-        return {} if self.snn is None else {"snn": self.snn, "snn_kind": self.snn_kind}
-
-    def _search(
-        self, queries: Batch, k: int | None, max_distance: float | None = None
-    ) -> results.NeighborsBatch:
-        return self._training.ask(
-            lambda stored: stored.search_batch(queries, k, max_distance=max_distance, **self._snn())
-        )
-
-    def kneighbors(
-        self,
-        X: ManySeries | None = None,
-        n_neighbors: int | None = None,
-        return_distance: bool = True,
-    ) -> tuple[Floats, Integers] | Integers:
-        """The distances and the row numbers of each series' neighbours, nearest first.
-
-        Without X, the queries are the training series, and none is its own neighbour.
-        """
-        check_is_fitted(self)
-        k = self.n_neighbors if n_neighbors is None else n_neighbors
-        _require_count(k)
-        self._require_neighbors(k, self.n_samples_fit_ - (X is None))
-        stored = range(self.n_samples_fit_)
-        queries = list(map(str, stored)) if X is None else self._queries(X).batch
-        found = self._search(queries, k)
-        if len(found.ids) != len(found) * k:
-            raise InvalidArgumentError(
-                f"n_neighbors is {k}, and a series has only {np.diff(found.offsets).min()}"
-            )
-        rows = _as_integers(found.ids).reshape(-1, k)
-        return (found.distances.reshape(-1, k), rows) if return_distance else rows
-
-
-class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
-    """A vote of the nearest series. A tie goes to the class with the nearest member.
-
-    `weights` is "uniform", or "distance" for votes that count 1 / distance.
-    """
-
+class _Predictor(NeighborsBase):
     @_options.keywords(ParameterOptions)
     def __init__(
         self,
@@ -256,13 +77,23 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         self.server = server
         self._keep_parameters(parameters)
 
-    def fit(self, X: ManySeries, y: Any) -> KNeighborsClassifier:
-        _require_count(self.n_neighbors)
+    def _check_fit(self, y: Any) -> None:
+        require_count(self.n_neighbors)
         if y is None:
             raise InvalidArgumentError("fit requires y to be passed, but the target y is None")
         enum_number("Weights", self.weights, "weights")
+
+
+class KNeighborsClassifier(ClassifierMixin, _Predictor):
+    """A vote of the nearest series. A tie goes to the class with the nearest member.
+
+    `weights` is "uniform", or "distance" for votes that count 1 / distance.
+    """
+
+    def fit(self, X: ManySeries, y: Any) -> KNeighborsClassifier:
+        self._check_fit(y)
         many = self._training_series(X, y)
-        classes, codes = _encode_classes(X, many, y)
+        classes, codes = encode_classes(X, many, y)
         self._fit(many.batch, codes)
         self.classes_: Array = classes
         return self
@@ -277,7 +108,7 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         )
 
     def predict(self, X: ManySeries) -> Array:
-        codes = _as_integers(self._vote(self._queries(X).batch).labels)
+        codes = as_integers(self._vote(self._queries(X).batch).labels)
         return self.classes_[codes]
 
     def predict_proba(self, X: ManySeries) -> Floats:
@@ -289,24 +120,58 @@ class KNeighborsClassifier(ClassifierMixin, _NeighborsBase):
         shares = np.zeros((len(votes), len(self.classes_)))
         queries = np.arange(len(votes))
         rows = np.repeat(queries, np.diff(votes.offsets))
-        shares[rows, _as_integers(votes.vote_labels)] = votes.vote_shares
+        shares[rows, as_integers(votes.vote_labels)] = votes.vote_shares
         best = shares.max(axis=1)
         tied = (shares == best[:, np.newaxis]).sum(axis=1) > 1
-        shares[queries, _as_integers(votes.labels)] = np.where(tied, np.nextafter(best, 1), best)
+        shares[queries, as_integers(votes.labels)] = np.where(tied, np.nextafter(best, 1), best)
         return shares
 
     def score(self, X: ManySeries, y: Any, sample_weight: Any = None) -> float:
         """The share of right predictions. One that rests on tied distances is a ConflictError."""
         many = self._queries(X)
-        truth = column_or_1d(_targets(X, many, y))
+        truth = column_or_1d(targets(X, many, y))
         codes = {name: code for code, name in enumerate(self.classes_.tolist())}
         votes = self._vote(many.batch, [codes.get(name, -1) for name in truth.tolist()])
-        predicted = self.classes_[_as_integers(votes.labels)]
-        weights = _targets(X, many, sample_weight)
+        predicted = self.classes_[as_integers(votes.labels)]
+        weights = targets(X, many, sample_weight)
         return float(accuracy_score(truth, predicted, sample_weight=weights))
 
 
-class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _NeighborsBase):
+class KNeighborsRegressor(MultiOutputMixin, RegressorMixin, _Predictor):
+    """The mean of the nearest series' targets, which may have several columns.
+
+    With `weights="distance"` each counts 1 / distance, and those at distance 0 count alone.
+    """
+
+    def fit(self, X: ManySeries, y: Any) -> KNeighborsRegressor:
+        self._check_fit(y)
+        if self._is_auto():
+            raise InvalidArgumentError('"auto" chooses by the classes, and a regressor has none')
+        many = self._training_series(X, y)
+        values = check_array(targets(X, many, y), ensure_2d=False, dtype=float, copy=True)
+        _arrays.require_length(values, len(many.batch), "targets")
+        self._fit(many.batch, None)
+        self._values: Floats = values
+        return self
+
+    def predict(self, X: ManySeries) -> Floats:
+        check_is_fitted(self)
+        distances, rows = self._neighbors(self._queries(X).batch, self.n_neighbors)
+        weights = np.ones_like(distances)
+        if self.weights == "distance":  # Relative to the nearest, so that none overflows.
+            np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+        weights /= weights.sum(axis=1, keepdims=True)
+        means: Floats = np.einsum("qk,qk...->q...", weights, self._values[rows])
+        return means
+
+    def score(self, X: ManySeries, y: Any, sample_weight: Any = None) -> float:
+        """The coefficient of determination. Targets with ids as keys follow the ids."""
+        many = self._queries(X)
+        truth, weights = targets(X, many, y), targets(X, many, sample_weight)
+        return float(r2_score(truth, self.predict(X), sample_weight=weights))
+
+
+class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NeighborsBase):
     """The sparse graph of each series' neighbours in the training set, for metric="precomputed".
 
     As in scikit-learn, a training series is its own neighbour, and `mode="distance"` adds one
@@ -356,11 +221,11 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         if self.mode not in ("distance", "connectivity"):
             raise InvalidArgumentError(f"mode is {self.mode!r}, not 'distance' or 'connectivity'")
         if self.n_neighbors is not None or self.max_distance is None:
-            _require_count(self.n_neighbors)
+            require_count(self.n_neighbors)
         if self._is_auto() and y is None:
             raise InvalidArgumentError('"auto" chooses by the classes, so fit needs y')
         many = self._training_series(X, y)
-        self._fit(many.batch, _encode_classes(X, many, y)[1] if self._is_auto() else None)
+        self._fit(many.batch, encode_classes(X, many, y)[1] if self._is_auto() else None)
         self._n_features_out = self.n_samples_fit_
         return self
 
@@ -374,7 +239,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             raise InvalidArgumentError("a symmetric graph is of the training series, not of others")
         found = self._search(queries, k, self.max_distance)
         shape = (len(found), self.n_samples_fit_)
-        graph = sparse.csr_matrix((found.distances, _as_integers(found.ids), found.offsets), shape)
+        graph = sparse.csr_matrix((found.distances, as_integers(found.ids), found.offsets), shape)
         if self.symmetric:
             graph = made_symmetric(graph, self._from_first if self.max_distance is None else None)
         if not weighted:

@@ -13,11 +13,11 @@ from sklearn.base import OutlierMixin
 
 from warpkin import _options
 from warpkin._arrays import Batch, ManySeries
+from warpkin._estimator import NeighborsBase, require_count
 from warpkin._options import ParameterOptions
 from warpkin._packed import Floats, Integers
 from warpkin.client import Client
 from warpkin.errors import InvalidArgumentError
-from warpkin.neighbors import _NeighborsBase, _require_count
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,7 +27,7 @@ __all__ = ["KNeighborsOutlierDetector"]
 _FAR_OUT = 3  # Tukey's outer fence, in interquartile ranges.
 
 
-class KNeighborsOutlierDetector(OutlierMixin, _NeighborsBase):
+class KNeighborsOutlierDetector(OutlierMixin, NeighborsBase):
     """Scores a series by the distance to its `n_neighbors`-th nearest training series.
 
     One training series at distance 0 is taken to be the series itself, and left out. So it scores
@@ -65,7 +65,7 @@ class KNeighborsOutlierDetector(OutlierMixin, _NeighborsBase):
         self._keep_parameters(parameters)
 
     def fit(self, X: ManySeries, y: object = None) -> KNeighborsOutlierDetector:
-        _require_count(self.n_neighbors)
+        require_count(self.n_neighbors)
         if self._is_auto():
             raise InvalidArgumentError('"auto" chooses by the classes, and a detector has none')
         share = self._share()

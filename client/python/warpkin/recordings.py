@@ -54,10 +54,12 @@ class Recordings(Watchable):
     Times are numbers in any unit, or dates and times, which are in UTC unless they have a zone.
     """
 
+    _holds_recordings = True
+
     def append(
         self,
         id: str,
-        values: ArrayLike,
+        values: ArrayLike | results.Recording,
         *,
         times: ArrayLike | str | None = None,
         start: int | None = None,
@@ -88,14 +90,18 @@ class Recordings(Watchable):
         return self.append_many([piece], replace=replace, token=token)
 
     def append_many(
-        self, pieces: Iterable[Piece], *, replace: bool = False, token: str | None = None
+        self,
+        pieces: Iterable[Piece | results.Recording],
+        *,
+        replace: bool = False,
+        token: str | None = None,
     ) -> results.Appended:
-        """Appends all of the pieces or none."""
+        """Appends all of the pieces or none. What `read` gave is a piece too."""
         arrays, parts = [], []
         ends: dict[str, int] = {}  # Of pieces with a start. The next piece of that id goes there.
         at_end = False  # Whether the server is to place some piece.
         axes_shown = False  # Whether times or a frame show which axis is the time.
-        for piece in pieces:
+        for piece in map(_appending.unpacked, pieces):
             points = _appending.read_points(piece, self._names(piece.channel_names))
             id = _arrays.text(piece.id)
             start = ends.get(id) if piece.start is None else piece.start
@@ -266,7 +272,8 @@ class Recordings(Watchable):
     ) -> results.MatchesBatch:
         """`find` for many patterns."""
         names = self._names(channel_names)
-        batch = _input.read_many(patterns, "pattern", names, reference=Stretch).batch
+        many = _input.read_many(patterns, "pattern", names, reference=Stretch)
+        batch = many.batch
         first = {
             "collection": self.name,
             "k": k,
@@ -293,7 +300,7 @@ class Recordings(Watchable):
                     found.append(read_matches(pending))
                     pending = []
                     reporter.report("patterns", len(found), len(batch))
-        return results.MatchesBatch(found)
+        return results.MatchesBatch(found, many.ids())
 
     @_options.keywords(ComparisonOptions)
     def profile(

@@ -1,4 +1,4 @@
-"""What calls return. Each result has `to_pandas()` and a short `repr`."""
+"""What calls return. Each result has `to_pandas()`, a short `repr`, and a view in notebooks."""
 
 from warpkin.results.advice import MeasureComparison, MeasureScores, Omission, Recommendation
 from warpkin.results.clusters import Clustering
@@ -28,6 +28,7 @@ from warpkin.results.storage import (
     CollectionInfo,
     CollectionList,
     Graph,
+    Imported,
     Node,
     Relabelled,
     SeriesInfo,
@@ -52,6 +53,7 @@ __all__ = [
     "Evaluation",
     "Graph",
     "GraphBuild",
+    "Imported",
     "Items",
     "Matches",
     "MatchesBatch",

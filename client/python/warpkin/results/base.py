@@ -1,12 +1,14 @@
 """How results are read from replies, shown, and turned into frames."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
 from warpkin._schema import Message
+from warpkin.results import drawing
 
 _SHOWN_ROWS = 10
 
@@ -34,6 +36,22 @@ def _cell(value: object) -> str:
     if isinstance(value, list) and len(value) > _SHOWN_ROWS:
         return f"<list of {len(value)}>"
     return _printable(str(value))
+
+
+def _html_cell(value: object) -> str:
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f" and 0 < value.ndim < 3:
+        return drawing.lines(value)
+    if value is None:
+        return ""
+    return drawing.text(_printable(value) if isinstance(value, str) else _cell(value))
+
+
+def html_table(headings: Iterable[str], columns: Sequence[Any]) -> str:
+    """The first rows of the columns."""
+    cells = [map(_html_cell, column[:_SHOWN_ROWS]) for column in columns]
+    more = len(columns[0]) - _SHOWN_ROWS if columns else 0
+    table = drawing.table(map(_printable, headings), zip(*cells, strict=True))
+    return table + (f"<p>... {counted(more, 'more row')}</p>" if more > 0 else "")
 
 
 def _shown_column(name: str, values: Any) -> list[str]:
@@ -71,6 +89,23 @@ class Record:
         shown = (f"{name}={_cell(value)}" for name, value in self._items() if value is not None)
         return f"{type(self).__name__}({', '.join(shown)})"
 
+    def _title(self) -> str:
+        return type(self).__name__
+
+    def _curves(self) -> Iterable[tuple[str, Any]]:
+        """What a notebook draws above the table, with captions."""
+        return ()
+
+    def _html_table(self) -> str:
+        row = {name: value for name, value in self._items() if value is not None}
+        cells = [(drawing.text(name), _html_cell(value)) for name, value in row.items()]
+        return drawing.table((), cells)
+
+    def _repr_html_(self) -> str:
+        curves = itertools.islice(self._curves(), _SHOWN_ROWS)
+        figures = [drawing.figure(_printable(caption), values) for caption, values in curves]
+        return drawing.page(_printable(self._title()), *figures, self._html_table())
+
 
 class Table(Record):
     """A result with many rows."""
@@ -79,15 +114,16 @@ class Table(Record):
         """Columns that are None are left out."""
         raise NotImplementedError
 
-    def _title(self) -> str:
-        raise NotImplementedError
-
     def _present_columns(self) -> dict[str, Any]:
         return {name: column for name, column in self._columns().items() if column is not None}
 
     def to_pandas(self) -> Any:
         """A frame with the columns that `repr` shows."""
         return data_frame(self._present_columns())
+
+    def _html_table(self) -> str:
+        columns = self._present_columns()
+        return html_table(columns, list(columns.values()))
 
     def __repr__(self) -> str:
         columns = self._present_columns()
@@ -124,6 +160,13 @@ def _exact(cells: list[Any]) -> Any:
 def tag_columns(tags: Sequence[dict[str, Any]]) -> dict[str, Any]:
     keys = sorted({key for row in tags for key in row})
     return {f"tag.{key}": _exact([row.get(key) for row in tags]) for key in keys}
+
+
+def repeated(ids: Any, counts: Any) -> list[Any] | None:
+    """Each query's id, once for each of its rows."""
+    if ids is None:
+        return None
+    return [id for id, count in zip(ids, counts, strict=True) for _ in range(count)]
 
 
 def unless_empty(column: list[Any]) -> list[Any] | None:

@@ -1,5 +1,6 @@
 """Clusters of series."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +53,9 @@ class Clustering(Table):
     def _title(self) -> str:
         method = "k-means" if self.method == "kmeans" else f"SNN with s {self.s}"
         return f"{counted(len(self), 'cluster')} by {method} ({self.settings})"
+
+    def _curves(self) -> Iterator[tuple[str, Any]]:
+        return ((f"The average of cluster {n}", each) for n, each in enumerate(self.averages))
 
     def _columns(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """Classifications, and how well a distance separates a collection's classes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +27,8 @@ from warpkin.results.common import (
 class Classification(Table):
     """A label for each query, which is "" if nobody voted.
 
-    `error_rate` is over the queries whose true labels were given, or None.
+    `error_rate` is over the queries whose true labels were given, or None. `query_ids` are the
+    queries' ids, keys or index, if they have any, and are the index of the frame.
 
     The vote columns have an entry for each label that got votes, the winner first. Query i has the
     entries offsets[i]:offsets[i + 1]. A vote's distance is that of the label's nearest voter, and
@@ -44,6 +46,7 @@ class Classification(Table):
     settings: Settings
     snn: Snn | None
     _reports: Reports = field(repr=False)
+    query_ids: Any = None
 
     @property
     def report(self) -> Report:
@@ -60,13 +63,22 @@ class Classification(Table):
     def _columns(self) -> dict[str, Any]:
         winners = np.where(np.diff(self.offsets) > 0, self.offsets[:-1], -1)
         return {
+            "query_id": None if self.query_ids is None else list(self.query_ids),
             "label": self.labels,
             "votes": np.append(self.vote_counts, 0)[winners],
             "distance": np.append(self.vote_distances, np.nan)[winners],
         }
 
+    def to_pandas(self) -> Any:
+        frame = super().to_pandas()
+        if self.query_ids is None:
+            return frame
+        return frame.drop(columns="query_id").set_axis(self.query_ids)
 
-def read_classification(replies: list[Message], truths: list[str] | None) -> Classification:
+
+def read_classification(
+    replies: list[Message], truths: list[str] | None, query_ids: Any
+) -> Classification:
     columns = Columns(replies)
     labels = columns.items("labels")
     wrong = [label != truth for label, truth in zip(labels, truths or (), strict=False) if truth]
@@ -80,6 +92,7 @@ def read_classification(replies: list[Message], truths: list[str] | None) -> Cla
         vote_shares=columns.doubles("vote_shares"),
         resampled=columns.integers("resampled").astype(bool),
         _reports=Reports(replies),
+        query_ids=query_ids,
         **read_echo(replies[0]),
     )
 
@@ -220,6 +233,10 @@ class Tuning(Table):
             return self.candidates._columns()
         return {name: getattr(self, name) for name in _TUNING_COLUMNS}
 
+    def _curves(self) -> Iterator[tuple[str, Any]]:
+        if len(self.loo_error):
+            yield "The error at windows from 0% to 100%", self.loo_error
+
 
 _TUNING_COLUMNS = ("percent", "errors", "loo_error", "cell_share")
 
@@ -248,6 +265,9 @@ class Sweep(Table):
 
     def _columns(self) -> dict[str, Any]:
         return {"s": self.s, "mean_roc_auc": self.mean_roc_auc}
+
+    def _curves(self) -> Iterator[tuple[str, Any]]:
+        yield f"The mean ROC AUC at s from 1 to {len(self.s)}", self.mean_roc_auc
 
 
 def read_sweep(reply: Message) -> Sweep:

@@ -1,5 +1,6 @@
 """Recordings, and the matches of patterns in them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from warpkin import _arrays, _times
 from warpkin._arrays import Array
 from warpkin._packed import Columns, Floats, Integers, series_values
 from warpkin._schema import Message
-from warpkin.results.base import Record, Rows, Table, counted, data_frame, unless_empty
+from warpkin.results.base import Record, Rows, Table, counted, data_frame, repeated, unless_empty
 from warpkin.results.common import Report, Settings, read_report, read_settings, sum_reports
 from warpkin.results.storage import SeriesInfo, read_list
 
@@ -47,6 +48,16 @@ class Recording(Record):
         index = positions if self.times is None else self.times
         frame = data_frame(np.asarray(self.values).T, index=index, columns=self.channel_names)
         return frame if self.times is None else frame.rename_axis("time")
+
+    def _title(self) -> str:
+        return f"{counted(self.values.shape[1], 'point')} of {self.info.id}"
+
+    def _curves(self) -> Iterator[tuple[str, Any]]:
+        names = self.channel_names or [f"channel {n}" for n in range(len(self.values))]
+        return zip(names, self.values, strict=True)
+
+    def _html_table(self) -> str:
+        return self.info._html_table()
 
 
 def read_recording(replies: list[Message]) -> Recording:
@@ -141,13 +152,24 @@ def read_matches(replies: list[Message]) -> Matches:
 
 
 class MatchesBatch(Rows[Matches]):
-    """The matches of many patterns. `batch[i]` gives those of pattern i."""
+    """The matches of many patterns. `batch[i]` gives those of pattern i.
+
+    `pattern_ids` are the patterns' ids, keys or index, if they have any.
+    """
+
+    def __init__(self, rows: list[Matches], pattern_ids: Any = None) -> None:
+        super().__init__(rows)
+        self.pattern_ids = pattern_ids
 
     def _title(self) -> str:
         return f"Matches of {counted(len(self), 'pattern')}"
 
     def _columns(self) -> dict[str, Any]:
-        columns: dict[str, Any] = {"pattern": np.repeat(range(len(self)), [len(m) for m in self])}
+        counts = [len(matches) for matches in self]
+        columns: dict[str, Any] = {
+            "pattern": np.repeat(range(len(self)), counts),
+            "pattern_id": repeated(self.pattern_ids, counts),
+        }
         parts = [matches._columns() for matches in self]
         for name in parts[0] if parts else ():
             if all(part[name] is None for part in parts):
@@ -188,6 +210,9 @@ class Profile(Table):
 
     def _columns(self) -> dict[str, Any]:
         return {"start": self.starts, "time": self.times, "distance": self.distances}
+
+    def _curves(self) -> Iterator[tuple[str, Any]]:
+        yield f"The distance along {self.id}", self.distances
 
 
 def read_profile(replies: list[Message]) -> Profile:

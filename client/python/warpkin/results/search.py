@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from warpkin._packed import Columns, Floats, Integers, integer_offsets, integers, offsets_of
 from warpkin._schema import Message, parse
 from warpkin.errors import ShapeError
-from warpkin.results.base import Record, Table, counted, data_frame
+from warpkin.results.base import Record, Table, counted, data_frame, html_table, repeated
 from warpkin.results.common import Report, Reports, Settings, Snn, describe, read_echo, read_report
 from warpkin.results.storage import Graph
+
+_SHOWN_COLUMNS = 10
 
 
 def _cut(column: Any, rows: slice) -> Any:
@@ -94,11 +96,13 @@ class NeighborsBatch(_NeighborColumns):
     """The neighbours of many queries. `batch[i]` gives those of query i.
 
     The columns run over all queries, and query i has the entries offsets[i]:offsets[i + 1].
+    `query_ids` are the queries' ids, keys or index, if they have any.
     """
 
     offsets: Integers
     resampled: NDArray[np.bool_]
     _reports: Reports = field(repr=False)
+    query_ids: Any = None
 
     @property
     def report(self) -> Report:
@@ -140,11 +144,16 @@ class NeighborsBatch(_NeighborColumns):
         return f"Neighbours of {queries} ({describe(self.settings, self.snn)})"
 
     def _columns(self) -> dict[str, Any]:
-        queries = np.repeat(np.arange(len(self)), np.diff(self.offsets))
-        return {"query": queries, **super()._columns()}
+        counts = np.diff(self.offsets)
+        queries = np.repeat(np.arange(len(self)), counts)
+        return {
+            "query": queries,
+            "query_id": repeated(self.query_ids, counts),
+            **super()._columns(),
+        }
 
 
-def read_batch(replies: list[Message], paths: bool) -> NeighborsBatch:
+def read_batch(replies: list[Message], paths: bool, query_ids: Any = None) -> NeighborsBatch:
     columns, snn = Columns(replies), replies[0].HasField("snn")
     return NeighborsBatch(
         ids=columns.items("ids"),
@@ -156,6 +165,7 @@ def read_batch(replies: list[Message], paths: bool) -> NeighborsBatch:
         offsets=offsets_of(columns.integers("neighbor_counts")),
         resampled=columns.integers("resampled").astype(bool),
         _reports=Reports(replies),
+        query_ids=query_ids,
         **read_echo(replies[0]),
     )
 
@@ -180,7 +190,7 @@ class Distance(Record):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class DistanceMatrix(Record):
-    """`np.asarray()` gives `distances`. Outside values have the id ""."""
+    """`np.asarray()` gives `distances`. Outside values without an id or key have ""."""
 
     distances: Floats
     row_ids: list[str]
@@ -198,6 +208,17 @@ class DistanceMatrix(Record):
             for ids in (self.row_ids, self.column_ids)
         )
         return data_frame(self.distances, index=index, columns=columns)
+
+    def _title(self) -> str:
+        height, width = self.distances.shape
+        return f"{height:,} by {width:,} distances ({describe(self.settings, self.snn)})"
+
+    def _html_table(self) -> str:
+        rows, columns = (
+            [id or str(position) for position, id in enumerate(ids)]
+            for ids in (self.row_ids, self.column_ids[:_SHOWN_COLUMNS])
+        )
+        return html_table(["", *columns], [rows, *self.distances.T[:_SHOWN_COLUMNS]])
 
 
 def read_matrix(replies: list[Message]) -> DistanceMatrix:

@@ -123,6 +123,24 @@ class Written(Record):
 
 
 @dataclass(frozen=True, repr=False)
+class Imported(Record):
+    """The counts of `Written` or `Appended`. `files` says how each file was read."""
+
+    created: bool
+    added: int
+    extended: int
+    replaced: int
+    unchanged: int
+    files: list[dict[str, Any]]
+
+
+def read_imported(printed: list[dict[str, Any]]) -> Imported:
+    said = printed[-1]
+    counts = {name: said.get(name, 0) for name in ("added", "extended", "replaced", "unchanged")}
+    return Imported(created=said.get("created", False), files=said["files"], **counts)
+
+
+@dataclass(frozen=True, repr=False)
 class Relabelled(Record):
     """Each id, or each item that passes the filter, counts in one of the three."""
 

@@ -1,0 +1,102 @@
+"""Finds Warpkin's programs, and runs the command line against a client's server."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import warnings
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import grpc
+
+from warpkin import _arrays
+from warpkin._connection import ERRORS, Connection
+from warpkin.errors import InvalidArgumentError, UnavailableError, WarpkinError
+
+File: TypeAlias = str | os.PathLike[str]
+
+_USAGE_STATUS = 2
+_CODES = {code.value[0]: code.name for code in grpc.StatusCode}
+_RENAMED = {"from_time": "from", "to_time": "to"}
+# The client decides where the key goes, and how the answer is spelled.
+_RESERVED = re.compile(r"server|tls.*|api-key.*|allow-plaintext-key|timeout|json|help|version")
+
+
+def find(name: File, first_folder: str | None = None) -> str:
+    # A notebook's kernel often lacks its own environment's folder on PATH.
+    folders = [*filter(None, [first_folder]), *os.get_exec_path(), os.path.dirname(sys.executable)]
+    found = shutil.which(os.fspath(name), path=os.pathsep.join(folders))
+    if not found:
+        raise UnavailableError(
+            f"the program {os.fspath(name)} was not found on PATH or beside Python. To get warpkin "
+            "and warpkin-server, install Warpkin's Debian package, or run scripts/build in its "
+            "source and put build/bin on PATH; see docs/install.md. "
+            "warpkin.local(program=...) takes the server's path"
+        )
+    return found
+
+
+def _flag(keyword: str, value: Any) -> str | None:
+    name = _RENAMED.get(keyword, keyword).replace("_", "-")
+    if _RESERVED.fullmatch(name) or not keyword.isidentifier():
+        raise TypeError(f"unexpected keyword argument {keyword!r}")
+    if isinstance(value, bool):
+        if name != "header":
+            return f"--{name}" if value else None
+        value = "yes" if value else "no"
+    text = ",".join(_arrays.texts(value, keyword)) if _is_list(value) else _arrays.text(value)
+    return f"--{name}={text}" if text else None
+
+
+def _is_list(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
+
+
+def environment_without_ours(kept: tuple[str, ...] = ()) -> dict[str, str]:
+    names = (name for name in os.environ if name in kept or not name.startswith("WARPKIN_"))
+    return {name: os.environ[name] for name in names}
+
+
+def _environment(connection: Connection) -> dict[str, str]:
+    """Other users can read a command line, so the key goes here."""
+    endpoint = connection.channel.endpoint
+    ours = {
+        "SERVER": endpoint.address,
+        "API_KEY": endpoint.api_key,
+        "TLS": endpoint.tls and "1",
+        "TLS_CA": endpoint.tls_ca,
+        "ALLOW_PLAINTEXT_KEY": endpoint.allow_plaintext_key and "1",
+        "TIMEOUT": connection.timeout,
+    }
+    given = {f"WARPKIN_{name}": str(value) for name, value in ours.items() if value}
+    return environment_without_ours() | given
+
+
+def _failure(status: int, said: str) -> WarpkinError:
+    code = "INVALID_ARGUMENT" if status == _USAGE_STATUS else _CODES.get(status, "")
+    text = re.sub(r"^warpkin: | \[[A-Z_]+]$", "", said, flags=re.MULTILINE)
+    return ERRORS.get(code, WarpkinError)(text or f"warpkin ended with the status {status}")
+
+
+def run(
+    connection: Connection, command: str, arguments: list[File], options: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    """The objects that the command prints. Its remarks become a warning."""
+    connection.channel.require_open()
+    flags = filter(None, (_flag(keyword, value) for keyword, value in options.items()))
+    program = find("warpkin", connection.channel.program_folder)
+    words = [program, "--json", command, *flags, "--", *map(os.fspath, arguments)]
+    if any("\0" in word for word in words):
+        raise InvalidArgumentError("a name or an option holds a null character")
+    done = subprocess.run(
+        words, env=_environment(connection), stdin=subprocess.DEVNULL, capture_output=True
+    )
+    said = done.stderr.decode(errors="replace").strip()
+    if done.returncode:
+        raise _failure(done.returncode, said)
+    if said:
+        warnings.warn(said, stacklevel=3)
+    return [json.loads(line.decode(errors="replace")) for line in done.stdout.splitlines()]
