@@ -1,6 +1,7 @@
 """What Python does by running the command line."""
 
 import gzip
+import re
 import shutil
 import subprocess
 
@@ -9,6 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpkin
+from warpkin import _flags, _options
 from warpkin._local import shared_server
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -36,6 +38,26 @@ def test_an_import_takes_the_flags_and_the_handles_settings(client, name, log):
     found, settings = pumps.get(), pumps.info().settings
     assert (found.values[0].tolist(), found.tags) == ([[1, 2, 3, 5]], [{"site": "oslo"}])
     assert (settings.gap, settings.window, settings.normalize) == (-1.5, "0", "none")
+
+
+@pytest.mark.parametrize(
+    ("command", "keywords", "others"),
+    [
+        ("import", [_flags.ImportOptions, _options.RecordingOptions], "--recording"),
+        ("report", [_flags.ReportOptions], "--output"),
+    ],
+)
+def test_the_keywords_are_the_command_lines_flags(command, keywords, others):
+    said = subprocess.check_output(["warpkin", command, "--help"], text=True)
+    flags = set(re.findall(r"^  (?:-\w,)?(--[a-z-]+)", said, re.MULTILINE)) - {"--help", others}
+    assert flags == {_flags.name_of(name) for kind in keywords for name in kind.__annotations__}
+
+
+def test_a_file_is_split_into_days(tmp_path):
+    rows = [f"2024-01-0{1 + hour // 24}T{hour % 24:02}:00;{hour}" for hour in range(48)]
+    (tmp_path / "m1.txt").write_text("\n".join(rows))
+    days = warpkin.read_series(tmp_path / "m1.txt", split="1d", separator=";", header=False, id="m")
+    assert days.ids == ["m/2024-01-01", "m/2024-01-02"]
 
 
 def test_recordings_keep_times_and_gaps(client, name, log, tmp_path):
@@ -66,8 +88,8 @@ def test_failures_become_the_packages_exceptions(client, raw, log):
         warpkin.read_series("none.csv")
     with pytest.raises(warpkin.InvalidArgumentError, match="missing"):
         raw.import_files(log, **COLUMNS)
-    with pytest.raises(warpkin.InvalidArgumentError, match="colour"):
-        raw.import_files(log, colour="red")
+    with pytest.raises(warpkin.InvalidArgumentError, match="--missing"):
+        raw.import_files(log, missing="guess")
     with pytest.raises(TypeError, match="server"):
         raw.import_files(log, server=client.address)
     stranger = warpkin.Client(client.address, api_key="0" * 32).collection("a")

@@ -11,6 +11,7 @@ import numpy as np
 from warpkin import _arrays, _input, _options, _programs, _relabelling, _streams, filters
 from warpkin._arrays import Batch, Names
 from warpkin._connection import Connection
+from warpkin._flags import ImportOptions, ReportOptions
 from warpkin._options import Fields, UpdateOptions
 from warpkin._programs import File
 from warpkin._progress import Reporter, Watcher
@@ -56,19 +57,27 @@ class Handle:
             self._forget("length")
         return read_collection(reply.collection)
 
-    def import_files(self, *files: File, **options: Any) -> Imported:
+    @_options.keywords(ImportOptions)
+    def import_files(self, *files: File, **options: "Unpack[ImportOptions]") -> Imported:
         """Stores the content of files by running `warpkin import`, and creates what is missing.
 
         Its flags are the keywords, as in `missing="interpolate"`, `repeated_times="mean"`,
         `tag_columns=["site"]`, `split="1d"`, `append=True` or `dry_run=True`.
         """
-        flags = _options.as_flags(self._settings) | {"recording": self._holds_recordings} | options
+        _options.refuse_unknown(options, ImportOptions)
+        flags: Fields = {
+            **_options.as_flags(self._settings),
+            "recording": self._holds_recordings,
+            **dict(options),
+        }
         return read_imported(_programs.run(self._connection, "import", [self.name, *files], flags))
 
-    def write_report(self, file: File, **options: Any) -> None:
+    @_options.keywords(ReportOptions)
+    def write_report(self, file: File, **options: "Unpack[ReportOptions]") -> None:
         """Writes the HTML page of `warpkin report`, whose flags are the keywords."""
+        _options.refuse_unknown(options, ReportOptions)
         _programs.run(
-            self._connection, "report", [self.name], options | {"output": os.fspath(file)}
+            self._connection, "report", [self.name], {**options, "output": os.fspath(file)}
         )
 
     def drop(self) -> None:

@@ -148,7 +148,7 @@ def _with_key(connection: Connection, **changes: Any) -> tuple[Any, ...]:
     return _reconnect, (connection.channel.name, endpoint, connection.timeout)
 
 
-def _without_key(connection: Connection) -> tuple[Any, ...]:
+def _without_key(connection: Connection) -> Any:
     return _with_key(connection, api_key=None)
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import grpc
 
-from warpkin import _arrays
+from warpkin import _flags
 from warpkin._connection import ERRORS, Connection
 from warpkin.errors import InvalidArgumentError, UnavailableError, WarpkinError
 
@@ -20,9 +20,6 @@ File: TypeAlias = str | os.PathLike[str]
 
 _USAGE_STATUS = 2
 _CODES = {code.value[0]: code.name for code in grpc.StatusCode}
-_RENAMED = {"from_time": "from", "to_time": "to"}
-# The client decides where the key goes, and how the answer is spelled.
-_RESERVED = re.compile(r"server|tls.*|api-key.*|allow-plaintext-key|timeout|json|help|version")
 
 
 def find(name: File, first_folder: str | None = None) -> str:
@@ -37,22 +34,6 @@ def find(name: File, first_folder: str | None = None) -> str:
             "warpkin.local(program=...) takes the server's path"
         )
     return found
-
-
-def _flag(keyword: str, value: Any) -> str | None:
-    name = _RENAMED.get(keyword, keyword).replace("_", "-")
-    if _RESERVED.fullmatch(name) or not keyword.isidentifier():
-        raise TypeError(f"unexpected keyword argument {keyword!r}")
-    if isinstance(value, bool):
-        if name != "header":
-            return f"--{name}" if value else None
-        value = "yes" if value else "no"
-    text = ",".join(_arrays.texts(value, keyword)) if _is_list(value) else _arrays.text(value)
-    return f"--{name}={text}" if text else None
-
-
-def _is_list(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
 
 
 def environment_without_ours(kept: tuple[str, ...] = ()) -> dict[str, str]:
@@ -86,9 +67,9 @@ def run(
 ) -> list[dict[str, Any]]:
     """The objects that the command prints. Its remarks become a warning."""
     connection.channel.require_open()
-    flags = filter(None, (_flag(keyword, value) for keyword, value in options.items()))
     program = find("warpkin", connection.channel.program_folder)
-    words = [program, "--json", command, *flags, "--", *map(os.fspath, arguments)]
+    words = [program, "--json", command, *_flags.spelled(options), "--"]
+    words += [os.fspath(argument) for argument in arguments]
     if any("\0" in word for word in words):
         raise InvalidArgumentError("a name or an option holds a null character")
     done = subprocess.run(

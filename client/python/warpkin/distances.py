@@ -79,8 +79,9 @@ def distance(
     first, second = map(_streams.item_fields, pair)
     fields = {"a": first, "b": second, "comparison": _options.comparison(comparison)}
     names = _channel_names(pair)
-    reply = _ask(lambda blank: blank._call("Distance", **fields), normalize, length, names)
-    return float(reply.distance)
+    return _ask(
+        lambda blank: float(blank._call("Distance", **fields).distance), normalize, length, names
+    )
 
 
 @_options.keywords(ComparisonOptions)

@@ -17,8 +17,8 @@ def _outline(values: Any, width: int) -> Any:
     for pixel in range(width):
         start, end = len(values) * pixel // width, len(values) * (pixel + 1) // width
         part = values[start:end]
-        extremes = [0] if np.isnan(part).all() else [np.nanargmin(part), np.nanargmax(part)]
-        places += sorted(start + place for place in extremes)
+        extremes: Any = (0,) if np.isnan(part).all() else (np.nanargmin(part), np.nanargmax(part))
+        places += sorted(start + int(place) for place in extremes)
     return np.array(places)
 
 
