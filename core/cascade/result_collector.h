@@ -14,7 +14,7 @@ class ResultCollector {
   virtual ~ResultCollector() = default;
 
   // No candidate farther than this is in the answer: the best-so-far of the k-th result, or
-  // max_distance. It only falls.
+  // max_distance. It only falls during a scan, but may be higher in the next.
   virtual double threshold() const = 0;
 
   // The same for one candidate. It is lower only where a candidate must also beat those that it
