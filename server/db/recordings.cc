@@ -62,6 +62,13 @@ absl::StatusOr<Pattern> StoredPattern(const View& view, std::string_view id, int
   }
   WK_ASSIGN_OR_RETURN(Points points, view.shard().Read(id, start, static_cast<int>(length)));
   const auto values = std::make_shared<const core::Values>(std::move(points.values));
+  const auto gap = std::ranges::find_if(values->data, [](double one) { return std::isnan(one); });
+  if (gap != values->data.end()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(std::string(subject), " holds a gap, at position ",
+                     start + (gap - values->data.begin()) % length, " of recording ",
+                     core::Quoted(id), "; choose a stretch without one"));
+  }
   WK_RETURN_IF_ERROR(core::ValidateValues(values->view(), subject));
   return Pattern{{values->view(), values}, id, start};
 }

@@ -25,6 +25,8 @@ def test_a_gap_takes_a_position_and_is_never_spanned(cli, load):
     assert places(cli.one("find", name, "--values", "1,2,1", "-k", 9)) == [("r", 4)]
     assert cli.one("get", name, "r")["values"] == values
     assert cli.text("get", name, "r", "--start", 2, "--length", 1).split()[-2:] == ["2", "gap"]
+    over_the_gap = "find", name, "--id", "r", "--start", 1, "--length", 3
+    assert "a gap, at position 2 of recording" in cli.refusal(INVALID_ARGUMENT, *over_the_gap)
 
     too_long = ("find", name, "--values", "1,2,3,4,5,6")
     answer = cli.one(*too_long)

@@ -25,12 +25,6 @@ interface Answer {
   shapes: number[][];
 }
 
-/** The server speaks of NaN, where the person has seen a gap. */
-function explainGap(error: Error): never {
-  if (!error.message.includes("has NaN at")) throw error;
-  throw new Error("This stretch holds a gap. Choose one without.");
-}
-
 export class ExploreView {
   readonly elements: Child;
   private readonly zoom: Zoom;
@@ -108,7 +102,7 @@ export class ExploreView {
     });
     this.zoom.mark([{ ...stretch, role: "main" }]);
 
-    const { replies, last } = await collect("Find", request, job).catch(explainGap);
+    const { replies, last } = await collect("Find", request, job);
     const matches = replies.flatMap((reply) => reply.matches);
     const drawn = [stretch, ...matches.slice(0, MOST_DRAWN)];
     const shapes = await Promise.all(drawn.map((item) => shapeOf(page, item, job)));
