@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/series/validate.h"
@@ -150,7 +151,8 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
-    const std::string text = error.what();
+    constexpr size_t kMostQuoted = 2'048;
+    const std::string text(std::string_view(error.what()).substr(0, kMostQuoted));
     fault_ = "the request is not one JSON object: " + text.substr(text.find(' ') + 1);
     return false;
   }
@@ -257,6 +259,19 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
   std::string fault_;
 };
 
+// The parser's errors quote all since the last string or number, with eight bytes for each control
+// character.
+bool HasEndlessBlanks(std::string_view text) {
+  constexpr size_t kMostBlanks = 65'536;
+  if (text.size() <= kMostBlanks) return false;
+  size_t blanks = 0;
+  for (const char c : text) {
+    if (c == '"' || absl::ascii_isdigit(c)) blanks = 0;
+    if (absl::ascii_iscntrl(c) && ++blanks > kMostBlanks) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 size_t MemoryToParse(std::string_view text) {
@@ -271,6 +286,9 @@ size_t MemoryToParse(std::string_view text) {
 }
 
 absl::Status ParseJson(std::string_view text, Message& message) {
+  if (HasEndlessBlanks(text)) {
+    return absl::InvalidArgumentError("the request has over 65,536 line ends or tabs in a row");
+  }
   message.Clear();
   MessageBuilder builder(message);
   if (nlohmann::json::sax_parse(text, &builder)) return absl::OkStatus();

@@ -89,6 +89,7 @@ def test_numbers_keep_every_bit_over_one_connection(server):
         ('{"options": {"max_distance": 1, "maxDistance": 2}}', "is given twice"),
         ('{"options": {"filter": ' + '{"all_of": {"filters": [' * 50_000, "nested more than 100"),
         ("[" * 100_000, "the request must be an object"),
+        ("{" + "\n" * 100_000 + "x", "line ends or tabs in a row"),
         ("null", "the request must be an object"),
         ('{"collection": "\\ud800"}', "not one JSON object"),
         ("{} {}", "line 1, column 4"),
