@@ -46,7 +46,8 @@ export function longJob<M extends Method>(page: Page, job: LongJob<M>): Child {
       python: python(page, job.command, plan.flags),
       curl: curl(job.method, request),
     });
-    const key = JSON.stringify([job.method, request, page.collection.point_count]);
+    const { point_count, settings } = page.collection;
+    const key = JSON.stringify([job.method, request, point_count, settings]);
     if (kept?.key !== key) kept = { key, result: await collect(job.method, request, running) };
     return job.show(kept.result as Result<M>);
   }
