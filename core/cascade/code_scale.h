@@ -77,7 +77,7 @@ class CodeScale {
   // The greatest gain under which a bound of `threshold` stays below the lanes' threshold. 0 if
   // lanes could tell nothing apart.
   uint32_t Gain(float threshold) const {
-    if (threshold == std::numeric_limits<float>::infinity()) return 0;
+    if (threshold < 0 || threshold == std::numeric_limits<float>::infinity()) return 0;
     if (Power(spread_) > kMostLaneTerms) return 0;
     if (counts()) return threshold < lane_threshold_ ? 1U << kGainBits : 0;
     const double gain = (Root((lane_threshold_ - 1) * LaneUnit()) - spread_) / Root(threshold);

@@ -74,18 +74,22 @@ class Request {
   }
 
   // Into how many batches for RunTogether the queries go; 0 if each is better run alone.
-  size_t CountBatches(size_t queries, size_t threads) const {
-    if (queries < kFewestTogether) return 0;
+  size_t CountBatches(std::span<const Query> queries, size_t threads) const {
+    if (queries.size() < kFewestTogether) return 0;
     if (options_.pruning != Pruning::kCascade || WantsAll(options_.max_distance)) return 0;
     size_t rows = 0;
     for (const Segment* segment : LargeSegments()) rows += segment->size();
     const bool may_multiply = options_.comparison.measure.traits().lock_step;
     if (rows < (may_multiply ? 1 : kRowsBeyondTheCache)) return 0;
-    const size_t values = static_cast<size_t>(selection_.longest) * snapshot_.settings().channels;
+    int longest = selection_.longest;
+    for (const Query& query : queries) {
+      longest = std::max(longest, snapshot_.settings().ComparedLength(query.values.length()));
+    }
+    const size_t values = static_cast<size_t>(longest) * snapshot_.settings().channels;
     const size_t most = std::clamp<size_t>(kMostValuesTogether / values, 1, kMostTogether);
-    const size_t rounds = (queries + most * threads - 1) / (most * threads);
+    const size_t rounds = (queries.size() + most * threads - 1) / (most * threads);
     const size_t batches = rounds * threads;
-    return queries >= batches * kFewestTogether ? batches : 0;
+    return queries.size() >= batches * kFewestTogether ? batches : 0;
   }
 
   // Runs the queries on this thread, and reads the large segments once for all of them.
@@ -207,7 +211,7 @@ absl::StatusOr<std::vector<Answer>> Search(const Snapshot& snapshot, std::span<c
     WK_RETURN_IF_ERROR(request.Validate(queries[i], i, queries.size()));
   }
   std::vector<Answer> answers(queries.size());
-  if (const size_t batches = request.CountBatches(queries.size(), job.AvailableThreads())) {
+  if (const size_t batches = request.CountBatches(queries, job.AvailableThreads())) {
     WK_RETURN_IF_ERROR(job.ParallelFor(batches, [&](size_t i, Job& worker) {
       const size_t first = i * queries.size() / batches;
       const size_t count = (i + 1) * queries.size() / batches - first;

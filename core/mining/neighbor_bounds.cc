@@ -72,7 +72,9 @@ BoundRefiner::BoundRefiner(const NeighborContext& context)
 
 size_t BoundRefiner::MemoryBytes(int length, int channels) {
   constexpr size_t kForAnyScan = size_t{8} << 20U;  // Most of it is for repeated shapes.
-  return kForAnyScan + size_t{5} * kAdjacentCount * sizeof(double) * length * channels;
+  constexpr size_t kPerScannedValue = 64;
+  const size_t scanned = kPerScannedValue * (3 * kLeastPartSize + length) * channels;
+  return kForAnyScan + scanned + size_t{5} * kAdjacentCount * sizeof(double) * length * channels;
 }
 
 absl::Status BoundRefiner::Refine(BoundedBlock& block, Beside beside, Ranked level, Effort effort,

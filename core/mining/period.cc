@@ -109,8 +109,9 @@ absl::StatusOr<SuggestedLength> SuggestLength(const RecordingSet& recordings, co
   WK_RETURN_IF_ERROR(ValidateRange(range));
   WK_ASSIGN_OR_RETURN(const Items items,
                       Items::Select(recordings, {filter, range, kMinItemLength}, job));
-  std::vector<ItemRun> runs(items.runs().begin(), items.runs().end());
-  std::ranges::sort(runs, {}, [](const ItemRun& run) { return std::pair(-run.count, run.first); });
+  std::vector<ItemRun> runs(std::min<size_t>(items.runs().size(), kSampledPoints / kMinItemLength));
+  const auto longest_first = [](const ItemRun& run) { return std::pair(-run.count, run.first); };
+  std::ranges::partial_sort_copy(items.runs(), runs, {}, longest_first, longest_first);
   const auto points_of = [](const ItemRun& run) { return run.count + kMinItemLength - 1; };
   const int longest = points_of(runs.front());
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "common/status_macros.h"
+#include "core/mining/items.h"
 #include "server/db/catalog.h"
 #include "server/db/local_shard.h"
 
@@ -56,6 +57,10 @@ absl::StatusOr<core::SuggestedLength> SuggestLength(const View& view,
                                                     const core::DiscoveryOptions& options) {
   WK_RETURN_IF_ERROR(view.LoadWhole());
   const core::RecordingSet& recordings = view.whole().version().recordings();
+  const core::Items::Scope scope{options.filter, options.range, core::kMinItemLength};
+  const size_t most_runs = core::Items::Estimate(recordings, scope).runs;
+  WK_ASSIGN_OR_RETURN(const auto scratch,
+                      view.context().Scratch(most_runs * sizeof(core::ItemRun)));
   return view.context().Compute([&](core::Job& job) {
     return core::SuggestLength(recordings, options.filter, options.range, job);
   });
