@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernel/products.cc"
@@ -40,7 +41,10 @@ uint32_t CoarsenRow(std::span<const Code> codes, int shift, Code* out) {
     hn::StoreU(coarse, kCodes, out + at);
     AddCross<kPair>(coarse, coarse, self);
   }
-  return hn::GetLane(hn::SumOfLanes(kWords, self.Total()));
+  // The sum may wrap, and SumOfLanes adds signed numbers on some targets.
+  std::array<uint32_t, kWordLanes> lanes{};
+  hn::StoreU(self.Total(), kWords, lanes.data());
+  return std::reduce(lanes.begin(), lanes.end());
 }
 
 template <PairCost kPair>
