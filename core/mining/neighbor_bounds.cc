@@ -71,10 +71,11 @@ BoundRefiner::BoundRefiner(const NeighborContext& context)
 }
 
 size_t BoundRefiner::MemoryBytes(int length, int channels) {
-  constexpr size_t kForAnyScan = size_t{8} << 20U;  // Most of it is for repeated shapes.
+  constexpr size_t kForOneChannel = size_t{8} << 20U;  // Most of it is for repeated shapes.
   constexpr size_t kPerScannedValue = 64;
-  const size_t scanned = kPerScannedValue * (3 * kLeastPartSize + length) * channels;
-  return kForAnyScan + scanned + size_t{5} * kAdjacentCount * sizeof(double) * length * channels;
+  const size_t for_others = kPerScannedValue * (3 * kLeastPartSize + length) * (channels - 1);
+  const size_t adjacent = size_t{5} * kAdjacentCount * sizeof(double) * length * channels;
+  return kForOneChannel + for_others + adjacent;
 }
 
 absl::Status BoundRefiner::Refine(BoundedBlock& block, Beside beside, Ranked level, Effort effort,
