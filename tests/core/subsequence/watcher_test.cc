@@ -133,6 +133,17 @@ std::vector<Report> ExpectedReports(const std::vector<RecordingPtr>& recordings,
   return expected;
 }
 
+SearchOptions AnyOptions(samples::Random& random, uint64_t seed, samples::Shape shape,
+                         Normalize normalize) {
+  SearchOptions options{random.AnyComparison(shape, normalize)};
+  // The band then follows the threshold, which rises between overlap groups.
+  if (seed % 3 == 1) {
+    options.comparison = samples::MakeComparison(seed % 2 == 0 ? "adtw" : "msm", "full");
+  }
+  if (random.OneIn(8)) options.pruning = random.OneIn(2) ? Pruning::kNone : Pruning::kKeoghOnly;
+  return options;
+}
+
 TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
   ForEveryTarget(10, [](uint64_t seed) {
     samples::Random random(seed);
@@ -146,11 +157,7 @@ TEST(Watcher, EqualsBruteForceBitForBitHoweverThePointsArrive) {
     }
     const std::vector<WatchPattern> patterns =
         AnyPatterns(random, shape, many ? 8 : 3, *recordings[0]);
-    SearchOptions options{random.AnyComparison(shape, normalize)};
-    // The band then follows the threshold, which rises between overlap groups.
-    if (seed % 3 == 1)
-      options.comparison = samples::MakeComparison(seed % 2 == 0 ? "adtw" : "msm", "full");
-    if (random.OneIn(8)) options.pruning = random.OneIn(2) ? Pruning::kNone : Pruning::kKeoghOnly;
+    SearchOptions options = AnyOptions(random, seed, shape, normalize);
     std::vector<std::vector<double>> profiles;
     for (const RecordingPtr& recording : recordings) {
       for (const WatchPattern& pattern : patterns) {
