@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "core/base/slices.h"
 #include "core/series/placement.h"
 #include "core/series/retention.h"
 #include "core/series/validate.h"
@@ -189,10 +190,8 @@ absl::Status RecordingWrite::Place(const Piece& piece, core::Job& job) {
   if (drafts_.empty()) drafts_.reserve(piece.size());
   const std::vector<size_t> order = IndexesInIdOrder(piece);
   std::vector<std::string_view> ids;
-  for (size_t done = 0; done < order.size(); done += kRecordingsAtOnce) {
+  return core::ForEachSlice(std::span(order), kRecordingsAtOnce, [&](auto indexes) {
     WK_RETURN_IF_ERROR(job.Poll());
-    const auto indexes =
-        std::span(order).subspan(done, std::min(kRecordingsAtOnce, order.size() - done));
     ids.clear();
     for (const size_t index : indexes) ids.push_back(piece.id(index));
     const auto stored = base().recordings().recordings().FindSorted(ids);
@@ -203,8 +202,8 @@ absl::Status RecordingWrite::Place(const Piece& piece, core::Job& job) {
       WK_RETURN_IF_ERROR(PlaceOne(piece, indexes[i], *stored[i]));
       WK_RETURN_IF_ERROR(CountMemory());
     }
-  }
-  return absl::OkStatus();
+    return absl::OkStatus();
+  });
 }
 
 absl::Status RecordingWrite::PlaceOne(const Piece& piece, size_t index,
