@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <random>
+#include <utility>
 #include <vector>
 
 // Random choices that depend on the seed alone. Those of <random> and <algorithm> also depend on
@@ -19,6 +20,16 @@ std::vector<T> Draw(const std::vector<T>& from, size_t size, uint64_t seed) {
     if (random() % (from.size() - i) < size - drawn.size()) drawn.push_back(from[i]);
   }
   return drawn;
+}
+
+// The items in a random order, which depends on their number alone.
+template <class T>
+std::vector<T> InRandomOrder(std::vector<T> items) {
+  std::mt19937_64 random(items.size());
+  for (size_t left = items.size(); left > 1; --left) {
+    std::swap(items[left - 1], items[random() % left]);
+  }
+  return items;
 }
 
 // Uniform in [0, 1).

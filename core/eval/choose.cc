@@ -6,12 +6,12 @@
 #include <deque>
 #include <limits>
 #include <numeric>
-#include <random>
 #include <span>
 #include <tuple>
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/draw.h"
 #include "core/eval/margins.h"
 #include "core/eval/scoring.h"
 #include "core/eval/search_space.h"
@@ -42,14 +42,6 @@ double Mean(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
-// Ids often follow the classes, and each round must be a fair sample. std::shuffle would give
-// another order under each standard library.
-std::vector<SeriesPtr> Shuffled(std::vector<SeriesPtr> series) {
-  std::mt19937_64 random(series.size());
-  for (size_t i = series.size(); i > 1; --i) std::swap(series[i - 1], series[random() % i]);
-  return series;
-}
-
 class Chooser {
  public:
   Chooser(const Settings& settings, const EvaluationPlan& plan, const ChooseOptions& options,
@@ -58,7 +50,7 @@ class Chooser {
         plan_(plan),
         options_(options),
         progress_(progress),
-        queries_(Shuffled(plan.queries)) {}
+        queries_(InRandomOrder(plan.queries)) {}
 
   absl::StatusOr<std::vector<Candidate>> Run(Job& job) && {
     WK_ASSIGN_OR_RETURN(scale_, Scale::Of(plan_.labelled, job));
@@ -257,6 +249,7 @@ class Chooser {
   const EvaluationPlan& plan_;
   const ChooseOptions& options_;
   const Progress& progress_;
+  // Shuffled, since ids often follow the classes, and each round must be a fair sample.
   const std::vector<SeriesPtr> queries_;
   Scale scale_;
   std::deque<Entrant> entrants_;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "common/status_macros.h"
+#include "core/base/draw.h"
 #include "core/base/yielding.h"
 
 namespace warpkin::core {
@@ -18,19 +19,14 @@ constexpr size_t kLeastTellingSize = 5;
 // Ties are rare if at most one list in this many has one at any rank.
 constexpr size_t kListsPerRareTie = 50;
 
-// In a random order that is the same however the series are named. std::shuffle would give another
-// under each standard library.
+// In a random order that is the same however the series are named.
 absl::StatusOr<std::vector<SeriesPtr>> Shuffled(const Snapshot& snapshot, Job& job) {
   WK_ASSIGN_OR_RETURN(std::vector<SeriesPtr> series, snapshot.All(job));
   const auto by_content = [](const SeriesPtr& a, const SeriesPtr& b) {
     return std::tie(a->label, a->values.data) < std::tie(b->label, b->values.data);
   };
   WK_RETURN_IF_ERROR(Sort(std::span(series), by_content, job));
-  std::mt19937_64 random(series.size());
-  for (size_t left = series.size(); left > 1; --left) {
-    std::swap(series[left - 1], series[random() % left]);
-  }
-  return series;
+  return InRandomOrder(std::move(series));
 }
 
 }  // namespace
