@@ -2,6 +2,7 @@ import itertools
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import warpkin
@@ -28,6 +29,20 @@ def test_it_has_begun_once_it_exists(sensors):
     assert (match.pattern, match.id, match.label) == (0, "b", "pump")
     assert (match.start, match.end, match.distance, match.start_time) == (1, 2, 0, times[1])
     assert list(watch) == []
+
+
+@pytest.mark.parametrize(
+    ("patterns", "expected"),
+    [
+        ([[5], [0]], None),
+        ({"high": [5], "low": [0]}, "low"),
+        (pd.Series([np.array([5]), np.array([0])], index=[1, 7]), 7),
+    ],
+)
+def test_a_match_has_its_patterns_id(sensors, patterns, expected):
+    with sensors.watch_batch(patterns, from_start=True, **NEAR) as watch:
+        match = next(watch)
+    assert (match.pattern, match.pattern_id) == (1, expected)
 
 
 def test_the_cursor_resumes_after_any_match(sensors):

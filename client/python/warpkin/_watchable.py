@@ -76,7 +76,8 @@ class Watchable(Discoverable):
     ) -> Watch:
         """`watch` for many patterns, which is much cheaper than a watch for each."""
         names = self._names(channel_names)
-        batch = _input.read_many(patterns, "pattern", names, reference=Stretch).batch
+        many = _input.read_many(patterns, "pattern", names, reference=Stretch)
+        batch = many.batch
         fields = {
             "collection": self.name,
             "max_distance": max_distance,
@@ -89,4 +90,4 @@ class Watchable(Discoverable):
         }
         request = b"".join(_streams.queries("WatchRequest", fields, "patterns", batch))
         with self._explaining_axes(batch):
-            return Watch(self._connection, request, cursor, on_skip)
+            return Watch(self._connection, request, many.ids(), cursor, on_skip)

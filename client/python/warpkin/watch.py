@@ -35,7 +35,8 @@ _log = logging.getLogger("warpkin")
 class WatchMatch(Record):
     """A match of the pattern with the index `pattern`, over the positions start:end.
 
-    The times are those of its first and last point, or None.
+    The times are those of its first and last point, or None. `pattern_id` is the pattern's id, key
+    or index, if the patterns have any.
     """
 
     pattern: int
@@ -46,6 +47,7 @@ class WatchMatch(Record):
     distance: float
     start_time: Any
     end_time: Any
+    pattern_id: Any = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,13 +88,20 @@ def _replies(running: AbstractContextManager[Any]) -> Generator[Message, None, N
     raise UnavailableError("the server ended the watch")
 
 
-def _read_matches(sent: Sequence[Message]) -> list[tuple[WatchMatch, bytes]]:
+def _read_matches(sent: Sequence[Message], pattern_ids: Any) -> list[tuple[WatchMatch, bytes]]:
     """Each match with its mark."""
     times = _times.decode_fields([each.match for each in sent], "start_time", "end_time")
-    return [
-        (WatchMatch._read(each.match, pattern=each.pattern, start_time=a, end_time=b), each.mark)
-        for each, a, b in zip(sent, *times, strict=True)
-    ]
+    marked = []
+    for each, start_time, end_time in zip(sent, *times, strict=True):
+        match = WatchMatch._read(
+            each.match,
+            pattern=each.pattern,
+            pattern_id=None if pattern_ids is None else pattern_ids[each.pattern],
+            start_time=start_time,
+            end_time=end_time,
+        )
+        marked.append((match, each.mark))
+    return marked
 
 
 class Watch:
@@ -108,12 +117,14 @@ class Watch:
         self,
         connection: Connection,
         request: bytes,
+        pattern_ids: Any,
         cursor: bytes | None,
         on_skip: Callable[[Skipped], None] | None,
     ) -> None:
         self._channel = connection.channel
         self._deadline = time.monotonic() + (connection.timeout or ENDLESS_SECONDS)
         self._request = request
+        self._pattern_ids = pattern_ids
         self._request_fits = True  # With the cursor that was last sent.
         self._cursor = _read_cursor(cursor)
         self._on_skip = on_skip or _log_skipped
@@ -204,7 +215,7 @@ class Watch:
     def _take(self, reply: Message) -> None:
         for skipped in reply.skipped:
             self._on_skip(Skipped._read(skipped))
-        self._matches.extend(_read_matches(reply.matches))
+        self._matches.extend(_read_matches(reply.matches, self._pattern_ids))
         self._reply = reply
         self._merge_once_taken()
         if reply.HasField("settings"):
