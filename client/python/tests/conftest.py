@@ -13,6 +13,10 @@ PACKAGE = Path(__file__).resolve().parent.parent
 _names = itertools.count()
 
 
+def pytest_addoption(parser):
+    parser.addoption("--redraw", action="store_true", help="replace the pictures in docs/recipes")
+
+
 def pytest_configure():
     # Running setup.py compiles the schema, without which the package cannot be imported.
     command = [sys.executable, "-W", "ignore", "setup.py", "--version"]
