@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <span>
 #include <tuple>
 #include <unordered_set>
@@ -48,6 +49,19 @@ bool CountsUp(const SampleRow& row, int least) {
     ++count;
   }
   return count >= least;
+}
+
+// The numbers of a row that begins with text, if each could be a year. Otherwise none.
+std::vector<double> YearsOf(const SampleRow& row) {
+  if (row.kind(0) != Kind::kText) return {};
+  std::vector<double> years;
+  for (int column = 1; column < std::ssize(row.cells); ++column) {
+    if (row.kind(column) != Kind::kNumber) continue;
+    const double year = ParseNumberWithAnyMark(row.cell(column)).value_or(0);
+    if (row.cell(column).size() != 4 || year < 1700 || year > 2100) return {};
+    years.push_back(year);
+  }
+  return years;
 }
 
 // Tells rows of data from rows of words, by the kinds of the columns further down.
@@ -170,6 +184,15 @@ class HeaderFinder {
   std::vector<Kind> kinds_;
 };
 
+// A row such as "country,2000,2010,2020" may be a header or a series, unless the next is like it.
+absl::Status RefuseIfYears(const FileContext& file, const SampleRow& row, const SampleRow& next) {
+  const std::vector<double> years = YearsOf(row);
+  const bool rising = std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
+  if (years.size() < 2 || !rising || !YearsOf(next).empty()) return absl::OkStatus();
+  return Invalid("{}: this row may name the columns by years; give --header yes or --header no",
+                 file.Place(row.line));
+}
+
 // Whether the first of `rows` names the columns although it holds numbers, as "id,0,1,2" does.
 absl::StatusOr<bool> IsHeaderOfNumbers(const FileContext& file, std::span<const SampleRow> rows) {
   if (rows.size() < 2) return false;
@@ -180,7 +203,10 @@ absl::StatusOr<bool> IsHeaderOfNumbers(const FileContext& file, std::span<const 
   }
   // In UCR text, a short row such as 0,1,2 is a label and its points.
   const int least = file.options.format == Format::kUcr ? 8 : 2;
-  if (!CountsUp(row, least) || CountsUp(rows[1], 2)) return false;
+  if (!CountsUp(row, least) || CountsUp(rows[1], 2)) {
+    WK_RETURN_IF_ERROR(RefuseIfYears(file, row, rows[1]));
+    return false;
+  }
   if (row.cell(0).empty() || (HasKnownName(row) && row.cell(0).size() > 1)) return true;
   const auto first_number = std::ranges::find(row.kinds, Kind::kNumber) - row.kinds.begin();
   const double start = ParseNumberWithAnyMark(row.cell(static_cast<int>(first_number))).value_or(0);

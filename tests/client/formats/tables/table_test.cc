@@ -226,6 +226,13 @@ TEST(Headers, MayBeYearsBelowATitle) {
   }
 }
 
+TEST(Headers, OfYearsWithGapsAreNotTakenForASeries) {
+  const std::string table = "country,2000,2010,2020\nChad,1,5,4\nPeru,3,4,1\n";
+  EXPECT_THAT(Csv(table), Refused(", line 1", "--header yes"));
+  EXPECT_EQ(Csv(table, {.header = true}), "Chad 1 5 4; Peru 3 4 1");
+  EXPECT_EQ(Csv("a,2000,2010,2020\nb,1990,1970,1980\n"), "a 2000 2010 2020; b 1990 1970 1980");
+}
+
 TEST(Headers, MayComeAgainAndLoseNoRow) {
   EXPECT_EQ(
       Csv("k,date,v\na,2024-01-01,1\na,2024-01-02,2\nk,date,v\nb,2024-01-01,3\nb,2024-01-02,4\n"),
