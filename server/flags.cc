@@ -106,8 +106,8 @@ void AddAccess(CLI::App& app, Flags& flags) {
       ->group("Access");
 }
 
-void AddWatching(CLI::App& app, Flags& flags) {
-  app.option_defaults()->group("Watching");
+void AddMonitoring(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("Monitoring");
   app.add_option("--metrics-listen", flags.config.metrics_listen,
                  "Serve Prometheus metrics here, without a key")
       ->type_name("HOST:PORT");
@@ -141,7 +141,7 @@ std::variant<Flags, int> ParseFlags(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   AddServing(app, flags);
   AddAccess(app, flags);
-  AddWatching(app, flags);
+  AddMonitoring(app, flags);
   for (CLI::Option* option : app.get_options()) {
     if (option == app.get_help_ptr()) continue;
     const std::string name = absl::AsciiStrToUpper(option->get_single_name());
