@@ -59,3 +59,18 @@ make_base() {
   mkdir -p .cache
   mv "$work/bookworm.tar" .cache/
 }
+
+# Unpacks that Debian into $root.
+make_root() {
+  make_base
+  root=$work/root
+  mkdir "$root"
+  tar -xf .cache/bookworm.tar -C "$root"
+}
+
+# in_root [NAME=VALUE...] COMMAND... runs there, with none of the caller's environment. Its processes
+# and mounts end with it.
+in_root() {
+  unshare --pid --kill-child --root="$root" --mount-proc \
+    env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$@"
+}

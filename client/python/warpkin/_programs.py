@@ -8,6 +8,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import grpc
@@ -22,16 +23,31 @@ _USAGE_STATUS = 2
 _CODES = {code.value[0]: code.name for code in grpc.StatusCode}
 
 
+def _bundled_folder() -> str | None:
+    """Where the programs are that were installed with this package, if any were."""
+    package = Path(__file__).parent
+    if not (package / "bundled").exists():  # scripts/wheel adds this file.
+        return None
+    prefixes = (prefix for prefix in package.parents if (prefix / "libexec/warpkin").is_dir())
+    return next((str(prefix / "bin") for prefix in prefixes), None)
+
+
 def find(name: File, first_folder: str | None = None) -> str:
     # A notebook's kernel often lacks its own environment's folder on PATH.
-    folders = [*filter(None, [first_folder]), *os.get_exec_path(), os.path.dirname(sys.executable)]
-    found = shutil.which(os.fspath(name), path=os.pathsep.join(folders))
+    folders = [
+        first_folder,
+        _bundled_folder(),
+        *os.get_exec_path(),
+        os.path.dirname(sys.executable),
+    ]
+    found = shutil.which(os.fspath(name), path=os.pathsep.join(filter(None, folders)))
     if not found:
         raise UnavailableError(
             f"the program {os.fspath(name)} was not found on PATH or beside Python. To get warpkin "
-            "and warpkin-server, install Warpkin's Debian package, or run scripts/build in its "
-            "source and put build/bin on PATH; see docs/install.md. "
-            "warpkin.local(program=...) takes the server's path"
+            "and warpkin-server, install the wheel that scripts/wheel builds in Warpkin's source, "
+            "or run scripts/build there and put build/bin on PATH; see docs/install.md. "
+            "warpkin.local(program=...) takes the server's path, and warpkin.Client(address) "
+            "uses a server elsewhere"
         )
     return found
 
