@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpkin VERSION 0.1.0 LANGUAGES C CXX
+project(warpkin VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Exact similarity search over time series")
 
 include(CMakeDependentOption)

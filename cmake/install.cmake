@@ -15,7 +15,7 @@ install(TARGETS warpkin_client warpkin_messages warpkin_proto EXPORT warpkin-tar
 install(EXPORT warpkin-targets NAMESPACE warpkin:: DESTINATION ${package_dir})
 install(DIRECTORY client/cpp/include/warpkin TYPE INCLUDE)
 install(DIRECTORY proto/warpkin TYPE INCLUDE FILES_MATCHING PATTERN *.proto)
-write_basic_package_version_file(warpkin-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(warpkin-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/warpkin-config.cmake cmake/grpc.cmake
               ${PROJECT_BINARY_DIR}/warpkin-config-version.cmake
         DESTINATION ${package_dir})

@@ -38,7 +38,7 @@ warpkin_test(cluster_test
 add_executable(warpkin-example ${PROJECT_SOURCE_DIR}/client/cpp/examples/nearest.cc)
 target_link_libraries(warpkin-example PRIVATE warpkin::client)
 
-# Needs clang, and -fsanitize=fuzzer-no-link among the flags.
+# Built by scripts/fuzz.
 add_executable(fuzz_requests EXCLUDE_FROM_ALL api/fuzz_requests.cc)
 target_link_options(fuzz_requests PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_requests PRIVATE warpkin_server_api warpkin_server_sqlite)

@@ -34,7 +34,7 @@ from warpkin.filters import Filter, label, tag
 from warpkin.recordings import Piece, Recordings, Stretch
 from warpkin.watch import Skipped, Watch, WatchMatch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AccessError",

@@ -5,7 +5,7 @@ warpkin_test(formats_test
           tables/table_test.cc writers/writers_test.cc
   LIBRARIES warpkin_formats LibArchive::LibArchive)
 
-# Needs clang, and -fsanitize=fuzzer-no-link among the flags.
+# Built by scripts/fuzz.
 add_executable(fuzz_files EXCLUDE_FROM_ALL fuzz_files.cc)
 target_link_options(fuzz_files PRIVATE -fsanitize=fuzzer)
 target_link_libraries(fuzz_files PRIVATE warpkin_formats)
