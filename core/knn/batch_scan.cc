@@ -69,6 +69,7 @@ void BatchScan::Start(Member& member, BatchQuery& query) {
   member.fresh.clear();
   member.forward.clear();
   member.pooled.clear();
+  for (auto* rows : {&member.fresh, &member.forward, &member.pooled}) rows->reserve(kMostPooled);
   const double threshold = query.collector.threshold();
   member.quantized.Start(options_->comparison, query.context.prepared(), segment_->rows(),
                          /*tight=*/true, threshold);
@@ -267,6 +268,7 @@ void BatchScan::BoundReverse(Member& member) {
 
 // At the end of a superblock, takes the member's rows one stage on, or after the last to the end.
 absl::Status BatchScan::Advance(Member& member, bool last, Job& job) {
+  if (member.visited == 0 && member.forward.empty() && !last) return absl::OkStatus();
   SearchStats& stats = member.query->stats;
   const size_t fresh = member.fresh.size();
   stats.candidates += member.visited;

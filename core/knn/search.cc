@@ -100,7 +100,7 @@ class Request {
     for (const Query& query : queries) {
       BatchQuery& member = batch.emplace_back(snapshot_, options_, query.max_distance);
       member.context.Start(snapshot_, selection_, query, /*threads=*/1);
-      WK_RETURN_IF_ERROR(Begin(member, *workspace, job));
+      WK_RETURN_IF_ERROR(Begin(member, query.max_distance == kNoThreshold, *workspace, job));
     }
     for (const Segment* segment : LargeSegments()) {
       WK_RETURN_IF_ERROR(
@@ -132,8 +132,8 @@ class Request {
   }
 
   // What a query of a batch scans alone: the small segments, and enough of a large one to set a
-  // threshold.
-  absl::Status Begin(BatchQuery& query, Workspace& workspace, Job& job) {
+  // threshold, unless it came with one of its own.
+  absl::Status Begin(BatchQuery& query, bool needs_threshold, Workspace& workspace, Job& job) {
     Cascade& cascade = workspace.cascade;
     SegmentScan& scan = workspace.scan;
     cascade.Start(options_, options_.pruning, query.context.prepared(), query.collector,
@@ -142,7 +142,7 @@ class Request {
       const Partition& partition = query.context.partition(/*thread=*/0, i);
       if (!partition.segment->is_large()) {
         WK_RETURN_IF_ERROR(scan.Run(partition, options_.k, cascade, query.stats, job));
-      } else if (query.begun == nullptr && options_.k < selection_.count) {
+      } else if (needs_threshold && query.begun == nullptr && options_.k < selection_.count) {
         WK_RETURN_IF_ERROR(scan.ScanNearest(partition, options_.k, cascade, query.stats, job));
         query.begun = partition.segment;
         query.scanned = scan.nearest();
