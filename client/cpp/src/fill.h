@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -23,12 +25,12 @@ struct MessageSize {
   }
 };
 
-// Small enough that sending overlaps searching, with enough queries to keep every core busy. The
-// server has nothing to do until the first, which names the collection, so that one is smaller.
-template <class Request>
-MessageSize QueryMessage(const Request& request) {
-  const bool first = !request.collection().empty();
-  return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, first ? 32 : 256};
+// The next message of a stream that has sent so many queries. The first are small, so that the
+// server starts early. Later ones have enough for each core or shard to read its data once for
+// many.
+inline MessageSize QueryMessage(int64_t sent) {
+  const int64_t queries = sent == 0 ? 32 : std::clamp<int64_t>(2 * sent, 256, 2'048);
+  return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, static_cast<int>(queries)};
 }
 
 template <class Item>
@@ -68,9 +70,12 @@ absl::StatusOr<bool> Fill(const Source<Item>& source, const MessageSize& size,
 
 // The `fill` of a request that has `queries`.
 inline auto FillQueries(const Source<Query>& queries) {
-  return [&queries](auto& request) {
-    return Fill(queries, QueryMessage(request), *request.mutable_queries(),
-                [](const Query& query, v1::Query& wire) { Encode(query, wire); });
+  return [&queries, sent = int64_t{0}](auto& request) mutable {
+    const auto encode = [&](const Query& query, v1::Query& wire) {
+      Encode(query, wire);
+      ++sent;
+    };
+    return Fill(queries, QueryMessage(sent), *request.mutable_queries(), encode);
   };
 }
 

@@ -126,10 +126,15 @@ absl::StatusOr<Matches> Client::Find(std::string_view collection, Pattern patter
 absl::Status Client::FindBatch(std::string_view collection, const Source<Pattern>& patterns,
                                const FindOptions& options, const Sink<Matches>& sink) const {
   Matches found;
+  int64_t sent = 0;
   return connection_->Exchange(
       &Stub::Find, FindRequest(collection, options),
       [&](v1::FindRequest& request) {
-        return Fill(patterns, QueryMessage(request), *request.mutable_patterns(), EncodePattern);
+        const MessageSize size = QueryMessage(sent);
+        absl::StatusOr<bool> more =
+            Fill(patterns, size, *request.mutable_patterns(), EncodePattern);
+        sent += request.patterns_size();
+        return more;
       },
       [&](const v1::FindResponse& response) { return TakeMatches(response, found, sink); });
 }

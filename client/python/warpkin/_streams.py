@@ -18,9 +18,10 @@ from warpkin._schema import field_head, message, message_class
 
 WRITE_BYTES = 1 << 20
 MOST_BYTES = 4 << 20
-# A message of queries is small, so that sending overlaps searching, yet keeps every core busy.
+# A message of queries is small, so that sending overlaps searching. Yet it has enough for each core
+# or shard to read its data once for many of them.
 _ENOUGH_BYTES = 256 << 10
-_ENOUGH_QUERIES = 256
+_ENOUGH_QUERIES = 2_048
 _ITEM_BYTES = 300  # An id with its framing.
 
 
