@@ -48,7 +48,7 @@ absl::Status GroupQueue::CheckInterruptions(Group group) {
 
 void GroupQueue::Await(Member& member) {
   while (member.state_ == Member::State::kWaiting || member.state_ == Member::State::kFollowing) {
-    member.wake_.WaitFor(mutex_, kPollInterval);
+    member.wake_->WaitFor(mutex_, kPollInterval);
     if (member.state_ != Member::State::kWaiting) continue;
     member.result_ = member.CheckInterruption();
     if (member.result_.ok()) continue;
@@ -78,18 +78,24 @@ void GroupQueue::EndTurn(Group group, const absl::Status& result) {
     return GiveTurn();
   }
   GiveTurn();
+  std::vector<std::shared_ptr<CondVar>> followers;
   for (Member* member : group) {
     member->result_ = result;
     member->state_ = Member::State::kDone;
-    member->wake_.Signal();
+    if (member != group.front()) followers.push_back(member->wake_);
   }
+  if (followers.empty()) return;
+  // A thread that woke under the mutex would only go back to sleep, and so would the next leader.
+  mutex_.Unlock();
+  for (const std::shared_ptr<CondVar>& wake : followers) wake->Signal();
+  mutex_.Lock();
 }
 
 void GroupQueue::GiveTurn() {
   busy_ = !waiting_.empty();
   if (!busy_) return;
   waiting_.front()->state_ = Member::State::kLeading;
-  waiting_.front()->wake_.Signal();
+  waiting_.front()->wake_->Signal();
   waiting_.pop_front();
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -39,7 +40,8 @@ class GroupQueue {
     bool alone_;
     State state_ = State::kWaiting;
     absl::Status result_;
-    CondVar wake_;
+    // Shared, since it may be signalled just after the member has gone.
+    const std::shared_ptr<CondVar> wake_ = std::make_shared<CondVar>();
   };
 
   using Group = std::span<Member* const>;
