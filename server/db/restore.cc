@@ -11,6 +11,7 @@
 #include "server/db/catalog.h"
 #include "server/db/compaction.h"
 #include "server/db/node.h"
+#include "server/db/series_write.h"
 #include "server/store/shared_store.h"
 #include "server/store/sqlite/backup_file.h"
 
@@ -70,11 +71,13 @@ class Restoration {
     return transaction.CreateCollection(collection.name, collection.kind, collection.settings);
   }
 
-  static absl::Status Put(const std::string& name, const StoredCollection& some,
-                          std::span<const AppendReceipt> receipts, Transaction& transaction) {
-    if (!some.series.empty()) WK_RETURN_IF_ERROR(transaction.PutSeries(name, some.series));
-    for (const auto& one : some.recordings)
+  absl::Status Put(const std::string& name, const StoredCollection& some,
+                   std::span<const AppendReceipt> receipts, Transaction& transaction) const {
+    WK_RETURN_IF_ERROR(PutInSlices(name, some.series, context_.interruption(), transaction));
+    for (const auto& one : some.recordings) {
+      WK_RETURN_IF_ERROR(context_.interruption()());
       WK_RETURN_IF_ERROR(transaction.PutRecording(name, *one));
+    }
     for (const auto& receipt : receipts) WK_RETURN_IF_ERROR(transaction.PutReceipt(name, receipt));
     return absl::OkStatus();
   }

@@ -149,17 +149,21 @@ WriteSize SeriesWrite::size() const {
 }
 
 absl::Status SeriesWrite::Record(Transaction& transaction) const {
+  return PutInSlices(target().collection, changed_, context().interruption(), transaction);
+}
+
+absl::Status PutInSlices(std::string_view collection, std::vector<core::SeriesPtr> series,
+                         const core::Interruption& interruption, Transaction& transaction) {
   constexpr size_t kSeriesBetweenPolls = 1'024;
   // In id order, the store's index of ids grows at its end instead of all over.
-  std::vector<core::SeriesPtr> sorted = changed_;
-  if (!std::ranges::is_sorted(sorted, core::IdLess, &core::Series::id)) {
-    std::ranges::sort(sorted, core::IdLess, &core::Series::id);
+  if (!std::ranges::is_sorted(series, core::IdLess, &core::Series::id)) {
+    std::ranges::sort(series, core::IdLess, &core::Series::id);
   }
   const auto put = [&](std::span<const core::SeriesPtr> slice) {
-    WK_RETURN_IF_ERROR(context().interruption()());
-    return transaction.PutSeries(target().collection, slice);
+    WK_RETURN_IF_ERROR(interruption());
+    return transaction.PutSeries(collection, slice);
   };
-  return core::ForEachSlice(std::span(sorted), kSeriesBetweenPolls, put);
+  return core::ForEachSlice(std::span(series), kSeriesBetweenPolls, put);
 }
 
 }  // namespace warpkin::server::db

@@ -76,4 +76,8 @@ class SeriesWrite final : public Write {
   SeriesCounts counts_;
 };
 
+// Transaction::PutSeries, which stops soon after an interruption.
+absl::Status PutInSlices(std::string_view collection, std::vector<core::SeriesPtr> series,
+                         const core::Interruption& interruption, Transaction& transaction);
+
 }  // namespace warpkin::server::db

@@ -24,7 +24,7 @@ from warpkin import _schema
 LENGTH = 128
 # Their work does not grow with the data.
 SHORT = {"GetStatus", "ListMeasures", "CreateCollection", "ListCollections", "GetCollection"}
-SHORT |= {"Prepare", "DropGraphs", "DropCollection"}
+SHORT |= {"Prepare", "DropGraphs"}
 
 Case = tuple[str, str, list[dict[str, Any]]]  # The method, what is asked, and the requests.
 
@@ -122,6 +122,15 @@ def writing_cases(count: int) -> Iterator[Case]:
     )
 
 
+def last_cases(client: warpkin.Client) -> Iterator[Case]:
+    with tempfile.TemporaryDirectory() as folder:
+        client.backup(Path(folder, "backup"))
+        data = Path(folder, "backup").read_bytes()
+    parts = [{"data": data[at : at + 2**20]} for at in range(0, len(data), 2**20)]
+    yield "Restore", "", [{"only": "big", "rename_to": "new"}, *parts, {"commit": True}]
+    yield "DropCollection", "", [{"collection": "big"}]
+
+
 def fill(client: warpkin.Client, count: int) -> None:
     random = np.random.default_rng(1)
     walks = random.normal(size=(count, LENGTH)).cumsum(axis=1)
@@ -171,7 +180,7 @@ class Rig:
         end = start + deadline
         if call.code() != grpc.StatusCode.DEADLINE_EXCEEDED:
             outcome = f"{call.code().name} in {took * 1e3:.0f} ms"
-        elif self.client.collection("big").drop_graphs():
+        elif method != "DropCollection" and self.client.collection("big").drop_graphs():
             outcome = f"builds on; quiet {(self.quiet_since() - end) * 1e3:.0f} ms after a drop"
         else:
             outcome = f"quiet {(self.quiet_since() - end) * 1e3:.0f} ms late"
@@ -210,6 +219,7 @@ def main() -> None:
     cases = [*filtered_cases(), *reading_cases(options.series), *writing_cases(options.series)]
     with server() as rig:
         fill(rig.client, options.series)
+        cases += last_cases(rig.client)
         for method, what, requests in (case for case in cases if case[0] in options.only):
             kind = _schema.standard_class(_schema.METHODS[method].input_type.split(".")[-1])
             serialized = [kind(**fields).SerializeToString() for fields in requests]
