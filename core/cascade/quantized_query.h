@@ -45,6 +45,8 @@ class QuantizedQuery {
   // These are [channel][query length] and [channel][longest row].
   const Code* points() const { return points_.low; }
   Intervals envelope() const { return envelope_; }
+  // For a reversible measure without skips. It is [channel][query length].
+  Intervals inner_envelope() const { return inner_envelope_; }
 
   // See core/kernel/keogh_bounds.h.
   size_t PruneByKeogh(std::span<Candidate> candidates, float threshold) const;

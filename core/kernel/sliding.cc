@@ -145,6 +145,84 @@ void Bounds(const SlidingChannel::Run& run, const PaaQueryView& query,
   }
 }
 
+// A few points of a query, which stay in registers while they meet one subsequence after another.
+class WebbSlice {
+ public:
+  static constexpr size_t kVectors = 4;
+  static constexpr size_t kPoints = kVectors * kFloatLanes;
+
+  HWY_INLINE WebbSlice(const WebbQuery& query, size_t first, size_t width) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < kVectors; ++v) {
+      const size_t at = std::min(first + v * kFloatLanes, width);
+      const auto load = [at](const Code* codes) HWY_ATTR {
+        const hn::Rebind<Code, decltype(kFloats)> narrow;
+        const hn::RebindToSigned<decltype(kFloats)> wide;
+        return hn::ConvertTo(kFloats, hn::PromoteTo(wide, hn::LoadU(narrow, codes + at)));
+      };
+      parts_[v] = {.points = load(query.points),
+                   .lower = load(query.envelope.low),
+                   .upper = load(query.envelope.high),
+                   .inner_low = load(query.inner_envelope.low),
+                   .inner_high = load(query.inner_envelope.high),
+                   .in_query = hn::FirstN(kFloats, std::min(width - at, kFloatLanes)),
+                   .at = at};
+    }
+  }
+
+  // Its terms of LB_Webb. The subsequence's codes are not rounded, and so need not be stored.
+  HWY_INLINE float Cost(const SlidingChannel::Run& run, int position) const {
+    const Floats scale = hn::Set(kFloats, run.scales[position]);
+    const Floats shift = hn::Set(kFloats, run.shifts[position]);
+    Floats sum = hn::Zero(kFloats);
+#pragma GCC unroll 4
+    for (const Part& part : parts_) {
+      const auto codes = [&](const float* values) HWY_ATTR {
+        return hn::MulAdd(hn::LoadU(kFloats, values + position + part.at), scale, shift);
+      };
+      const Floats points = codes(run.points);
+      const Floats forward = hn::Sub(points, hn::Clamp(points, part.lower, part.upper));
+      const Floats nearest = hn::Clamp(part.points, codes(run.lower), codes(run.upper));
+      const Floats reverse = hn::Sub(nearest, part.points);
+      const Floats covered = hn::Sub(nearest, hn::Clamp(nearest, part.inner_low, part.inner_high));
+      const Floats uncovered = hn::NegMulAdd(covered, covered, hn::Mul(reverse, reverse));
+      const Floats terms = hn::MulAdd(forward, forward, uncovered);
+      sum = hn::Add(sum, hn::IfThenElseZero(part.in_query, terms));
+    }
+    return hn::GetLane(hn::SumOfLanes(kFloats, sum));
+  }
+
+ private:
+  struct Part {
+    Floats points;
+    Floats lower;
+    Floats upper;
+    Floats inner_low;
+    Floats inner_high;
+    hn::Mask<decltype(kFloats)> in_query;
+    size_t at;
+  };
+
+  std::array<Part, kVectors> parts_;
+};
+
+size_t SlidingWebb(SlidingChannel::Run run, const WebbQuery& query, std::span<Candidate> candidates,
+                   float threshold) {
+  const auto width = static_cast<size_t>(run.width);
+  for (size_t first = 0; first < width && !candidates.empty(); first += WebbSlice::kPoints) {
+    const WebbSlice slice(query, first, width);
+    size_t count = 0;
+    for (Candidate candidate : candidates) {
+      candidate.bound += slice.Cost(run, candidate.index);
+      // Always written, and kept only if counted: a branch here would often be mispredicted.
+      candidates[count] = candidate;
+      count += candidate.bound <= threshold ? 1 : 0;
+    }
+    candidates = candidates.first(count);
+  }
+  return candidates.size();
+}
+
 // Rounding keeps order, so the run's envelope stays one around the subsequence's codes.
 void QuantizeSubsequence(const SlidingChannel::Run& run, int position, Code* codes, Code* lower,
                          Code* upper) {
@@ -191,9 +269,13 @@ void Within(std::span<const float> bounds, float threshold, std::vector<Candidat
   for (size_t at = 0; at < bounds.size(); at += kFloatLanes) {
     const auto within = hn::Le(hn::LoadU(kFloats, &bounds[at]), hn::Set(kFloats, threshold));
     if (hn::AllFalse(kFloats, within)) continue;
+    std::array<Candidate, kFloatLanes> found;
+    size_t count = 0;
     for (size_t i = at; i < std::min(at + kFloatLanes, bounds.size()); ++i) {
-      if (bounds[i] <= threshold) out.push_back({.bound = bounds[i], .index = static_cast<int>(i)});
+      found[count] = {.bound = bounds[i], .index = static_cast<int>(i)};
+      count += bounds[i] <= threshold ? 1 : 0;
     }
+    out.insert(out.end(), found.begin(), found.begin() + count);
   }
 }
 
@@ -207,6 +289,7 @@ constexpr size_t kMostFloatLanes = kVectorBytes / sizeof(float);
 
 HWY_EXPORT(SetScales);
 HWY_EXPORT(Bounds);
+HWY_EXPORT(SlidingWebb);
 HWY_EXPORT(QuantizeSubsequence);
 HWY_EXPORT(FindNaN);
 HWY_EXPORT(Within);
@@ -276,6 +359,20 @@ void SlidingChannel::AddBounds(const PaaQueryView& query, ChannelPaaSegments paa
   HWY_DYNAMIC_DISPATCH(Bounds)(run_, query, paa_segments, threshold, bounds);
 }
 
+void SlidingChannel::EnsureEnvelope() {
+  if (enveloped_) return;
+  Envelope<float>({run_.points, values_.size()}, {.before = radius_, .after = radius_},
+                  static_cast<int>(values_.size()), run_.lower, run_.upper, float_scratch_);
+  enveloped_ = true;
+}
+
+size_t SlidingChannel::PruneByWebb(const WebbQuery& query, std::span<Candidate> candidates,
+                                   float threshold) {
+  if (candidates.empty()) return 0;
+  EnsureEnvelope();
+  return HWY_DYNAMIC_DISPATCH(SlidingWebb)(run_, query, candidates, threshold);
+}
+
 void SlidingChannel::QuantizeAt(int position, Code* codes, Code* lower, Code* upper) {
   const Band band{.before = radius_, .after = radius_};
   const auto width = static_cast<size_t>(run_.width);
@@ -288,11 +385,7 @@ void SlidingChannel::QuantizeAt(int position, Code* codes, Code* lower, Code* up
     }
     return;
   }
-  if (lower != nullptr && !enveloped_) {
-    Envelope<float>({run_.points, values_.size()}, band, static_cast<int>(values_.size()),
-                    run_.lower, run_.upper, float_scratch_);
-    enveloped_ = true;
-  }
+  if (lower != nullptr) EnsureEnvelope();
   HWY_DYNAMIC_DISPATCH(QuantizeSubsequence)(run_, position, codes, lower, upper);
 }
 

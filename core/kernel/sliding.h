@@ -17,6 +17,14 @@ struct ChannelPaaSegments {
   int count;
 };
 
+// One channel of a query, as PruneByReverseKeogh describes it. Each array needs a vector of
+// padding.
+struct WebbQuery {
+  const Code* points;
+  Intervals envelope;
+  Intervals inner_envelope;
+};
+
 // One channel of a gap-free run of a recording, with what turns each subsequence of `width` points
 // into codes: a scale and a shift for each position, from running sums.
 //
@@ -48,6 +56,10 @@ class SlidingChannel {
   void AddBounds(const PaaQueryView& query, ChannelPaaSegments paa_segments, float threshold,
                  std::span<float> bounds);
 
+  // Adds LB_Webb on squared differences to the bound of each candidate, whose index is a trusted
+  // position. Moves those within `threshold` to the front and returns how many.
+  size_t PruneByWebb(const WebbQuery& query, std::span<Candidate> candidates, float threshold);
+
   // Writes the codes of the prepared subsequence at `position`, and unless `lower` is null an
   // envelope around them.
   void QuantizeAt(int position, Code* codes, Code* lower, Code* upper);
@@ -71,6 +83,8 @@ class SlidingChannel {
   };
 
  private:
+  void EnsureEnvelope();
+
   std::span<const double> values_;
   int radius_ = 0;
   Extent extent_;

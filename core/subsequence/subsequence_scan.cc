@@ -198,27 +198,61 @@ absl::Status SubsequenceScan::SearchShortlist(ValuesView values, int first, Key 
   return absl::OkStatus();
 }
 
+// Whether the run's own arrays can give both directions of LB_Keogh, which spares quantising the
+// subsequences that those discard. Under a penalty the cascade does better, as it narrows the band.
+bool SubsequenceScan::BoundsInPlace() const {
+  const QuantizedQuery& query = cascade_.quantized_query();
+  return cascade_.reverses() && query.traits().pair == PairCost::kSquared &&
+         !query.traits().skips() && !query.favours_diagonal() &&
+         std::ranges::all_of(channels_, &SlidingChannel::trusts_all);
+}
+
+void SubsequenceScan::PruneShortlistByWebb() {
+  const QuantizedQuery& query = cascade_.quantized_query();
+  const float threshold = cascade_.BoundThreshold();
+  for (Candidate& candidate : shortlist_) candidate.bound = 0;
+  for (int channel = 0; channel < rows_.channels; ++channel) {
+    const int at = channel * query.length();
+    const auto of_channel = [at](Intervals all) { return Intervals{all.low + at, all.high + at}; };
+    const WebbQuery part{.points = query.points() + at,
+                         .envelope = of_channel(query.envelope()),
+                         .inner_envelope = of_channel(query.inner_envelope())};
+    const size_t kept = channels_[channel].PruneByWebb(part, shortlist_, threshold);
+    stats_.PrunedAt(Stage::kKeoghReverse) += shortlist_.size() - kept;
+    shortlist_.resize(kept);
+  }
+}
+
+bool SubsequenceScan::IsOverOwnThreshold(Candidate candidate, Key key) const {
+  const CodeScale& scale = cascade_.quantized_query().scale();
+  return candidate.bound > scale.Threshold(memo_.ThresholdFor(key), rows_.longest);
+}
+
 absl::Status SubsequenceScan::FeedShortlist(Key first_key, Job& job) {
+  const bool bounded = BoundsInPlace();
+  if (bounded) PruneShortlistByWebb();
+  const bool by_own = bounded && memo_.has_own_thresholds();
   // Neighbouring positions read the same memory and last about as long in lanes. So they stay in
   // order, unless a first threshold is still to be found.
   if (std::isinf(cascade_.BoundThreshold())) sort_(shortlist_);
-  const bool with_envelope = cascade_.reverses();
+  const bool with_envelope = cascade_.reverses() && !bounded;
   float threshold = cascade_.BoundThreshold();
   for (const Candidate candidate : shortlist_) {
-    if (candidate.bound > threshold) {
-      ++stats_.PrunedAt(Stage::kPaa);
+    const Key key = first_key + candidate.index;
+    if (candidate.bound > threshold || (by_own && IsOverOwnThreshold(candidate, key))) {
+      ++stats_.PrunedAt(bounded ? Stage::kKeoghReverse : Stage::kPaa);
       continue;
     }
-    AppendRow(candidate, first_key + candidate.index, with_envelope);
+    AppendRow(candidate, key, with_envelope);
     const bool full = used_rows_ == std::ssize(keys_);
-    if (full || unfed_.size() == kRowsAFeed) WK_RETURN_IF_ERROR(Feed(job));
+    if (full || unfed_.size() == kRowsAFeed) WK_RETURN_IF_ERROR(Feed(bounded, job));
     if (full) {
       WK_RETURN_IF_ERROR(cascade_.Drain(job));
       used_rows_ = 0;
       threshold = cascade_.BoundThreshold();
     }
   }
-  return Feed(job);
+  return Feed(bounded, job);
 }
 
 absl::Status SubsequenceScan::UseQuantizers(const ChannelQuantizers& quantizers, Job& job) {
@@ -255,8 +289,14 @@ void SubsequenceScan::Shortlist(int positions, std::span<const Positions> deferr
   AppendWithin(bounds, threshold, shortlist_);
 }
 
-absl::Status SubsequenceScan::Feed(Job& job) {
-  absl::Status status = cascade_.Add(unfed_, job);
+// Rows that are already `bounded` skip the cascade's LB_Keogh.
+absl::Status SubsequenceScan::Feed(bool bounded, Job& job) {
+  absl::Status status;
+  if (bounded) {
+    cascade_.Pool(unfed_);
+  } else {
+    status = cascade_.Add(unfed_, job);
+  }
   unfed_.clear();
   return status;
 }

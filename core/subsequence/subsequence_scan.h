@@ -45,9 +45,12 @@ class SubsequenceScan {
   std::vector<Positions> Untrusted(int positions) const;
   void Shortlist(int positions, std::span<const Positions> deferred);
   absl::Status SearchShortlist(ValuesView values, int first, Key first_key, Job& job);
+  bool BoundsInPlace() const;
+  void PruneShortlistByWebb();
+  bool IsOverOwnThreshold(Candidate candidate, Key key) const;
   absl::Status FeedShortlist(Key first_key, Job& job);
   void AppendRow(Candidate candidate, Key key, bool with_envelope);
-  absl::Status Feed(Job& job);
+  absl::Status Feed(bool bounded, Job& job);
 
   Normalize normalize_;
   // For each channel. The quantisers hold them, so that a far subsequence gets a high bound.

@@ -284,6 +284,25 @@ TEST(Find, PrunesBesideGlitchesAndInFlatSubsequences) {
   EXPECT_GT(stats.PrunedAt(Stage::kPaa), stats.candidates * 9 / 10);
 }
 
+// The lengths lie around whole vectors, and whole slices of the bound.
+TEST(Find, BoundsInPlaceKeepASubsequenceAtTheLimit) {
+  samples::Random random(8);
+  for (const int width : {15, 16, 17, 63, 64, 65, 130}) {
+    for (const Normalize normalize : {Normalize::kZ, Normalize::kNone}) {
+      const int channels = random.Between(1, 3);
+      const RecordingSet set =
+          SetOf(normalize, {Record("r", random.Draw(samples::Shape::kWalk, 600, channels))});
+      const Values pattern = random.Draw(samples::Shape::kWalk, width, channels);
+      SearchOptions options = Best(1000, "2");
+      std::vector<Found> expected = Ranking(set, {pattern.view()}, options.comparison, {});
+      expected.resize(random.Between(1, 100));
+      options.max_distance = std::get<0>(expected.back());
+      const FindOptions every_start{.spacing = Spacing::Points(1)};
+      EXPECT_EQ(FindAll(set, {pattern.view()}, options, every_start), expected) << width;
+    }
+  }
+}
+
 TEST(Find, MeasuresFewSubsequencesForAsManyMatchesAsFit) {
   samples::Random random(5);
   const RecordingSet set =
