@@ -55,7 +55,7 @@ warpkin_core_layer(pairwise
   USES base measure index cascade)
 warpkin_core_layer(snn
   SOURCES distance.cc graph.cc graph_cache.cc graph_editor.cc overlap.cc pairs.cc primary.cc
-          search.cc
+          reverse_search.cc search.cc
   USES base measure index cascade knn pairwise
   LIBRARIES absl::cleanup absl::hash)
 warpkin_core_layer(eval

@@ -13,8 +13,9 @@ namespace warpkin::core {
 
 // One query of a BatchScan, with what has been found for it so far.
 struct BatchQuery {
-  BatchQuery(const Snapshot& snapshot, const SearchOptions& options, double max_distance)
-      : collector(snapshot, options, max_distance) {}
+  BatchQuery(const Snapshot& snapshot, const SearchOptions& options, double max_distance,
+             RowLimits limits)
+      : collector(snapshot, options, max_distance, limits) {}
 
   QueryContext context;
   TopKCollector collector;

@@ -11,6 +11,7 @@
 #include "core/base/workspace_pool.h"
 #include "core/knn/batch_scan.h"
 #include "core/knn/query_context.h"
+#include "core/knn/search_among.h"
 #include "core/knn/segment_scan.h"
 #include "core/knn/top_k_collector.h"
 
@@ -62,7 +63,7 @@ class Request {
     QueryContext& context = workspace->context;
     if (selection_.points * query.values.channels < kValuesWorthSharing) threads = 1;
     context.Start(snapshot_, selection_, query, threads);
-    TopKCollector collector(snapshot_, options_, query.max_distance);
+    TopKCollector collector(snapshot_, options_, query.max_distance, selection_.limits);
     if (threads > 1) {
       WK_RETURN_IF_ERROR(ScanInParallel(context, threads, collector, answer.stats, job));
     } else {
@@ -98,7 +99,8 @@ class Request {
     const auto workspace = workspaces_.Borrow();
     std::deque<BatchQuery> batch;
     for (const Query& query : queries) {
-      BatchQuery& member = batch.emplace_back(snapshot_, options_, query.max_distance);
+      BatchQuery& member =
+          batch.emplace_back(snapshot_, options_, query.max_distance, selection_.limits);
       member.context.Start(snapshot_, selection_, query, /*threads=*/1);
       WK_RETURN_IF_ERROR(Begin(member, query.max_distance == kNoThreshold, *workspace, job));
     }
@@ -206,6 +208,12 @@ absl::StatusOr<std::vector<Answer>> Search(const Snapshot& snapshot, std::span<c
                                            const SearchOptions& options, Job& job) {
   WK_RETURN_IF_ERROR(ValidateOptions(options));
   WK_ASSIGN_OR_RETURN(Selection selection, Selection::Of(snapshot, options.filter, job));
+  return SearchAmong(snapshot, std::move(selection), queries, options, job);
+}
+
+absl::StatusOr<std::vector<Answer>> SearchAmong(const Snapshot& snapshot, Selection selection,
+                                                std::span<const Query> queries,
+                                                const SearchOptions& options, Job& job) {
   Request request(snapshot, options, std::move(selection));
   for (size_t i = 0; i < queries.size(); ++i) {
     WK_RETURN_IF_ERROR(request.Validate(queries[i], i, queries.size()));

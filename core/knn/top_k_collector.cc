@@ -11,19 +11,26 @@ namespace {
 
 constexpr auto kHitLess = [](const Hit& a, const Hit& b) { return HitLess(a, b); };
 
+size_t SegmentOf(Key key) { return key >> 32U; }
+int RowOf(Key key) { return static_cast<int>(key & 0xFFFFFFFFU); }
+
 }  // namespace
 
 TopKCollector::TopKCollector(const Snapshot& snapshot, const SearchOptions& options,
-                             double max_distance)
+                             double max_distance, RowLimits limits)
     : snapshot_(snapshot),
+      limits_(limits),
       k_(options.k),
       count_ties_(options.count_ties),
       threshold_(std::min(options.max_distance, max_distance)) {}
 
 const Series& TopKCollector::SeriesOf(Key key) const {
-  const Segment& segment = *snapshot_.segments()[key >> 32U].segment;
-  const auto row = static_cast<int>(key & 0xFFFFFFFFU);
-  return *segment.series(row);
+  return *snapshot_.segments()[SegmentOf(key)].segment->series(RowOf(key));
+}
+
+double TopKCollector::ThresholdFor(Key key) const {
+  if (limits_.empty()) return threshold();
+  return std::min(threshold(), limits_[SegmentOf(key)][RowOf(key)]);
 }
 
 // The worst hit is at least as recent as the threshold that the caller saw. If it is nearer by now,
@@ -48,7 +55,7 @@ void TopKCollector::Prepare(Key key, int length, std::span<double> out) const {
 
 void TopKCollector::Accept(Key key, double distance) {
   const MutexLock lock(mutex_);
-  if (distance > threshold()) return;
+  if (distance > ThresholdFor(key)) return;
   hits_.push_back({.series = &SeriesOf(key), .distance = distance});
   std::ranges::push_heap(hits_, kHitLess);
   if (hits_.size() > k_) {

@@ -5,6 +5,7 @@
 
 #include "core/base/mutex.h"
 #include "core/cascade/result_collector.h"
+#include "core/index/selection.h"
 #include "core/knn/search.h"
 
 namespace warpkin::core {
@@ -15,10 +16,14 @@ class TopKCollector final : public ResultCollector {
   // A key holds the segment's place in the snapshot in its high half, and the row in its low half.
   static Key FirstKeyOf(size_t segment) { return Key{segment} << 32U; }
 
-  // Borrows the snapshot. The lower of `max_distance` and that of the options holds.
-  TopKCollector(const Snapshot& snapshot, const SearchOptions& options, double max_distance);
+  // Borrows the snapshot and the limits. The lowest of a series' limit, `max_distance` and that of
+  // the options holds.
+  TopKCollector(const Snapshot& snapshot, const SearchOptions& options, double max_distance,
+                RowLimits limits);
 
   double threshold() const override { return threshold_; }
+  bool has_own_thresholds() const override { return !limits_.empty(); }
+  double ThresholdFor(Key key) const override;
   bool LosesTie(Key key, double distance) const override;
   void Prefetch(Key key) const override;
   void Prepare(Key key, int length, std::span<double> out) const override;
@@ -31,6 +36,7 @@ class TopKCollector final : public ResultCollector {
   const Series& SeriesOf(Key key) const;
 
   const Snapshot& snapshot_;
+  const RowLimits limits_;
   const size_t k_;
   const bool count_ties_;
   // Both are written under the mutex, and read without it.

@@ -1,7 +1,6 @@
 #include "core/snn/graph_editor.h"
 
 #include <algorithm>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -12,14 +11,13 @@
 #include "core/base/yielding.h"
 #include "core/knn/search.h"
 #include "core/snn/primary.h"
+#include "core/snn/reverse_search.h"
 
 namespace warpkin::core {
 namespace {
 
-// One list in this many is left out of the range search, whose cost the widest list would set.
-constexpr size_t kListsPerOutlier = 32;
-// Queries in one search. A range search may return the whole collection for each.
-constexpr size_t kRangeBatch = 16;
+// Queries in one search. A reverse search may return the whole collection for each.
+constexpr size_t kReverseBatch = 16;
 constexpr size_t kListBatch = 512;
 
 std::vector<Query> QueriesOf(const Graph& graph, std::span<const NodeId> nodes) {
@@ -158,72 +156,27 @@ void GraphEditor::Offer(NodeId owner, const Neighbor& candidate) {
   };
   const std::span<const Neighbor> current = graph_.neighbors(owner);
   const bool full = current.size() == graph_.s();
-  if (current.empty() || (full && !nearer(candidate, current.back()))) return;
+  if (full && !nearer(candidate, current.back())) return;
   std::vector<Neighbor>& list = EditList(owner);
   if (full) list.pop_back();
   list.insert(std::upper_bound(list.begin() + 1, list.end(), candidate, nearer), candidate);
 }
 
-absl::StatusOr<GraphEditor::Reach> GraphEditor::SplitByReach() const {
-  std::vector<std::pair<double, NodeId>> lists;
-  lists.reserve(graph_.node_limit());
-  WK_RETURN_IF_ERROR(ForEachIndex(graph_.node_limit(), job_, [&](size_t index) {
-    const auto node = static_cast<NodeId>(index);
-    const std::span<const Neighbor> list = graph_.neighbors(node);
-    if (list.empty()) return;
-    const bool full = list.size() == graph_.s();
-    lists.emplace_back(full ? list.back().distance : std::numeric_limits<double>::infinity(), node);
-  }));
-  if (lists.empty()) return Reach();
-  const auto widest = lists.end() - 1 - static_cast<ptrdiff_t>(lists.size() / kListsPerOutlier);
-  std::nth_element(lists.begin(), widest, lists.end());
-  Reach reach{.radius = widest->first};
-  for (auto list = widest; list != lists.end(); ++list) {
-    if (list->first > reach.radius) reach.outliers.push_back(list->second);
-  }
-  std::ranges::sort(reach.outliers);
-  return reach;
-}
-
 absl::Status GraphEditor::OfferToOthers(std::span<const Series* const> added) {
   if (added.empty() || graph_.s() == 1) return absl::OkStatus();
-  WK_ASSIGN_OR_RETURN(const Reach reach, SplitByReach());
-  const SearchOptions options{.comparison = graph_.comparison(),
-                              .k = SearchOptions::kEverything,
-                              .max_distance = reach.radius};
-  return ForEachSlice(added, kRangeBatch, [&](auto batch) -> absl::Status {
+  WK_ASSIGN_OR_RETURN(const ReverseSearch search, ReverseSearch::Create(graph_, job_));
+  return ForEachSlice(added, kReverseBatch, [&](auto batch) {
     std::vector<Query> queries;
     std::vector<NodeId> nodes;
     for (const Series* series : batch) {
-      queries.push_back(Query::Stored(*series));
+      queries.push_back({.values = series->values.view()});
       nodes.push_back(NodeFor(*series));
     }
-    WK_ASSIGN_OR_RETURN(const auto answers, Search(graph_.snapshot(), queries, options, job_));
-    for (size_t i = 0; i < batch.size(); ++i) {
-      stats_ += answers[i].stats;
-      for (const Hit& hit : answers[i].hits) {
-        WK_RETURN_IF_ERROR(job_.Poll());
-        const NodeId owner = graph_.NodeOf(*hit.series);
-        if (std::ranges::binary_search(reach.outliers, owner)) continue;
-        Offer(owner, {.node = nodes[i], .distance = hit.distance});
-      }
-    }
-    return OfferDirectly(reach.outliers, queries, nodes);
+    const auto offer = [&](size_t query, Hit hit) {
+      Offer(graph_.NodeOf(*hit.series), {.node = nodes[query], .distance = hit.distance});
+    };
+    return search.Run(queries, offer, stats_, job_);
   });
-}
-
-absl::Status GraphEditor::OfferDirectly(std::span<const NodeId> owners,
-                                        std::span<const Query> queries,
-                                        std::span<const NodeId> added) {
-  WK_ASSIGN_OR_RETURN(const std::vector<double> distances,
-                      PrimaryDistances(graph_, queries, owners, stats_, job_));
-  for (size_t row = 0; row < added.size(); ++row) {
-    WK_RETURN_IF_ERROR(ForEachIndex(owners.size(), job_, [&](size_t column) {
-      Offer(owners[column],
-            {.node = added[row], .distance = distances[row * owners.size() + column]});
-    }));
-  }
-  return absl::OkStatus();
 }
 
 absl::Status GraphEditor::SearchLists(std::span<const NodeId> nodes, const Progress& progress) {

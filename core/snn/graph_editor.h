@@ -43,12 +43,6 @@ class GraphEditor {
   absl::StatusOr<GraphPtr> Finish() &&;
 
  private:
-  // Lists that reach no farther than `radius`, and the nodes of the few others.
-  struct Reach {
-    double radius = 0;
-    std::vector<NodeId> outliers;
-  };
-
   NodeId NewNode();
   // Makes a stand-in for a series of another shard that has none yet.
   NodeId NodeFor(const Series& series);
@@ -58,9 +52,6 @@ class GraphEditor {
   void Bind(NodeId node, const Series& series);
   NodeId Unbind(const Series& series);
   void Offer(NodeId owner, const Neighbor& candidate);
-  absl::StatusOr<Reach> SplitByReach() const;
-  absl::Status OfferDirectly(std::span<const NodeId> owners, std::span<const Query> queries,
-                             std::span<const NodeId> added);
 
   Graph graph_;
   const WholeCollection* whole_;
