@@ -18,6 +18,7 @@ constexpr size_t kFewestToSample = 8 * kSampleSize;
 constexpr double kLaneOverhead = 8;
 constexpr double kForwardCost = 0.3;  // So low because its order also helps the lanes.
 constexpr double kReverseCost = 12;
+constexpr double kSkippingCellCost = 2;  // A cell of a measure with skips.
 
 }  // namespace
 
@@ -87,7 +88,8 @@ bool Cascade::Pays(std::span<const Candidate> candidates, double cost, Prune pru
     sample[i] = candidates[i * candidates.size() / kSampleSize];
   }
   const auto pruned = static_cast<double>(kSampleSize - prune(std::span<Candidate>(sample)));
-  return pruned / kSampleSize * (kLaneOverhead + quantized_.band().width()) >= cost;
+  const double cell_cost = quantized_.traits().skips() ? kSkippingCellCost : 1;
+  return pruned / kSampleSize * (kLaneOverhead + cell_cost * quantized_.band().width()) >= cost;
 }
 
 // Applies LB_Keogh both ways, and returns the candidates that pass.
@@ -103,7 +105,10 @@ std::span<Candidate> Cascade::Bound(std::span<Candidate> candidates) {
   };
   const auto forward = [&](auto some) { return quantized_.PruneByKeogh(some, threshold); };
   const auto reverse = [&](auto some) { return quantized_.PruneByReverseKeogh(some, threshold); };
-  if (!Pays(candidates, kForwardCost, forward)) {
+  // Neighbouring rows are alike, so all may pass one direction and fail the other.
+  const auto both = [&](auto some) { return reverse(some.first(forward(some))); };
+  if (!Pays(candidates, kForwardCost, forward) &&
+      !(reverses() && Pays(candidates, kReverseCost, both))) {
     // The PAA may have given only an order.
     for (Candidate& candidate : candidates) candidate.bound = 0;
     return candidates;

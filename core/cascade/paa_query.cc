@@ -10,16 +10,19 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 }  // namespace
 
-void PaaQuery::Start(const QuantizedQuery& quantized, const PaaLayout& layout, bool wanted) {
+void PaaQuery::Start(const QuantizedQuery& quantized, const PaaLayout& layout, bool wanted,
+                     bool stored) {
   const MeasureTraits& traits = quantized.traits();
   const bool sums = traits.row_skip == SkipCost::kToGap;
-  gives_bounds_ = wanted && (sums || !traits.skips());
+  const bool capped = stored && traits.skips() && !sums && quantized.RowTerms().cap() > 0 &&
+                      quantized.rows().envelope_radius >= layout.width() - 1;
+  gives_bounds_ = wanted && (sums || capped || !traits.skips());
   auto& [low, high, lower, upper] = means_;
   view_ = {.pair = traits.pair == PairCost::kAbsolute ? PairCost::kAbsolute : PairCost::kSquared,
            .paa_segments = wanted ? layout.count() : 0,
            .weight = static_cast<float>(layout.width()),
-           .both_ways =
-               !sums && !traits.looks_back() && quantized.envelopes_fit() && quantized.reversible(),
+           .both_ways = !sums && !capped && !traits.looks_back() && quantized.envelopes_fit() &&
+                        quantized.reversible(),
            .paa = {.points = {.low = low.data(), .high = high.data()},
                    .envelope = {.low = lower.data(), .high = upper.data()}},
            .steps = sums ? steps_.data() : nullptr};
@@ -28,6 +31,7 @@ void PaaQuery::Start(const QuantizedQuery& quantized, const PaaLayout& layout, b
   } else {
     SetMeans(quantized, layout);
   }
+  if (capped) SetCap(quantized, layout);
 }
 
 float PaaQuery::Threshold(float bound_threshold) const {
@@ -53,6 +57,35 @@ void PaaQuery::SetMeans(const QuantizedQuery& quantized, const PaaLayout& layout
     ++high[i];
     ++upper[i];
   }
+}
+
+// Follows SetMeans. No PAA segment of full width has a row's last point, so every term has all its
+// shares. Under a count, one mismatch may show on every channel.
+void PaaQuery::SetCap(const QuantizedQuery& quantized, const PaaLayout& layout) {
+  const TermCost terms = quantized.RowTerms();
+  const bool counts = terms.pair == PairCost::kMismatch;
+  const int tolerance = counts ? terms.tolerance : 0;
+  const auto lowered = [&](int code) { return static_cast<Code>(std::max(code - tolerance, 0)); };
+  const auto raised = [&](int code) {
+    return static_cast<Code>(std::min<int>(code + tolerance, kMaxCode));
+  };
+  auto& [low, high, lower, upper] = means_;
+  const Intervals envelope = quantized.envelope();
+  const auto width = static_cast<size_t>(layout.width());
+  for (int channel = 0; channel < layout.channels(); ++channel) {
+    size_t at = static_cast<size_t>(channel) * quantized.rows().longest + 1;
+    for (int i = layout.FirstOf(channel); i < layout.FirstOf(channel + 1); ++i, at += width) {
+      lower[i] = lowered(lower[i]);
+      upper[i] = raised(upper[i]);
+      // The candidate's points are whole codes, so rounding its envelope's means down loses none.
+      highest_lower_[i] = lowered(std::ranges::max(std::span(envelope.low + at, width)));
+      lowest_upper_[i] = raised(std::ranges::min(std::span(envelope.high + at, width)));
+    }
+  }
+  view_.weight *= static_cast<float>(terms.shares());
+  if (counts) view_.weight /= static_cast<float>(layout.channels());
+  view_.capped = {.cap = terms.cap(),
+                  .narrowest = {.low = highest_lower_.data(), .high = lowest_upper_.data()}};
 }
 
 // The step over `width` points of a candidate, up to and including its `row`-th.

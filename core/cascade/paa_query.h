@@ -12,13 +12,15 @@ namespace warpkin::core {
 // it.
 class PaaQuery {
  public:
-  // Unless `wanted`, it has no PAA segments and gives no bounds.
-  void Start(const QuantizedQuery& quantized, const PaaLayout& layout, bool wanted);
+  // Unless `wanted`, it has no PAA segments and gives no bounds. If the rows are `stored`, their
+  // PAA includes that of their envelopes.
+  void Start(const QuantizedQuery& quantized, const PaaLayout& layout, bool wanted,
+             bool stored = false);
 
   // Borrows this object's arrays.
   const PaaQueryView& view() const { return view_; }
 
-  // Whether the PAA gives bounds. Where a cost is a count, it only orders the candidates.
+  // Whether the PAA gives bounds. Otherwise it only orders the candidates.
   bool gives_bounds() const { return gives_bounds_; }
 
   // The threshold for PruneByPaa, given the cascade's: infinite unless the PAA gives bounds.
@@ -26,6 +28,7 @@ class PaaQuery {
 
  private:
   void SetMeans(const QuantizedQuery& quantized, const PaaLayout& layout);
+  void SetCap(const QuantizedQuery& quantized, const PaaLayout& layout);
   void SetSteps(const QuantizedQuery& quantized, const PaaLayout& layout);
   SumStep StepTo(int row, double width, double gap, Band band) const;
 
@@ -33,6 +36,8 @@ class PaaQuery {
   bool gives_bounds_ = false;
   // The low and high ends of the points' means, and then of the envelope's.
   std::array<std::array<Code, kMaxPaaSegments>, 4> means_ = {};
+  PaaMeans highest_lower_ = {};
+  PaaMeans lowest_upper_ = {};
   std::array<SumStep, kMaxPaaSegments> steps_ = {};
   std::vector<double>
       sums_;  // [i]: the sum of one channel's first i codes, each less the gap value.

@@ -78,8 +78,10 @@ void QuantizedQuery::Start(const Comparison& comparison, ValuesView query,
   if (2 * band_.width() < whole.width()) envelopes_fit_ = false;  // They are far too loose.
   const bool worth_an_envelope =
       penalty_ == 0 && int64_t{band_.width()} * length_ >= kCellsWorthAnEnvelope;
-  reversible_ = band_ != Band{} && traits().column_skip != SkipCost::kFree &&
-                (envelopes_fit_ || worth_an_envelope);
+  // If columns are skipped for free, each that finds no match still leaves a row without one,
+  // unless there are fewer rows.
+  const bool columns_count = traits().column_skip != SkipCost::kFree || rows.shortest >= length_;
+  reversible_ = band_ != Band{} && columns_count && (envelopes_fit_ || worth_an_envelope);
   SetCodes(query, tight);
   const double tolerance = scale_.Tolerance(comparison.ValueOf(ParameterRole::kTolerance));
   tolerance_ = static_cast<Code>(std::min<double>(tolerance, kMaxCode));
@@ -128,7 +130,7 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
     Quantize(query.data.subspan(at, length), rows_.quantizers[channel], low + at);
     Envelope<Code>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
                    scratch_);
-    if (reversible_ && !traits().skips()) {
+    if (reversible_ && !traits().skips_first()) {
       const Band back = band_.Transposed();
       Envelope<Code>({lower + row_at, longest}, back, length_, unused, inner_low + at, scratch_);
       Envelope<Code>({upper + row_at, longest}, back, length_, inner_high + at, unused, scratch_);
@@ -159,11 +161,10 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
   envelope_ = {.low = lower, .high = upper};
 }
 
-// The terms for the points of a series of up to `length`, against one of `other` or more.
-TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length, int other) const {
-  // Unless it is the longer one, each of its skips takes one in the other series to make up for it.
-  const int steps = length <= other ? 2 : 1;
-  const double penalty = steps * scale_.InCodes(penalty_) / rows_.channels;
+// The terms for the points of a series of up to `length`, where a skip pays so many `penalties`.
+TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length,
+                               double penalties) const {
+  const double penalty = penalties * scale_.InCodes(penalty_) / rows_.channels;
   return {.pair = traits().pair,
           .skip = skip,
           .tolerance = tolerance_,
@@ -173,20 +174,31 @@ TermCost QuantizedQuery::Terms(SkipCost skip, const Code* gaps, int length, int 
           .length = length};
 }
 
+TermCost QuantizedQuery::RowTerms() const {
+  // Unless the row is longer, each of its skips takes one in the query to make up for it.
+  const double penalties = rows_.longest <= length_ ? 2 : 1;
+  return Terms(traits().row_skip, gaps_.data() + rows_.channels, rows_.longest, penalties);
+}
+
 size_t QuantizedQuery::PruneByKeogh(std::span<Candidate> candidates, float threshold) const {
-  const TermCost terms =
-      Terms(traits().row_skip, gaps_.data() + rows_.channels, rows_.longest, length_);
-  return core::PruneByKeogh(terms, envelope_, rows_.values, candidates, threshold);
+  return core::PruneByKeogh(RowTerms(), envelope_, rows_.values, candidates, threshold);
 }
 
 void QuantizedQuery::MeasureDiagonals(std::span<Candidate> candidates) const {
-  core::PruneByKeogh(Terms(SkipCost::kForbidden, nullptr, length_, length_), points_, rows_.values,
+  core::PruneByKeogh(Terms(SkipCost::kForbidden, nullptr, length_), points_, rows_.values,
                      candidates, std::numeric_limits<float>::infinity());
 }
 
 size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, float threshold) {
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
-  const TermCost terms = Terms(traits().column_skip, gaps, length_, rows_.shortest);
+  const TermCost terms =
+      Terms(traits().column_skip, gaps, length_, length_ <= rows_.shortest ? 2 : 1);
+  if (traits().looks_back()) {
+    TermCost halved = RowTerms();
+    halved.penalty /= 2;
+    candidates = candidates.first(
+        core::PruneByKeogh(halved, envelope_, rows_.values, candidates, threshold));
+  }
   if (envelopes_fit_) {
     return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
                                      threshold);

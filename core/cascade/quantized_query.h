@@ -49,6 +49,7 @@ class QuantizedQuery {
   Intervals inner_envelope() const { return inner_envelope_; }
 
   // See core/kernel/keogh_bounds.h.
+  TermCost RowTerms() const;
   size_t PruneByKeogh(std::span<Candidate> candidates, float threshold) const;
   size_t PruneByReverseKeogh(std::span<Candidate> candidates, float threshold);
 
@@ -69,7 +70,7 @@ class QuantizedQuery {
   void SetGaps();
   Lane<Code> LaneFor(int length) const;
   Band BandWithin(Band band, double threshold) const;
-  TermCost Terms(SkipCost skip, const Code* gaps, int length, int other) const;
+  TermCost Terms(SkipCost skip, const Code* gaps, int length, double penalties = 1) const;
 
   Comparison comparison_;
   QuantizedRows rows_;

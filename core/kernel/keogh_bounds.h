@@ -27,6 +27,11 @@ struct Intervals {
 // What LB_Keogh's terms cost: how far points lie outside an envelope, or their skip if that is
 // less.
 struct TermCost {
+  // A pair of lines pays for its point and the one before, so all terms but the last count twice.
+  int shares() const { return skip == SkipCost::kToPrevious ? 2 : 1; }
+  // The most that one share costs, under a count or a skip that looks back.
+  Code cap() const { return pair == PairCost::kMismatch ? 1 : penalty / shares(); }
+
   PairCost pair;
   SkipCost skip;
   Code tolerance;
@@ -50,6 +55,9 @@ size_t PruneByKeogh(const TermCost& cost, Intervals envelope, const Code* rows,
 // envelope over the rows that can reach it. The forward term of such a row covers at most the
 // distance from the candidate to the inner envelope, so the rest of the reverse term can be added
 // to it.
+//
+// Skips that look back let them add up too, from forward bounds under half the penalty. A path
+// takes each row and each column once: a pair pays for both terms, and a skip for its own.
 size_t PruneByReverseKeogh(const TermCost& cost, Intervals points, Intervals inner_envelope,
                            const Code* envelopes, std::span<Candidate> candidates, float threshold);
 

@@ -48,23 +48,54 @@ HWY_INLINE BlockBounds MeanBounds(const PaaQueryView& query, Intervals wanted, I
   return bounds;
 }
 
+// The first and the second code of each word.
+HWY_INLINE Floats First(Codes two) {
+  return hn::ConvertTo(kFloats, hn::And(hn::BitCast(kInts, two), hn::Set(kInts, 0xFFFF)));
+}
+HWY_INLINE Floats Second(Codes two) {
+  return hn::ConvertTo(kFloats, hn::ShiftRight<16>(hn::BitCast(kInts, two)));
+}
+
+// The bounds under CappedTerms for the same entries.
+HWY_INLINE BlockBounds CappedBounds(const PaaQueryView& query, const Paa& table, size_t at) {
+  constexpr float kRounding = 1 - 0x1p-16F;  // Covers float32's, since counts have no margin.
+  const auto repeat = [](Intervals intervals, int paa_segment) HWY_ATTR {
+    return Ends{.low = RepeatPair(intervals.low + paa_segment),
+                .high = RepeatPair(intervals.high + paa_segment)};
+  };
+  const Codes cap = hn::Set(kCodes, query.capped.cap);
+  BlockBounds bounds;
+  bounds.fill(hn::Zero(kFloats));
+  for (int paa_segment = kEndPoints; paa_segment < query.paa_segments; paa_segment += 2) {
+    const Ends wanted = repeat(query.paa.envelope, paa_segment);
+    const Ends narrowest = repeat(query.capped.narrowest, paa_segment);
+    for (size_t v = 0; v < kBlockVectors; ++v) {
+      const size_t place = at + paa_segment * size_t{kBlockSize} + v * kCodeLanes;
+      const Codes apart = Apart(LoadEnds(table.points, place), wanted);
+      const Ends envelope = LoadEnds(table.envelope, place);
+      const Codes above = hn::SaturatedSub(envelope.high, narrowest.high);
+      const Codes below = hn::SaturatedSub(narrowest.low, envelope.low);
+      const Codes farthest = hn::Max(hn::Max(above, below), cap);
+      bounds[v] = hn::Add(bounds[v], hn::Div(First(apart), First(farthest)));
+      bounds[v] = hn::Add(bounds[v], hn::Div(Second(apart), Second(farthest)));
+    }
+  }
+  const Floats weight =
+      hn::Set(kFloats, query.weight * static_cast<float>(query.capped.cap) * kRounding);
+  for (Floats& bound : bounds) bound = hn::Mul(bound, weight);
+  return bounds;
+}
+
 // The running-sum bounds for the same entries.
 HWY_INLINE BlockBounds SumBounds(const PaaQueryView& query, Intervals table, size_t at) {
-  const hn::ScalableTag<int32_t> words;
-  const auto first = [&](Codes two) HWY_ATTR {
-    return hn::ConvertTo(kFloats, hn::And(hn::BitCast(words, two), hn::Set(words, 0xFFFF)));
-  };
-  const auto second = [&](Codes two) HWY_ATTR {
-    return hn::ConvertTo(kFloats, hn::ShiftRight<16>(hn::BitCast(words, two)));
-  };
   std::array<SumBound, kBlockVectors> sums;
   const Floats zero = hn::Zero(kFloats);
   sums.fill({.low = zero, .high = zero, .cost = zero});
   for (int paa_segment = 0; paa_segment < query.paa_segments; paa_segment += 2) {
     for (size_t v = 0; v < kBlockVectors; ++v) {
       const Ends means = LoadEnds(table, at);
-      sums[v].Step(query.steps[paa_segment], first(means.low), first(means.high));
-      sums[v].Step(query.steps[paa_segment + 1], second(means.low), second(means.high));
+      sums[v].Step(query.steps[paa_segment], First(means.low), First(means.high));
+      sums[v].Step(query.steps[paa_segment + 1], Second(means.low), Second(means.high));
       at += kCodeLanes;
     }
   }
@@ -106,6 +137,7 @@ HWY_INLINE size_t WriteCandidates(BlockMask mask, const float* bounds, Candidate
 template <PairCost kPair>
 HWY_INLINE BlockBounds ForwardBounds(const PaaQueryView& query, const Paa& table, size_t at) {
   if (query.steps != nullptr) return SumBounds(query, table.points, at);
+  if (query.capped.cap > 0) return CappedBounds(query, table, at);
   if (table.points.low == table.points.high) {  // Spelled out, it takes half the loads.
     return MeanBounds<kPair>(query, query.paa.envelope, Intervals::Points(table.points.low), at);
   }
@@ -118,6 +150,10 @@ size_t PruneBlocks(const PaaQueryView& query, const Paa& table, std::span<const 
   constexpr size_t kGroup = 16;
   const size_t block_codes = static_cast<size_t>(query.paa_segments) * kBlockSize;
   const size_t ahead = PrefetchDistance(block_codes, /*least=*/2);
+  const auto prefetch_envelopes = [&](BlockMask mask) HWY_ATTR {
+    Prefetch(table.envelope.low + mask.block * block_codes, block_codes);
+    Prefetch(table.envelope.high + mask.block * block_codes, block_codes);
+  };
   size_t count = 0;
   // Blocks go in groups, so that their envelopes are fetched while the forward bounds are computed.
   for (size_t first = 0; first < blocks.size(); first += kGroup) {
@@ -126,17 +162,17 @@ size_t PruneBlocks(const PaaQueryView& query, const Paa& table, std::span<const 
     HWY_ALIGN std::array<std::array<float, kBlockSize>, kGroup> bounds;
     for (size_t i = 0; i < size; ++i) {
       const BlockMask later = blocks[std::min(first + i + ahead, blocks.size() - 1)];
-      if (WorthReading(query, later))
+      if (WorthReading(query, later)) {
         Prefetch(table.points.low + later.block * block_codes, block_codes);
+        if (query.capped.cap > 0) prefetch_envelopes(later);
+      }
       BlockMask& mask = masks[i];
       mask = blocks[first + i];
       bounds[i].fill(mask.bound);
       if (!WorthReading(query, mask)) continue;
       const size_t at = mask.block * block_codes;
       mask.entries &= Raise(bounds[i].data(), ForwardBounds<kPair>(query, table, at), threshold);
-      if (!query.both_ways || !WorthReading(query, mask)) continue;
-      Prefetch(table.envelope.low + at, block_codes);
-      Prefetch(table.envelope.high + at, block_codes);
+      if (query.both_ways && WorthReading(query, mask)) prefetch_envelopes(mask);
     }
     for (size_t i = 0; i < size; ++i) {
       BlockMask mask = masks[i];

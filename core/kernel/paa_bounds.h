@@ -45,14 +45,30 @@ struct SumStep {
   float most = 0;
 };
 
+// The bound for measures that cap LB_Keogh's terms: a point that lies d outside the query's
+// envelope costs min(d, cap). A count is the case of a cap of one code, beyond the tolerance.
+//
+// That is not convex, so means alone bound nothing: one spike could make up a whole mean. But if no
+// point lies farther out than D, each costs at least d × cap / max(D, cap), which is linear. D
+// comes from the candidate's envelope. If its radius spans a PAA segment, each of its intervals
+// there holds all the points of the PAA segment, and so does their mean.
+struct CappedTerms {
+  Code cap = 0;
+  // For each PAA segment, the highest lower end and the lowest upper end of the query's envelope.
+  Intervals narrowest;
+};
+
 // A query as the PAA bounds read it. Borrows its arrays, which have `paa_segments` elements.
 struct PaaQueryView {
+  bool reads_envelopes() const { return both_ways || capped.cap > 0; }
+
   PairCost pair;     // kSquared or kAbsolute.
   int paa_segments;  // Even.
-  float weight;      // The points in each PAA segment after the end points.
+  float weight;      // How many terms each PAA segment after the end points stands for.
   bool both_ways;    // Whether the table's envelopes cover the band.
   Paa paa;
   const SumStep* steps;  // If not null, the running-sum bound is used in place of the means.
+  CappedTerms capped;    // Likewise, if it has a cap.
 };
 
 // Appends to `out` the entries whose bound is within `threshold`, and returns how many. The table's

@@ -73,7 +73,7 @@ void BatchScan::Start(Member& member, BatchQuery& query) {
   const double threshold = query.collector.threshold();
   member.quantized.Start(options_->comparison, query.context.prepared(), segment_->rows(),
                          /*tight=*/true, threshold);
-  member.paa.Start(member.quantized, segment_->paa_layout(), /*wanted=*/true);
+  member.paa.Start(member.quantized, segment_->paa_layout(), /*wanted=*/true, /*stored=*/true);
   member.threshold = member.quantized.scale().Threshold(threshold, segment_->rows().longest);
 }
 
@@ -98,7 +98,7 @@ void BatchScan::WantBlock(const PaaTable& table, int block) {
   const size_t size = static_cast<size_t>(segment_->paa_layout().count()) * kBlockSize;
   wanted_.emplace_back(all.points.low + block * size, size);
   if (all.points.high != all.points.low) wanted_.emplace_back(all.points.high + block * size, size);
-  if (!members_[0].paa.view().both_ways) return;
+  if (!members_[0].paa.view().reads_envelopes()) return;
   wanted_.emplace_back(all.envelope.low + block * size, size);
   wanted_.emplace_back(all.envelope.high + block * size, size);
 }

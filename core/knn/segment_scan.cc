@@ -44,7 +44,7 @@ size_t Partition::CountCandidatesIn(int superblock) const {
 void SegmentScan::Enter(const Partition& partition, Cascade& cascade) {
   cascade.Enter(partition.segment->rows(), partition.first_key);
   paa_query_.Start(cascade.quantized_query(), partition.segment->paa_layout(),
-                   cascade.pruning() == Pruning::kCascade);
+                   cascade.pruning() == Pruning::kCascade, /*stored=*/true);
 }
 
 // Sets the superblocks to those of the partition whose entry in `table` is within the threshold.

@@ -79,6 +79,62 @@ TEST(Bounds, RunningSumsSeeWhatKeoghCannotUnderErp) {
             0.9 * reference::Distance(settings.comparison, ones.view(), fours.view()));
 }
 
+// The bounds of the PAA, of LB_Keogh and of its reverse, as distances.
+std::array<double, 3> StageBounds(const char* measure, const Values& stored, const Values& values) {
+  const Settings settings = samples::Raw("3", measure);
+  // The second series widens the quantiser's range, so that the query lies within it.
+  const Snapshot snapshot =
+      samples::Add(Snapshot(settings),
+                   {samples::MakeSeries("stored", stored), samples::MakeSeries("query", values)});
+  const Segment& segment = *snapshot.segments().at(0).segment;
+  const int row = segment.metadata().Find("stored").value();
+  QuantizedQuery query;
+  query.Start(settings.comparison, values.view(), segment.rows());
+  PaaQuery paa_query;
+  paa_query.Start(query, segment.paa_layout(), /*wanted=*/true, /*stored=*/true);
+  EXPECT_TRUE(paa_query.gives_bounds() && query.reversible());
+  Candidate candidate{PaaBound(paa_query, segment.paa_table(), row), row};
+  const auto bound = [&] { return query.scale().LowerBound(candidate.bound, stored.length()); };
+  const double paa = bound();
+  query.PruneByKeogh({&candidate, 1}, kAnyBound);
+  const double forward = bound();
+  query.PruneByReverseKeogh({&candidate, 1}, kAnyBound);
+  return {paa, forward, bound()};
+}
+
+// 98 points at one level, of which every `period`-th is at another.
+Values Comb(double level, int period, double tooth) {
+  Values values{std::vector(98, level)};
+  for (size_t i = 1; i < values.data.size(); i += period) values.data[i] = tooth;
+  return values;
+}
+
+TEST(Bounds, MeansBoundCappedTermsAndAllowForSpikes) {
+  for (const char* measure : {"edr", "lcss", "msm", "twe"}) {
+    SCOPED_TRACE(measure);
+    const Values query = Comb(8, 98, 8);
+    const auto [of_level, keogh_of_level, unused] = StageBounds(measure, Comb(8.5, 98, 8.5), query);
+    EXPECT_GT(of_level, 0.9 * keogh_of_level);
+    const auto [of_spikes, keogh_of_spikes, also_unused] =
+        StageBounds(measure, Comb(8, 3, 14), query);
+    EXPECT_LE(of_spikes, keogh_of_spikes);
+  }
+}
+
+TEST(Bounds, ColumnsWithoutAMatchCountUnderLcss) {
+  const auto [paa, forward, reverse] = StageBounds("lcss", Comb(8, 98, 8), Comb(8, 2, 9));
+  EXPECT_EQ(forward, 0);
+  EXPECT_EQ(reverse, 0.5);
+}
+
+TEST(Bounds, BothDirectionsAddUpUnderSkipsThatLookBack) {
+  for (const char* measure : {"msm", "twe"}) {
+    const auto [paa, forward, both] = StageBounds(measure, Comb(8, 2, 8.4), Comb(8, 2, 7.6));
+    EXPECT_GT(forward, 0) << measure;
+    EXPECT_GT(both, 1.9 * forward) << measure;
+  }
+}
+
 TEST(Bounds, LanesComeCloseToTheDistanceWithItsPenalties) {
   ForEveryTarget(3, [](uint64_t seed) {
     const Settings settings{
@@ -114,7 +170,7 @@ void CheckStages(const Settings& settings, const Segment& segment, const Compari
     // Every other row meets the narrowest band that its distance allows.
     query.Start(comparison, prepared.view(), segment.rows(), /*tight=*/true,
                 row % 2 == 0 ? kAnyBound : distance);
-    paa_query.Start(query, segment.paa_layout(), /*wanted=*/true);
+    paa_query.Start(query, segment.paa_layout(), /*wanted=*/true, /*stored=*/true);
     const int length = segment.rows().Length(row);
     const float threshold = query.scale().Threshold(distance, length);
     ASSERT_LE(PaaBound(paa_query, segment.boxes(), 0), paa_query.Threshold(threshold));
