@@ -28,9 +28,6 @@ constexpr char kSeriesSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, points BLOB,
   checksum INTEGER);)";
 
-constexpr char kRelabelsSql[] = R"(
-CREATE TABLE $0 (id TEXT PRIMARY KEY, label TEXT, tags BLOB, checksum INTEGER) WITHOUT ROWID;)";
-
 constexpr char kRecordingsSql[] = R"(
 CREATE TABLE $0 (id TEXT UNIQUE, label TEXT, tags BLOB, channels INTEGER, clock TEXT,
   length INTEGER, first INTEGER, expired_time INTEGER, incarnation INTEGER, checksum INTEGER);
@@ -82,9 +79,7 @@ absl::Status WriteCommitCount(Connection& connection, int64_t count) {
 }
 
 std::string CollectionRow::CreateTablesSql() const {
-  if (kind == CollectionKind::kSeries) {
-    return absl::Substitute(kSeriesSql, series_table()) + RelabelsTableSql();
-  }
+  if (kind == CollectionKind::kSeries) return absl::Substitute(kSeriesSql, series_table());
   return RecordingsTablesSql() + absl::Substitute(kPiecesSql, pieces_table()) + ReceiptsTableSql();
 }
 
@@ -92,18 +87,12 @@ std::string CollectionRow::RecordingsTablesSql() const {
   return absl::Substitute(kRecordingsSql, recordings_table(), appends_table());
 }
 
-std::string CollectionRow::RelabelsTableSql() const {
-  return absl::Substitute(kRelabelsSql, relabels_table());
-}
-
 std::string CollectionRow::ReceiptsTableSql() const {
   return absl::Substitute(kReceiptsSql, receipts_table());
 }
 
 std::string CollectionRow::DropTablesSql() const {
-  if (kind == CollectionKind::kSeries) {
-    return absl::Substitute("DROP TABLE $0; DROP TABLE $1;", series_table(), relabels_table());
-  }
+  if (kind == CollectionKind::kSeries) return "DROP TABLE " + series_table();
   return absl::Substitute("DROP TABLE $0; DROP TABLE $1; DROP TABLE $2; DROP TABLE $3;",
                           recordings_table(), pieces_table(), appends_table(), receipts_table());
 }

@@ -35,14 +35,15 @@ struct CollectionRow {
   core::Settings settings;
 
   std::string series_table() const { return "series_" + std::to_string(key); }
-  std::string relabels_table() const { return "relabels_" + std::to_string(key); }
   std::string recordings_table() const { return "recordings_" + std::to_string(key); }
+  std::string items_table() const {
+    return kind == CollectionKind::kSeries ? series_table() : recordings_table();
+  }
   std::string pieces_table() const { return "pieces_" + std::to_string(key); }
   std::string appends_table() const { return "appends_" + std::to_string(key); }
   std::string receipts_table() const { return "receipts_" + std::to_string(key); }
 
   std::string CreateTablesSql() const;
-  std::string RelabelsTableSql() const;
   std::string RecordingsTablesSql() const;  // Of the recordings and their appends.
   std::string ReceiptsTableSql() const;
   std::string DropTablesSql() const;

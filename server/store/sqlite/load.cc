@@ -11,7 +11,6 @@
 #include "server/store/sqlite/load_recordings.h"
 #include "server/store/sqlite/merger.h"
 #include "server/store/sqlite/receipts.h"
-#include "server/store/sqlite/relabels.h"
 
 namespace warpkin::server {
 namespace {
@@ -23,7 +22,6 @@ void NoteDamage(const Statement& row, Contents& contents) {
 
 absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
                         const Portion& portion, Contents& contents) {
-  WK_ASSIGN_OR_RETURN(auto relabels, ReadRelabels(connection, collection, contents.damaged));
   WK_ASSIGN_OR_RETURN(Statement row,
                       connection.Prepare("SELECT * FROM " + collection.series_table()));
   size_t bytes = 0;
@@ -34,12 +32,12 @@ absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
       bytes = 0;
     }
     if (std::optional<core::Metadata> metadata = ReadMetadata(row)) {
-      if (auto relabel = relabels.extract(metadata->id)) metadata = std::move(relabel.mapped());
       core::Values values{.channels = static_cast<int>(row.Integer(kChannelsColumn))};
       AppendNumbers(row.Bytes(kSeriesPointsColumn), values.data);
       contents.intact.series.push_back(
           std::make_shared<core::Series>(core::Series{*std::move(metadata), std::move(values)}));
-      bytes += core::MemoryBytes(*contents.intact.series.back());
+      const size_t its_bytes = core::MemoryBytes(*contents.intact.series.back());
+      bytes += its_bytes;
     } else {
       NoteDamage(row, contents);
     }

@@ -18,11 +18,6 @@ constexpr uint8_t kFarStep = 255;
 constexpr char kDeletePiecesSql[] =
     "DELETE FROM $0 WHERE rowid IN (SELECT rowid FROM $0 WHERE id = ? LIMIT ?)";
 
-std::string ItemsTable(const CollectionRow& collection) {
-  return collection.kind == CollectionKind::kSeries ? collection.series_table()
-                                                    : collection.recordings_table();
-}
-
 // Nothing if it has been dropped since.
 absl::StatusOr<std::optional<CollectionRow>> CollectionWithKey(Connection& connection,
                                                                int64_t key) {
@@ -42,7 +37,7 @@ absl::StatusOr<size_t> CarryOutIn(Connection& connection, const CollectionRow& c
     if (rows == 0) break;
     WK_ASSIGN_OR_RETURN(
         Statement item,
-        connection.Prepare("SELECT id FROM " + ItemsTable(collection) + " WHERE rowid = ?"));
+        connection.Prepare("SELECT id FROM " + collection.items_table() + " WHERE rowid = ?"));
     item.Bind({removals[done].rowid});
     WK_ASSIGN_OR_RETURN(const bool found, item.Next());
     if (!found) continue;
@@ -70,8 +65,9 @@ absl::StatusOr<size_t> CarryOutIn(Connection& connection, const CollectionRow& c
 absl::Status NoteRemovals(Connection& connection, const CollectionRow& collection,
                           std::span<const std::string> ids) {
   std::vector<int64_t> rowids;
-  WK_ASSIGN_OR_RETURN(Statement row, connection.Prepare("SELECT rowid FROM " +
-                                                        ItemsTable(collection) + " WHERE id = ?"));
+  WK_ASSIGN_OR_RETURN(
+      Statement row,
+      connection.Prepare("SELECT rowid FROM " + collection.items_table() + " WHERE id = ?"));
   for (const std::string& id : ids) {
     row.Bind({id});
     WK_RETURN_IF_ERROR(ForEachRow(row, [&] {

@@ -9,7 +9,6 @@
 #include "server/store/sqlite/format.h"
 #include "server/store/sqlite/receipts.h"
 #include "server/store/sqlite/recording_tables.h"
-#include "server/store/sqlite/relabels.h"
 #include "server/store/sqlite/removals.h"
 
 namespace warpkin::server {
@@ -79,26 +78,37 @@ absl::Status SqliteTransaction::PutSeries(std::string_view collection,
         put.RunWithChecksum({one->id, one->label, Blob{EncodeTags(one->tags)}, one->values.channels,
                              EncodeNumbers(one->values.data)}));
   }
-  return ForgetRelabels(connection_, row, series.size(),
-                        [&](size_t i) -> std::string_view { return series[i]->id; });
+  return absl::OkStatus();
 }
 
 absl::Status SqliteTransaction::DeleteSeries(std::string_view collection,
                                              std::span<const std::string> ids) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row,
                       FindCollectionRow(connection_, collection, CollectionKind::kSeries));
-  return DeleteItems(row, ids, [&] {
-    WK_RETURN_IF_ERROR(DeleteRows(connection_, row.series_table(), ids));
-    return ForgetRelabels(connection_, row, ids.size(),
-                          [&](size_t i) -> std::string_view { return ids[i]; });
-  });
+  return DeleteItems(row, ids, [&] { return DeleteRows(connection_, row.series_table(), ids); });
 }
 
 absl::Status SqliteTransaction::Relabel(std::string_view collection,
                                         std::span<const core::Metadata> entries) {
   WK_ASSIGN_OR_RETURN(const CollectionRow row, FindCollectionRow(connection_, collection));
-  return row.kind == CollectionKind::kSeries ? RelabelSeries(connection_, row, entries)
-                                             : RelabelRecordings(connection_, row, entries);
+  const std::string table = row.items_table();
+  WK_ASSIGN_OR_RETURN(Statement stored,
+                      connection_.Prepare("SELECT * FROM " + table + " WHERE id = ?"));
+  WK_ASSIGN_OR_RETURN(Statement update,
+                      connection_.Prepare("UPDATE " + table +
+                                          " SET label = ?, tags = ?, checksum = ? WHERE id = ?"));
+  for (const core::Metadata& entry : entries) {
+    stored.Bind({entry.id});
+    WK_ASSIGN_OR_RETURN(const bool found, stored.Next());
+    if (!found) continue;
+    // A new checksum would cover up the damage.
+    if (!stored.Intact())
+      return absl::DataLossError(core::Quoted(entry.id) + " is damaged on disk");
+    const std::string tags = EncodeTags(entry.tags);
+    const int64_t checksum = stored.ChecksumWith({entry.id, entry.label, Blob{tags}});
+    WK_RETURN_IF_ERROR(update.Run({entry.label, Blob{tags}, checksum, entry.id}));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status SqliteTransaction::PutRecording(std::string_view collection,

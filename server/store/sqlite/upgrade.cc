@@ -104,9 +104,6 @@ absl::Status UpgradeFromFormatOne(Connection& connection) {
         {old.key, old.name, old.kind, old.measure, old.window, Blob{EncodeTags(parameters)},
          old.normalize, old.lengths, old.length, old.channels, no_channel_names, no_retention,
          /*incarnation=*/int64_t{0}}));
-    if (old.kind == "series") {
-      WK_RETURN_IF_ERROR(connection.RunScript(CollectionRow{old.key}.RelabelsTableSql()));
-    }
     if (old.kind != "recordings") continue;
     WK_RETURN_IF_ERROR(UpgradeRecordings(connection, CollectionRow{old.key}));
   }

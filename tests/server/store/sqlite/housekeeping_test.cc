@@ -106,6 +106,24 @@ TEST_F(Housekeeping, WhatIsDeletedLeavesTheFiles) {
   EXPECT_EQ(LoadSummary(*store).value().size(), 6'001);
 }
 
+TEST_F(Housekeeping, EarlierLabelsAndTagsLeaveTheFiles) {
+  Fill("c", 0, 0);
+  std::vector<core::SeriesPtr> all;
+  std::vector<core::Metadata> entries;
+  for (int i = 0; i < 300; ++i) {
+    const std::string id = std::to_string(i);
+    const core::Metadata first{.id = id, .label = IdOf(i), .tags = {{"name", IdOf(i)}}};
+    const core::Values values = MakeSeries(id, i % 10 == 0 ? 5'000 : 20)->values;
+    all.push_back(std::make_shared<core::Series>(core::Series{first, values}));
+    if (i > 0) entries.push_back({.id = id, .label = std::string(i % 50, 'x')});
+  }
+  ASSERT_TRUE(store->Write([&](Transaction& t) { return t.PutSeries("c", all); }).ok());
+  ASSERT_TRUE(store->Write([&](Transaction& t) { return t.Relabel("c", entries); }).ok());
+  Open();
+  EXPECT_THAT(IdsInFiles(), testing::ElementsAre(IdOf(0)));
+  EXPECT_EQ(LoadSummary(*store).value().size(), 301);
+}
+
 TEST_F(Housekeeping, AppendedPointsLeaveTheFilesWithTheirRecording) {
   const auto append = [&](const std::string& id) {
     std::vector<double> values(2);  // They spell the id.
