@@ -5,9 +5,6 @@ name: warpkin-cluster
 
 x-node: &node
   image: warpkin
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
   environment:
     WARPKIN_STORE: postgresql://warpkin@database/warpkin
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
@@ -24,12 +21,16 @@ x-node: &node
 services:
   shard-0:
     <<: *node
+    build: # For both shards: two builds of one image at once can clash.
+      context: ..
+      dockerfile: docker/Dockerfile
     command: [--shard, 0/2]
     ports:
       - 127.0.0.1:7411:7411 # Turn TLS on before publishing the ports to other machines.
       - 127.0.0.1:7413:7413
   shard-1:
     <<: *node
+    pull_policy: never
     command: [--shard, 1/2]
   database:
     image: docker.io/library/postgres:15
@@ -37,7 +38,7 @@ services:
       POSTGRES_USER: warpkin
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     healthcheck:
-      test: [CMD, pg_isready, --host, 127.0.0.1]
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, warpkin]
       interval: 2s
       start_period: 1m
     volumes:
