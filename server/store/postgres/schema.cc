@@ -11,7 +11,8 @@ namespace warpkin::server::postgres {
 namespace {
 
 // Points stay in their row while it fits a page, and are never compressed, which gains little on
-// such numbers and costs most of the time of an import.
+// such numbers and costs most of the time of an import. A table without a primary key needs a
+// replica identity, or a database that publishes its changes refuses to update it.
 constexpr char kFormatOne[] = R"(
 CREATE TABLE format (version bigint NOT NULL);
 INSERT INTO format VALUES (0);
@@ -51,7 +52,13 @@ CREATE INDEX ON receipts (born);
 
 CREATE TABLE nodes (address bytea PRIMARY KEY, shard bigint, shards bigint, ready bigint,
   memory_bytes bigint, budget_bytes bigint, applied_bytes bigint, lag_ms bigint,
-  seen_at timestamptz))";
+  seen_at timestamptz);
+
+ALTER TABLE format REPLICA IDENTITY FULL;
+ALTER TABLE series REPLICA IDENTITY FULL;
+ALTER TABLE recordings REPLICA IDENTITY FULL;
+ALTER TABLE pieces REPLICA IDENTITY FULL;
+ALTER TABLE receipts REPLICA IDENTITY FULL)";
 
 // Each step leads from the format of its index to the next. A released step never changes.
 constexpr std::array kSteps = {kFormatOne};

@@ -1,6 +1,6 @@
 #pragma once
 
-// The tables of a PostgreSQL store, as docs/storage.md states them.
+// The tables of a PostgreSQL store, as docs/postgresql.md states them.
 
 #include <cstdint>
 #include <string>

@@ -150,8 +150,9 @@ class PostgresTransaction final : public SharedTransaction {
             {kWriterLock, HashOfId(name) >> 31}));
     WK_ASSIGN_OR_RETURN(std::optional<CollectionHead> head, ReadHead(*connection_, name));
     Name& locked = names_[std::string(name)];
-    locked.sequence = sequence;
-    if (head) locked.collection.emplace(*connection_, *std::move(head), sequence);
+    // A copy of the database by logical replication has the rows, but counts from 1 again.
+    locked.sequence = std::max(sequence, head ? head->version.sequence + 1 : 0);
+    if (head) locked.collection.emplace(*connection_, *std::move(head), locked.sequence);
     return &locked;
   }
 
