@@ -1,6 +1,8 @@
 #include "core/index/segment.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <string_view>
 #include <utility>
 
 #include "common/status_macros.h"
@@ -25,18 +27,56 @@ QuantizedRows ShapeOf(std::span<const Features> features_list, const Settings& s
   return rows;
 }
 
+// The rows in the order of their ids. The sort compares a copy of the first bytes in which ids can
+// differ, since following each series' pointer would mostly wait for memory.
+absl::StatusOr<std::vector<int>> RowsById(std::span<const Features> features_list,
+                                          std::span<const int> order, Job& job) {
+  struct Entry {
+    uint64_t lead = 0;
+    uint32_t size = 0;
+    int row = 0;
+  };
+  const auto id_of = [&](size_t i) -> std::string_view { return features_list[i].series->id; };
+  std::string_view prefix = id_of(0);
+  std::vector<Entry> entries(order.size());
+  WK_RETURN_IF_ERROR(ForEachIndex(order.size(), job, [&](size_t i) {
+    prefix = {prefix.begin(), std::ranges::mismatch(prefix, id_of(i)).in1};
+    entries[order[i]].row = static_cast<int>(i);
+  }));
+  WK_RETURN_IF_ERROR(ForEachIndex(order.size(), job, [&](size_t i) {
+    Entry& entry = entries[i];
+    entry.size = static_cast<uint32_t>(id_of(i).size());
+    for (const unsigned char byte : id_of(i).substr(prefix.size(), sizeof entry.lead)) {
+      entry.lead = entry.lead << 8U | byte;
+    }
+  }));
+  const auto less = [&](const Entry& a, const Entry& b) {
+    if (a.size != b.size) return a.size < b.size;
+    return a.lead != b.lead ? a.lead < b.lead : id_of(order[a.row]) < id_of(order[b.row]);
+  };
+  WK_RETURN_IF_ERROR(Sort(std::span(entries), less, job));
+  std::vector<int> rows(entries.size());
+  std::ranges::transform(entries, rows.begin(), &Entry::row);
+  return rows;
+}
+
+// Starts to fetch the first values of a series, after which the processor follows by itself.
+void Prefetch(const Series& series) {
+  constexpr size_t kValuesInLine = 8;
+  constexpr size_t kMostValues = 256;
+  const std::vector<double>& values = series.values.data;
+  for (size_t i = 0; i < std::min(values.size(), kMostValues); i += kValuesInLine) {
+    __builtin_prefetch(&values[i]);
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Segment>> Segment::Build(
     std::span<const Features> features_list, const Settings& settings, Job& job) {
   WK_ASSIGN_OR_RETURN(const std::vector<int> order, ClusterOrder(features_list, kBlockSize, job));
   auto segment = std::make_shared<Segment>(features_list, order, settings);
-  std::vector<int> by_id(order.size());
-  for (int row = 0; row < segment->size(); ++row) by_id[order[row]] = row;
-  const auto id_less = [&series = segment->series_](int a, int b) {
-    return IdLess(series[a]->id, series[b]->id);
-  };
-  WK_RETURN_IF_ERROR(Sort(std::span(by_id), id_less, job));
+  WK_ASSIGN_OR_RETURN(std::vector<int> by_id, RowsById(features_list, order, job));
   WK_RETURN_IF_ERROR(segment->IndexMetadata(std::move(by_id), job));
   WK_RETURN_IF_ERROR(job.ParallelFor(segment->blocks(), [&](size_t block, Job& worker) {
     return segment->FillBlock(static_cast<int>(block), settings.normalize, worker);
@@ -107,6 +147,8 @@ absl::Status Segment::FillBlock(int block, Normalize normalize, Job& job) {
   const int end = std::min(size(), (block + 1) * kBlockSize);
   for (int row = block * kBlockSize; row < end; ++row) {
     WK_RETURN_IF_ERROR(job.Poll());
+    if (row + 2 < size()) __builtin_prefetch(&series_[row + 2]->values);
+    if (row + 1 < size()) Prefetch(*series_[row + 1]);
     const int length = rows_.Length(row);
     Code* const values = QuantizedRow(row);
     Code* const lower = EnvelopeRow(row);

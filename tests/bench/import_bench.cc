@@ -1,7 +1,6 @@
 // Times `warpkin import` and a restart at two sizes, in turns with bare SQLite inserts.
 //   import_bench [--warm] [ROUNDS]
-// A virtual machine may hand free memory back to its host, and then pays for each page that it
-// touches anew: a large import far more than a small one. --warm touches memory before each step.
+// --warm calls WarmMemory before each step.
 
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 #include <cstdio>
 #include <map>
 
-#include "core/base/aligned_array.h"
 #include "server/store/sqlite/connection.h"
 #include "server/store/sqlite/format.h"
 #include "tests/bench/walks_file.h"
@@ -70,11 +68,7 @@ class Bench {
 
   void Time(const std::string& name, size_t rows, const std::function<void()>& work) {
     sync();
-    if (warm_) {
-      constexpr size_t kBytesPerRow = 7'000;  // In the server and in the file cache.
-      core::AlignedArray<char> memory(rows * kBytesPerRow);
-      std::fill_n(memory.data(), rows * kBytesPerRow, 1);
-    }
+    if (warm_) bench::WarmMemory(rows);
     const auto start = std::chrono::steady_clock::now();
     work();
     figures_[name].push_back(

@@ -1,5 +1,6 @@
 // Times the PostgreSQL store, and then a whole node, against a bare binary COPY of the same bytes.
-//   postgres_bench [SERIES]
+//   postgres_bench [--warm] [SERIES]
+// --warm calls WarmMemory before each step that moves all series.
 
 #include <cstdio>
 #include <exception>
@@ -96,7 +97,8 @@ absl::Status TimeSmallWrites(SharedStore& store, std::span<const core::SeriesPtr
 }
 
 // From a file through the command line, and from a node's start until its index is built.
-absl::Status TimeNode(const std::string& url, size_t count, double bare_in, double bare_out) {
+absl::Status TimeNode(const std::string& url, size_t count, double bare_in, double bare_out,
+                      const std::function<void()>& warm_up) {
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "walks.npy";
   bench::SaveWalks(file, count, kPoints);
@@ -107,14 +109,20 @@ absl::Status TimeNode(const std::string& url, size_t count, double bare_in, doub
     bench::ImportWalks(file, node->address());
     return absl::OkStatus();
   };
+  bench::ReadIntoCache(file);
+  warm_up();
   WK_RETURN_IF_ERROR(Time("warpkin import", bare_in, import).status());
   const auto start = [&] { return node.emplace(folder.path(), url).Connect().status(); };
   WK_RETURN_IF_ERROR(start());  // As for bare COPY, the first read is not timed.
   node.reset();
+  warm_up();
   return Time("a node's start", bare_out, start).status();
 }
 
-absl::Status Run(size_t count) {
+absl::Status Run(size_t count, bool warm) {
+  const auto warm_up = [&] {
+    if (warm) bench::WarmMemory(count);
+  };
   const std::vector<core::SeriesPtr> all = Walks(count + kSmallWrites);
   const auto large = std::span(all).first(count);
   const TestDatabase database(/*synced=*/true);
@@ -139,10 +147,12 @@ absl::Status Run(size_t count) {
   WK_RETURN_IF_ERROR(bare->CopyIn("bare", fill));
   WK_RETURN_IF_ERROR(bare->RunScript("TRUNCATE bare; CHECKPOINT"));
   next = large.begin();
+  warm_up();
   WK_ASSIGN_OR_RETURN(const double bare_in,
                       Time("bare COPY in", 0, [&] { return bare->CopyIn("bare", fill); }));
   const auto copy_out = [&] { return bare->CopyOut("TABLE bare", ignore); };
   WK_RETURN_IF_ERROR(copy_out());  // The first read of new rows also marks them as committed.
+  warm_up();
   WK_ASSIGN_OR_RETURN(const double bare_out, Time("bare COPY out", 0, copy_out));
   WK_RETURN_IF_ERROR(bare->RunScript("DROP TABLE bare; CHECKPOINT"));
 
@@ -150,23 +160,27 @@ absl::Status Run(size_t count) {
     WK_RETURN_IF_ERROR(change.CreateCollection("walks", CollectionKind::kSeries, {}));
     return change.PutSeries("walks", large);
   };
+  warm_up();
   WK_RETURN_IF_ERROR(
       Time("import", bare_in, [&] { return store->Write(import).status(); }).status());
   std::printf("%-44s %8.3f\n", "bytes on disk a point",
               static_cast<double>(store->DiskBytes()) / static_cast<double>(count * kPoints));
   WK_RETURN_IF_ERROR(store->Load(ignore, nullptr));
+  warm_up();
   WK_RETURN_IF_ERROR(
       Time("load and verify", bare_out, [&] { return store->Load(ignore, nullptr); }).status());
   WK_RETURN_IF_ERROR(TimeSmallWrites(*store, std::span(all).last(kSmallWrites)));
   WK_RETURN_IF_ERROR(bare->RunScript("DROP SCHEMA warpkin CASCADE; CHECKPOINT"));
-  return TimeNode(database.url(), count, bare_in, bare_out);
+  return TimeNode(database.url(), count, bare_in, bare_out, warm_up);
 }
 
 }  // namespace
 }  // namespace warpkin::server
 
 int main(int argc, char** argv) try {
-  const absl::Status status = warpkin::server::Run(argc > 1 ? std::stoul(argv[1]) : 1'000'000);
+  const bool warm = argc > 1 && std::string_view(argv[1]) == "--warm";
+  const size_t count = argc > (warm ? 2 : 1) ? std::stoul(argv[argc - 1]) : 1'000'000;
+  const absl::Status status = warpkin::server::Run(count, warm);
   if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
   return status.ok() ? 0 : 1;
 } catch (const std::exception& error) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "client/formats/writers/matrix_writer.h"
+#include "core/base/aligned_array.h"
 #include "tests/bench/must.h"
 
 namespace warpkin::bench {
@@ -28,6 +29,14 @@ inline void SaveWalks(const std::filesystem::path& file, size_t count, size_t po
     Must(writer.AddRow(walk));
   }
   Must(writer.Commit());
+}
+
+// A virtual machine may hand free memory back to its host, and then pays for each page that it
+// touches anew. This touches what so many walks will need, in a server and in the file cache.
+inline void WarmMemory(size_t count) {
+  constexpr size_t kBytesPerWalk = 7'000;
+  core::AlignedArray<char> memory(count * kBytesPerWalk);
+  std::fill_n(memory.data(), count * kBytesPerWalk, 1);
 }
 
 inline void ReadIntoCache(const std::filesystem::path& file) {

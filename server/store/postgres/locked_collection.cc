@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
-#include <set>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
@@ -46,7 +46,9 @@ void LockedCollection::ChangeSettings(const core::Settings& settings) {
 }
 
 void LockedCollection::Put(std::span<const core::SeriesPtr> series) {
-  for (const core::SeriesPtr& one : series) new_series_.emplace_back(HashOfId(one->id), one);
+  for (const core::SeriesPtr& one : series) {
+    new_series_.push_back({HashOfId(one->id), new_series_.size(), one});
+  }
 }
 
 absl::Status LockedCollection::Flush() {
@@ -148,16 +150,18 @@ absl::Status LockedCollection::RelabelSeries(std::span<const core::Metadata> ent
 // In the order of their hashes, rows fill the index at one place, and each shard's lie together.
 absl::Status LockedCollection::FlushSeries() {
   auto all = std::exchange(new_series_, {});
-  using Entry = decltype(all)::value_type;
-  const auto less = [](const Entry& a, const Entry& b) {
-    return a.first != b.first ? a.first < b.first : a.second->id < b.second->id;
-  };
   // Of several with one id, the last that was put counts.
-  const std::set<Entry, decltype(less)> distinct(all.rbegin(), all.rend(), less);
-  all.assign(distinct.begin(), distinct.end());
+  std::ranges::sort(all, [](const NewSeries& a, const NewSeries& b) {
+    if (a.hash != b.hash) return a.hash < b.hash;
+    return std::tie(a.series->id, b.number) < std::tie(b.series->id, a.number);
+  });
+  const auto same_id = [](const NewSeries& a, const NewSeries& b) {
+    return a.hash == b.hash && a.series->id == b.series->id;
+  };
+  all.erase(std::ranges::unique(all, same_id).begin(), all.end());
 
   std::vector<std::string_view> replaced;
-  for (const auto& [hash, series] : all) {
+  for (const auto& [hash, number, series] : all) {
     if (head_.size > 0 && !absent_.contains(hash)) replaced.push_back(series->id);
   }
   absent_ = {};
@@ -165,7 +169,7 @@ absl::Status LockedCollection::FlushSeries() {
   auto next = all.begin();
   return connection_.CopyIn(CopyTarget("series", kSeriesColumns), [&](std::string& stream) {
     if (next == all.end()) return;
-    const auto& [hash, series] = *next++;
+    const auto& [hash, number, series] = *next++;
     Count(hash, 1, series->values.length());
     AppendSeriesRow(head_.version, hash, *series, stream);
   });

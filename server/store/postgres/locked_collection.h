@@ -6,7 +6,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -59,6 +58,12 @@ class LockedCollection {
     double last_time = 0;
   };
 
+  struct NewSeries {
+    int64_t hash = 0;
+    size_t number = 0;  // In the order of the puts.
+    core::SeriesPtr series;
+  };
+
   struct Growth {
     int64_t size = 0;
     int64_t points = 0;
@@ -92,8 +97,8 @@ class LockedCollection {
   std::map<int, Growth> growth_;    // By slot.
   int64_t growth_by_settings_ = 0;  // Bytes, over all slots.
 
-  std::vector<std::pair<int64_t, core::SeriesPtr>> new_series_;  // With their hashes.
-  absl::flat_hash_set<int64_t> absent_;                          // Hashes known to have no series.
+  std::vector<NewSeries> new_series_;
+  absl::flat_hash_set<int64_t> absent_;  // Hashes known to have no series.
 
   std::vector<core::Recording> new_recordings_;
   absl::flat_hash_map<std::string, Extent> extents_;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
+#include <iterator>
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -127,8 +130,11 @@ class PostgresStore final : public SharedStore {
   }
 
   absl::StatusOr<Changes> ReadChanges(const ChangesRequest& request, const Stop& stop) override {
-    WK_ASSIGN_OR_RETURN(const Pool::Lease snapshot, TakeSnapshot(stop));
-    return postgres::ReadChanges(*snapshot, request);
+    constexpr int64_t kBytesWorthHalving = 32 << 20;
+    if (request.from) return ReadInOne(request, stop);
+    WK_ASSIGN_OR_RETURN(const auto head, ReadHead(request.collection, stop));
+    const bool large = head && head->EstimateBytes() / request.shard.count >= kBytesWorthHalving;
+    return large ? ReadInHalves(request, stop) : ReadInOne(request, stop);
   }
 
   absl::StatusOr<std::unique_ptr<Presence>> Attend(const Stop& stop) override {
@@ -168,6 +174,32 @@ class PostgresStore final : public SharedStore {
     WK_ASSIGN_OR_RETURN(Pool::Lease connection, readers_.Take(stop));
     WK_RETURN_IF_ERROR(BeginSnapshot(*connection));
     return connection;
+  }
+
+  absl::StatusOr<Changes> ReadInOne(const ChangesRequest& request, const Stop& stop) {
+    WK_ASSIGN_OR_RETURN(const Pool::Lease snapshot, TakeSnapshot(stop));
+    return postgres::ReadChanges(*snapshot, request);
+  }
+
+  // Reads all of a shard through two sessions, since each is limited to one core at either end.
+  // They need no common snapshot: a version is the same in all that have it.
+  absl::StatusOr<Changes> ReadInHalves(const ChangesRequest& whole, const Stop& stop) {
+    std::mutex admitting;
+    const AdmitBytes admit = [&](size_t bytes) {
+      const std::scoped_lock lock(admitting);
+      return whole.admit ? whole.admit(bytes) : absl::OkStatus();
+    };
+    const auto read = [&](int half) {
+      const ShardNumber part{2 * whole.shard.index + half, 2 * whole.shard.count};
+      return ReadInOne(
+          {.collection = whole.collection, .shard = part, .to = whole.to, .admit = admit}, stop);
+    };
+    auto reading = std::async(std::launch::async, read, 1);
+    WK_ASSIGN_OR_RETURN(Changes all, read(0));
+    WK_ASSIGN_OR_RETURN(Changes rest, reading.get());
+    std::ranges::move(rest.series, std::back_inserter(all.series));
+    std::ranges::move(rest.recordings, std::back_inserter(all.recordings));
+    return all;
   }
 
   absl::Status CopyAll(Store& copy, const Stop& stop) {

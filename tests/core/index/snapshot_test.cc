@@ -44,6 +44,21 @@ TEST(Snapshot, ChangesLeaveEarlierVersionsAloneAndCanBeListed) {
   EXPECT_THAT(changes.added, ElementsAre(new_b));
 }
 
+TEST(Snapshot, ListsInIdOrderWhereverTheIdsDiffer) {
+  for (const std::string prefix : {"", "a long common start/"}) {
+    std::vector<SeriesPtr> series;
+    for (const char* middle : {"é", "z", "", "same for a while/", "same for a while."}) {
+      for (int i = 120; i > 0; i -= 7) {
+        series.push_back(MakeSeries(prefix + middle + std::to_string(i), {{0, 1, 1.0 * (i % 5)}}));
+      }
+    }
+    const Snapshot snapshot = Add(Snapshot({}), series);
+    std::ranges::sort(series, IdLess, &Series::id);
+    EXPECT_EQ(samples::All(snapshot), series);
+    for (const SeriesPtr& one : series) EXPECT_EQ(snapshot.Find(one->id), one);
+  }
+}
+
 TEST(Snapshot, SingleWritesLeaveFewSegmentsAndDeletesFreeMemory) {
   Snapshot snapshot({});
   std::vector<std::string> ids;

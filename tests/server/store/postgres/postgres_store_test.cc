@@ -98,6 +98,51 @@ class PostgresStoreTest : public testing::Test {
   std::unique_ptr<SharedStore> store = OpenPostgresStore(database.url()).value();
 };
 
+TEST_F(PostgresStoreTest, ALargeShardIsReadWholeAndWithinWhatIsAdmitted) {
+  std::vector<core::SeriesPtr> all;
+  std::vector<std::string> expected;
+  const ShardNumber shard{1, 3};
+  for (int i = 0; i < 300; ++i) {
+    all.push_back(MakeSeries(std::to_string(i), 1));
+    if (shard.Holds(all.back()->id)) expected.push_back(all.back()->id);
+  }
+  const auto put = [&](Transaction& transaction) {
+    // They take much memory at this length.
+    WK_RETURN_IF_ERROR(transaction.CreateCollection("c", {}, {.length = 100'000, .channels = 1}));
+    return transaction.PutSeries("c", all);
+  };
+  ASSERT_TRUE(store->Write(put).ok());
+  const CollectionHead head = store->ReadHeads({}).value().front();
+  ASSERT_GT(head.EstimateBytes() / shard.count, 32 << 20);
+  size_t room = expected.size();
+  const auto admit = [&](size_t) {
+    if (room == 0) return absl::ResourceExhaustedError("full");
+    --room;
+    return absl::OkStatus();
+  };
+  const ChangesRequest request{
+      .collection = "c", .shard = shard, .to = head.version, .admit = admit};
+  const Changes changes = store->ReadChanges(request, {}).value();
+  std::vector<std::string> ids;
+  for (const core::SeriesPtr& series : changes.series) ids.push_back(series->id);
+  EXPECT_THAT(ids, testing::UnorderedElementsAreArray(expected));
+  room = expected.size() - 1;
+  EXPECT_EQ(store->ReadChanges(request, {}).status().code(), StatusCode::kResourceExhausted);
+}
+
+TEST_F(PostgresStoreTest, WorksAtBothEndsOfLogicalReplication) {
+  database.Run("CREATE PUBLICATION everything FOR ALL TABLES");
+  std::mt19937 random(5);
+  Model model;
+  for (int write = 1; write <= 60; ++write) {
+    if (write == 40) database.Run("ALTER SEQUENCE sequence RESTART");
+    ASSERT_EQ(store->Write(model.Change(random)).status(), absl::OkStatus());
+    ASSERT_EQ(LoadSummary(*store).value(), model.summary()) << write;
+  }
+  EXPECT_EQ(store->Purge(kKeepNothing, {}), absl::OkStatus());
+  EXPECT_EQ(LoadSummary(*store).value(), model.summary());
+}
+
 TEST_F(PostgresStoreTest, ShardsMoveBetweenVersionsInBothDirectionsWhileOldOnesArePurged) {
   std::mt19937 random(11);
   Model model;
