@@ -33,6 +33,11 @@ size_t RowsIn(size_t bytes, size_t row_size) {
   return std::max<size_t>(1, bytes / (row_size * kBytesPerValue + kBytesPerRow));
 }
 
+// The most rows that a segment is built with.
+size_t MostRows(size_t row_size, size_t segment_bytes) {
+  return std::min({kSegmentRows, kSegmentValues / row_size, RowsIn(segment_bytes, row_size)});
+}
+
 void SortBySize(std::vector<LiveSegment>& segments) {
   std::ranges::sort(segments, std::greater(),
                     [](const LiveSegment& entry) { return entry.segment->size(); });
@@ -125,8 +130,7 @@ std::vector<SeriesPtr> DissolveSmall(std::vector<LiveSegment>& segments, ScaleCl
 absl::StatusOr<size_t> Divide(std::vector<Features>& members, const Settings& settings,
                               size_t segment_bytes, Job& job) {
   const size_t row_size = static_cast<size_t>(members[0].length) * settings.channels;
-  const size_t most_rows =
-      std::min({kSegmentRows, kSegmentValues / row_size, RowsIn(segment_bytes, row_size)});
+  const size_t most_rows = MostRows(row_size, segment_bytes);
   const size_t count = (members.size() + most_rows - 1) / most_rows;
   const auto as_long = [&](const Features& member) { return member.length == members[0].length; };
   if (members.size() <= kMergedRows || std::ranges::all_of(members, as_long)) return count;
@@ -278,6 +282,25 @@ Snapshot Snapshot::OnlySegment(size_t index) const {
   return part;
 }
 
+// Takes large segments of up to a quarter of the most rows, once they add up to three quarters.
+// Uneven series stay apart, since they are divided by length on purpose.
+Snapshot Snapshot::WorthMerging() const {
+  std::map<std::pair<ScaleClass, int>, Snapshot> groups;
+  Snapshot none = *this;
+  none.segments_.clear();
+  for (const LiveSegment& entry : segments_) {
+    const Segment& segment = *entry.segment;
+    const QuantizedRows& rows = segment.rows();
+    const size_t most_rows = MostRows(rows.row_size(), segment_bytes_);
+    const bool fits = segment.is_large() && std::cmp_less_equal(segment.size(), most_rows / 4);
+    if (!fits || rows.shortest != rows.longest) continue;
+    Snapshot& group = groups.try_emplace({segment.scale_class(), rows.longest}, none).first->second;
+    group.segments_.push_back(entry);
+    if (group.size() > most_rows * 3 / 4) return group;
+  }
+  return none;
+}
+
 absl::StatusOr<Snapshot> Snapshot::Compacted(Job& job) const {
   WK_ASSIGN_OR_RETURN(std::vector<SeriesPtr> all, All(job));
   Snapshot empty = *this;
@@ -286,16 +309,17 @@ absl::StatusOr<Snapshot> Snapshot::Compacted(Job& job) const {
 }
 
 Snapshot Snapshot::WithCompacted(const Snapshot& part, const Snapshot& compacted) const {
-  const LiveSegment& old = part.segments_.front();
   Snapshot next = *this;
-  const auto kept = std::ranges::find(next.segments_, old.segment, &LiveSegment::segment);
-  if (kept == next.segments_.end()) return next;
-  RowSet deleted_since = *old.live;
-  deleted_since.Subtract(*kept->live);
   std::vector<LiveSegment> fresh = compacted.segments_;
   Eraser eraser(fresh);
-  deleted_since.ForEach([&](int row) { eraser.Erase(old.segment->series(row)->id); });
-  next.segments_.erase(kept);
+  for (const LiveSegment& old : part.segments_) {
+    const auto kept = std::ranges::find(next.segments_, old.segment, &LiveSegment::segment);
+    if (kept == next.segments_.end()) return *this;
+    RowSet deleted_since = *old.live;
+    deleted_since.Subtract(*kept->live);
+    deleted_since.ForEach([&](int row) { eraser.Erase(old.segment->series(row)->id); });
+    next.segments_.erase(kept);
+  }
   for (const LiveSegment& entry : fresh) {
     if (entry.live_count > 0) next.segments_.push_back(entry);
   }

@@ -79,10 +79,13 @@ class Snapshot {
   // known amount of memory.
   void LimitSegments(size_t bytes) { segment_bytes_ = bytes; }
 
-  // Compaction, in three steps, of which only the second is slow. `part` is OnlySegment of this or
-  // an earlier snapshot, and `compacted` is its Compacted. If this snapshot still has that segment,
-  // WithCompacted exchanges it, and keeps the series that have been deleted since deleted.
+  // Compaction, in three steps, of which only the second is slow. `part` is OnlySegment or
+  // WorthMerging of this or an earlier snapshot, and `compacted` is its Compacted. If this snapshot
+  // still has all those segments, WithCompacted exchanges them, and keeps the series that have been
+  // deleted since deleted.
   Snapshot OnlySegment(size_t index) const;
+  // Segments that would cluster better as one, or none. What they become is not merged again.
+  Snapshot WorthMerging() const;
   absl::StatusOr<Snapshot> Compacted(Job& job) const;
   Snapshot WithCompacted(const Snapshot& part, const Snapshot& compacted) const;
 

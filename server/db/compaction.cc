@@ -17,7 +17,7 @@ constexpr double kDeadPartWorthRebuilding = 0.1;
 
 struct Candidate {
   CollectionPtr collection;
-  core::Snapshot segment;  // Holds only the one.
+  core::Snapshot part;  // Holds only the segments to rebuild.
   double dead_part = 0;
 };
 
@@ -42,10 +42,10 @@ absl::Status Rebuild(Catalog& catalog, const Candidate& candidate,
                      const core::Interruption& interruption) {
   // A full server must be able to compact, so this is never refused. Segments are small enough.
   MemoryBudget::Share share(catalog.budget(), MemoryBudget::Use::kScratch);
-  share.Set((candidate.segment.MemoryBytes() - candidate.segment.DeadBytes()) / 2);
+  share.Set((candidate.part.MemoryBytes() - candidate.part.DeadBytes()) / 2);
   std::optional<core::Snapshot> rebuilt;
   const auto rebuild = [&](core::Job& job) noexcept -> absl::Status {
-    WK_ASSIGN_OR_RETURN(rebuilt, candidate.segment.Compacted(job));
+    WK_ASSIGN_OR_RETURN(rebuilt, candidate.part.Compacted(job));
     return absl::OkStatus();
   };
   const bool awaited = catalog.budget().Overdrawn();
@@ -56,7 +56,7 @@ absl::Status Rebuild(Catalog& catalog, const Candidate& candidate,
                       catalog.BeginLocalEdit(candidate.collection->name(), interruption));
   if (edit->collection() != candidate.collection) return absl::OkStatus();
   Version next = *edit->current();
-  next.content = next.series().WithCompacted(candidate.segment, *rebuilt);
+  next.content = next.series().WithCompacted(candidate.part, *rebuilt);
   candidate.collection->Publish(std::move(next));
   candidate.collection->NoteCompaction();
   return absl::OkStatus();
@@ -70,11 +70,27 @@ absl::Status CompactWhile(Catalog& catalog, const core::Interruption& interrupti
     const absl::Cleanup end_turn = [&] { catalog.compactions().Release(); };
     std::optional<Candidate> candidate = BestCandidate(catalog);
     if (!candidate || !wanted(*candidate)) return absl::OkStatus();
-    const size_t bytes = candidate->segment.MemoryBytes();
+    const size_t bytes = candidate->part.MemoryBytes();
     WK_RETURN_IF_ERROR(Rebuild(catalog, *candidate, interruption));
     candidate.reset();
     if (bytes >= catalog.budget().limit() / 32) TrimHeap();
   }
+}
+
+// Merges one group of segments, if the budget has room for them twice.
+absl::Status Merge(Catalog& catalog, const CollectionPtr& collection,
+                   const core::Interruption& interruption) {
+  std::optional<Candidate> candidate;
+  if (const VersionPtr version = collection->Current();
+      version->kind() == CollectionKind::kSeries) {
+    candidate = Candidate{collection, version->series().WorthMerging()};
+  }
+  if (!candidate || candidate->part.segments().empty()) return absl::OkStatus();
+  MemoryBudget& budget = catalog.budget();
+  if (budget.Used() + candidate->part.MemoryBytes() > budget.limit()) return absl::OkStatus();
+  WK_RETURN_IF_ERROR(catalog.compactions().Acquire(interruption));
+  const absl::Cleanup end_turn = [&] { catalog.compactions().Release(); };
+  return Rebuild(catalog, *candidate, interruption);
 }
 
 }  // namespace
@@ -83,7 +99,10 @@ absl::Status Compact(Catalog& catalog, const core::Interruption& interruption) {
   WK_RETURN_IF_ERROR(CompactWhile(catalog, interruption, [&](const Candidate& candidate) {
     return candidate.dead_part >= kDeadPartWorthRebuilding || catalog.budget().Crowded();
   }));
-  for (const CollectionPtr& collection : catalog.List()) collection->CatchUpGraphs();
+  for (const CollectionPtr& collection : catalog.List()) {
+    WK_RETURN_IF_ERROR(Merge(catalog, collection, interruption));
+    collection->CatchUpGraphs();
+  }
   return absl::OkStatus();
 }
 

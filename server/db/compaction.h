@@ -10,7 +10,8 @@ namespace warpkin::server::db {
 
 class Catalog;
 
-// Rebuilds each segment of which a tenth is dead, and more if the budget is nearly full.
+// Rebuilds each segment of which a tenth is dead, and more if the budget is nearly full. Then
+// merges some of those that many small writes have left, so that they are clustered together.
 absl::Status Compact(Catalog& catalog, const core::Interruption& interruption);
 
 // The budget grants a write the room of dead series. This frees that room if it is now needed, and

@@ -83,5 +83,36 @@ TEST_F(CompactionTest, WhatIsDeletedDuringARebuildStaysDeleted) {
   }
 }
 
+TEST_F(CompactionTest, MergesWhatManyWritesLeftOnceAndKeepsWhatChangedMeanwhile) {
+  constexpr int kEach = 17'000;  // Too many for a write to merge with as many more.
+  const auto put = [&](int first, int count, double last) {
+    std::vector<core::SeriesPtr> batch;
+    for (int i = first; i < first + count; ++i) {
+      const core::Values values{{0, 1, last + 0.001 * (i % 1'000)}};
+      batch.push_back(std::make_shared<core::Series>(core::Series{{std::to_string(i)}, values}));
+    }
+    return PutAll("c", batch);
+  };
+  for (int part = 0; part < 4; ++part) {
+    EXPECT_TRUE(part == 0 || Series().WorthMerging().segments().empty());
+    ASSERT_OK(put(part * kEach, kEach, 2));
+  }
+  const core::Snapshot part = Series().WorthMerging();
+  ASSERT_EQ(part.segments().size(), 4);
+  const core::Snapshot merged =
+      context->Compute([&](core::Job& job) { return part.Compacted(job); }).value();
+  DeleteSome(4 * kEach, 1);
+  ASSERT_OK(put(0, 1, 3));
+  const core::Snapshot before = Series();
+  ASSERT_OK(Compact(*catalog, {}));
+  for (const core::Snapshot& after : {before.WithCompacted(part, merged), Series()}) {
+    EXPECT_EQ(after.segments().size(), 2);
+    EXPECT_TRUE(after.WorthMerging().segments().empty());
+    for (int i = 0; i < 4 * kEach; ++i) {
+      ASSERT_EQ(after.Find(std::to_string(i)), before.Find(std::to_string(i))) << i;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace warpkin::server::db
