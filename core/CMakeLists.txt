@@ -31,7 +31,7 @@ warpkin_core_layer(measure
   USES series)
 warpkin_core_layer(kernel
   SOURCES adjacent.cc envelope.cc keogh_bounds.cc lanes.cc paa_bounds.cc products.cc quantizer.cc
-          sliding.cc tubes.cc
+          sliding.cc sliding_webb.cc tubes.cc
   USES base series measure)
 warpkin_core_layer(index
   SOURCES features.cc filter.cc metadata_index.cc paa.cc recording_set.cc recording_tree.cc

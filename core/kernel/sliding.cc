@@ -46,6 +46,41 @@ HWY_INLINE Floats SquaredDeviations(const SlidingChannel::Run& run, size_t at) {
   });
 }
 
+// Sets the run's points, and their running sums. Within a vector, sums double their reach each
+// step.
+void SetSums(SlidingChannel::Run run, std::span<const double> values) {
+  constexpr size_t kLanes = hn::MaxLanes(kDoubles);
+  const hn::RebindToSigned<decltype(kDoubles)> indices;
+  const auto from = [&](auto lanes) HWY_ATTR { return hn::IndicesFromVec(kDoubles, lanes); };
+  const auto accumulate = [&](auto terms, auto& total, double* out) HWY_ATTR {
+#pragma GCC unroll 3
+    for (int64_t reach = 1; reach < int64_t{kLanes}; reach *= 2) {
+      const auto earlier = hn::Max(hn::Iota(indices, -reach), hn::Zero(indices));
+      const auto moved = hn::TableLookupLanes(terms, from(earlier));
+      terms = hn::Add(terms, hn::IfThenZeroElse(hn::FirstN(kDoubles, reach), moved));
+    }
+    hn::StoreU(hn::Add(total, terms), kDoubles, out);
+    total = hn::Add(total, hn::TableLookupLanes(terms, from(hn::Set(indices, kLanes - 1))));
+  };
+  auto sum = hn::Zero(kDoubles);
+  auto square = hn::Zero(kDoubles);
+  run.sums[0] = 0;
+  run.squares[0] = 0;
+  const auto take = [&](const double* vector, size_t at) HWY_ATTR {
+    const auto offset = hn::Sub(hn::LoadU(kDoubles, vector), hn::Set(kDoubles, run.first));
+    const auto value = hn::Mul(offset, hn::Set(kDoubles, run.unit));
+    hn::StoreU(hn::DemoteTo(kHalfFloats, value), kHalfFloats, run.points + at);
+    accumulate(value, sum, run.sums + at + 1);
+    accumulate(hn::Mul(value, value), square, run.squares + at + 1);
+  };
+  size_t at = 0;
+  for (; at + kLanes <= values.size(); at += kLanes) take(&values[at], at);
+  std::array<double, kLanes> rest;
+  rest.fill(run.first);
+  std::ranges::copy(values.subspan(at), rest.begin());
+  take(rest.data(), at);
+}
+
 // Sets the run's scales and shifts, and returns whether every subsequence is trusted.
 bool SetScales(SlidingChannel::Run run, size_t size, bool flat, Quantizer quantizer) {
   const bool z = run.normalize == Normalize::kZ && !flat;
@@ -145,84 +180,6 @@ void Bounds(const SlidingChannel::Run& run, const PaaQueryView& query,
   }
 }
 
-// A few points of a query, which stay in registers while they meet one subsequence after another.
-class WebbSlice {
- public:
-  static constexpr size_t kVectors = 4;
-  static constexpr size_t kPoints = kVectors * kFloatLanes;
-
-  HWY_INLINE WebbSlice(const WebbQuery& query, size_t first, size_t width) {
-#pragma GCC unroll 4
-    for (size_t v = 0; v < kVectors; ++v) {
-      const size_t at = std::min(first + v * kFloatLanes, width);
-      const auto load = [at](const Code* codes) HWY_ATTR {
-        const hn::Rebind<Code, decltype(kFloats)> narrow;
-        const hn::RebindToSigned<decltype(kFloats)> wide;
-        return hn::ConvertTo(kFloats, hn::PromoteTo(wide, hn::LoadU(narrow, codes + at)));
-      };
-      parts_[v] = {.points = load(query.points),
-                   .lower = load(query.envelope.low),
-                   .upper = load(query.envelope.high),
-                   .inner_low = load(query.inner_envelope.low),
-                   .inner_high = load(query.inner_envelope.high),
-                   .in_query = hn::FirstN(kFloats, std::min(width - at, kFloatLanes)),
-                   .at = at};
-    }
-  }
-
-  // Its terms of LB_Webb. The subsequence's codes are not rounded, and so need not be stored.
-  HWY_INLINE float Cost(const SlidingChannel::Run& run, int position) const {
-    const Floats scale = hn::Set(kFloats, run.scales[position]);
-    const Floats shift = hn::Set(kFloats, run.shifts[position]);
-    Floats sum = hn::Zero(kFloats);
-#pragma GCC unroll 4
-    for (const Part& part : parts_) {
-      const auto codes = [&](const float* values) HWY_ATTR {
-        return hn::MulAdd(hn::LoadU(kFloats, values + position + part.at), scale, shift);
-      };
-      const Floats points = codes(run.points);
-      const Floats forward = hn::Sub(points, hn::Clamp(points, part.lower, part.upper));
-      const Floats nearest = hn::Clamp(part.points, codes(run.lower), codes(run.upper));
-      const Floats reverse = hn::Sub(nearest, part.points);
-      const Floats covered = hn::Sub(nearest, hn::Clamp(nearest, part.inner_low, part.inner_high));
-      const Floats uncovered = hn::NegMulAdd(covered, covered, hn::Mul(reverse, reverse));
-      const Floats terms = hn::MulAdd(forward, forward, uncovered);
-      sum = hn::Add(sum, hn::IfThenElseZero(part.in_query, terms));
-    }
-    return hn::GetLane(hn::SumOfLanes(kFloats, sum));
-  }
-
- private:
-  struct Part {
-    Floats points;
-    Floats lower;
-    Floats upper;
-    Floats inner_low;
-    Floats inner_high;
-    hn::Mask<decltype(kFloats)> in_query;
-    size_t at;
-  };
-
-  std::array<Part, kVectors> parts_;
-};
-
-size_t SlidingWebb(SlidingChannel::Run run, const WebbQuery& query, std::span<Candidate> candidates,
-                   float threshold) {
-  const auto width = static_cast<size_t>(run.width);
-  for (size_t first = 0; first < width && !candidates.empty(); first += WebbSlice::kPoints) {
-    const WebbSlice slice(query, first, width);
-    size_t count = 0;
-    for (Candidate candidate : candidates) {
-      candidate.bound += slice.Cost(run, candidate.index);
-      // Always written, and kept only if counted: a branch here would often be mispredicted.
-      candidates[count] = candidate;
-      count += candidate.bound <= threshold ? 1 : 0;
-    }
-    candidates = candidates.first(count);
-  }
-  return candidates.size();
-}
-
 // Rounding keeps order, so the run's envelope stays one around the subsequence's codes.
 void QuantizeSubsequence(const SlidingChannel::Run& run, int position, Code* codes, Code* lower,
                          Code* upper) {
@@ -287,9 +244,9 @@ namespace warpkin::core {
 
 constexpr size_t kMostFloatLanes = kVectorBytes / sizeof(float);
 
+HWY_EXPORT(SetSums);
 HWY_EXPORT(SetScales);
 HWY_EXPORT(Bounds);
-HWY_EXPORT(SlidingWebb);
 HWY_EXPORT(QuantizeSubsequence);
 HWY_EXPORT(FindNaN);
 HWY_EXPORT(Within);
@@ -327,18 +284,7 @@ void SlidingChannel::Start(std::span<const double> values, int width, int radius
           .scales = floats(3),
           .shifts = floats(4),
           .means = floats(5)};
-  double sum = 0;
-  double square = 0;
-  sums[0] = sum;
-  squares[0] = square;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const double value = (values[i] - first) * unit;
-    points[i] = static_cast<float>(value);
-    sum += value;
-    square += value * value;
-    sums[i + 1] = sum;
-    squares[i + 1] = square;
-  }
+  HWY_DYNAMIC_DISPATCH(SetSums)(run_, values);
 }
 
 Extent SlidingChannel::PreparedExtent() const {
@@ -364,13 +310,6 @@ void SlidingChannel::EnsureEnvelope() {
   Envelope<float>({run_.points, values_.size()}, {.before = radius_, .after = radius_},
                   static_cast<int>(values_.size()), run_.lower, run_.upper, float_scratch_);
   enveloped_ = true;
-}
-
-size_t SlidingChannel::PruneByWebb(const WebbQuery& query, std::span<Candidate> candidates,
-                                   float threshold) {
-  if (candidates.empty()) return 0;
-  EnsureEnvelope();
-  return HWY_DYNAMIC_DISPATCH(SlidingWebb)(run_, query, candidates, threshold);
 }
 
 void SlidingChannel::QuantizeAt(int position, Code* codes, Code* lower, Code* upper) {
