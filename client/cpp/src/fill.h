@@ -29,7 +29,7 @@ struct MessageSize {
 // server starts early. Later ones have enough for each core or shard to read its data once for
 // many.
 inline MessageSize QueryMessage(int64_t sent) {
-  const int64_t queries = sent == 0 ? 32 : std::clamp<int64_t>(2 * sent, 256, 2'048);
+  const int64_t queries = sent == 0 ? 32 : std::clamp<int64_t>(sent / 2, 256, 2'048);
   return {4 * transport::kChunkBytes, transport::kChunkBytes / 16, static_cast<int>(queries)};
 }
 

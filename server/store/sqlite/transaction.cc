@@ -102,8 +102,9 @@ absl::Status SqliteTransaction::Relabel(std::string_view collection,
     WK_ASSIGN_OR_RETURN(const bool found, stored.Next());
     if (!found) continue;
     // A new checksum would cover up the damage.
-    if (!stored.Intact())
+    if (!stored.Intact()) {
       return absl::DataLossError(core::Quoted(entry.id) + " is damaged on disk");
+    }
     const std::string tags = EncodeTags(entry.tags);
     const int64_t checksum = stored.ChecksumWith({entry.id, entry.label, Blob{tags}});
     WK_RETURN_IF_ERROR(update.Run({entry.label, Blob{tags}, checksum, entry.id}));
