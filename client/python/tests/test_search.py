@@ -12,7 +12,7 @@ import warpkin
 
 def test_a_batch_of_many_messages_equals_brute_force(raw):
     random = np.random.default_rng(0)
-    values, queries = random.normal(size=(30, 200)), random.normal(size=(700, 200))
+    values, queries = random.normal(size=(30, 20)), random.normal(size=(4_500, 20))
     raw.write(values)
     exact = np.linalg.norm(queries[:, None] - values, axis=2)
     for form in (queries, list(queries)):
