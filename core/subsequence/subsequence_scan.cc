@@ -202,9 +202,9 @@ absl::Status SubsequenceScan::SearchShortlist(ValuesView values, int first, Key 
 // subsequences that those discard. Under a penalty the cascade does better, as it narrows the band.
 bool SubsequenceScan::BoundsInPlace() const {
   const QuantizedQuery& query = cascade_.quantized_query();
-  return cascade_.reverses() && query.traits().pair == PairCost::kSquared &&
-         !query.traits().skips() && !query.favours_diagonal() &&
-         std::ranges::all_of(channels_, &SlidingChannel::trusts_all);
+  return !std::isinf(cascade_.BoundThreshold()) && cascade_.reverses() &&
+         query.traits().pair == PairCost::kSquared && !query.traits().skips() &&
+         !query.favours_diagonal() && std::ranges::all_of(channels_, &SlidingChannel::trusts_all);
 }
 
 void SubsequenceScan::PruneShortlistByWebb() {

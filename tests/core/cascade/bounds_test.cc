@@ -86,7 +86,7 @@ std::array<double, 3> StageBounds(const char* measure, const Values& stored, con
   const Snapshot snapshot =
       samples::Add(Snapshot(settings),
                    {samples::MakeSeries("stored", stored), samples::MakeSeries("query", values)});
-  const Segment& segment = *snapshot.segments().at(0).segment;
+  const Segment& segment = *snapshot.segments().front().segment;
   const int row = segment.metadata().Find("stored").value();
   QuantizedQuery query;
   query.Start(settings.comparison, values.view(), segment.rows());
@@ -128,8 +128,11 @@ TEST(Bounds, ColumnsWithoutAMatchCountUnderLcss) {
 }
 
 TEST(Bounds, BothDirectionsAddUpUnderSkipsThatLookBack) {
+  Values above = Comb(8, 2, 8.4);
+  Values below = Comb(8, 2, 7.6);
+  above.data[0] = below.data[0] = 12;  // A penalty counts only as far as the codes reach.
   for (const char* measure : {"msm", "twe"}) {
-    const auto [paa, forward, both] = StageBounds(measure, Comb(8, 2, 8.4), Comb(8, 2, 7.6));
+    const auto [paa, forward, both] = StageBounds(measure, above, below);
     EXPECT_GT(forward, 0) << measure;
     EXPECT_GT(both, 1.9 * forward) << measure;
   }
