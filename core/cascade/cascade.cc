@@ -18,7 +18,6 @@ constexpr size_t kFewestToSample = 8 * kSampleSize;
 constexpr double kLaneOverhead = 8;
 constexpr double kForwardCost = 0.3;  // So low because its order also helps the lanes.
 constexpr double kReverseCost = 12;
-constexpr double kSkippingCellCost = 2;  // A cell of a measure with skips.
 
 }  // namespace
 
@@ -88,8 +87,7 @@ bool Cascade::Pays(std::span<const Candidate> candidates, double cost, Prune pru
     sample[i] = candidates[i * candidates.size() / kSampleSize];
   }
   const auto pruned = static_cast<double>(kSampleSize - prune(std::span<Candidate>(sample)));
-  const double cell_cost = quantized_.traits().skips() ? kSkippingCellCost : 1;
-  return pruned / kSampleSize * (kLaneOverhead + cell_cost * quantized_.band().width()) >= cost;
+  return pruned / kSampleSize * (kLaneOverhead + quantized_.band().width()) >= cost;
 }
 
 // Applies LB_Keogh both ways, and returns the candidates that pass.

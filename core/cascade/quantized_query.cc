@@ -130,7 +130,7 @@ void QuantizedQuery::SetCodes(ValuesView query, bool tight) {
     Quantize(query.data.subspan(at, length), rows_.quantizers[channel], low + at);
     Envelope<Code>({low + at, length}, band_, rows_.longest, lower + row_at, upper + row_at,
                    scratch_);
-    if (reversible_ && !traits().skips_first()) {
+    if (reversible_ && !traits().skips()) {
       const Band back = band_.Transposed();
       Envelope<Code>({lower + row_at, longest}, back, length_, unused, inner_low + at, scratch_);
       Envelope<Code>({upper + row_at, longest}, back, length_, inner_high + at, unused, scratch_);
@@ -193,12 +193,6 @@ size_t QuantizedQuery::PruneByReverseKeogh(std::span<Candidate> candidates, floa
   const Code* gaps = gaps_.data() + rows_.channels + rows_.row_size();
   const TermCost terms =
       Terms(traits().column_skip, gaps, length_, length_ <= rows_.shortest ? 2 : 1);
-  if (traits().looks_back()) {
-    TermCost halved = RowTerms();
-    halved.penalty /= 2;
-    candidates = candidates.first(
-        core::PruneByKeogh(halved, envelope_, rows_.values, candidates, threshold));
-  }
   if (envelopes_fit_) {
     return core::PruneByReverseKeogh(terms, points_, inner_envelope_, rows_.envelopes, candidates,
                                      threshold);

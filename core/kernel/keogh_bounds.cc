@@ -51,19 +51,6 @@ HWY_INLINE float SumWithin(size_t size, float threshold, CostsAt costs) {
   }
 }
 
-// The same for the terms apart(at), under skips that look back.
-template <PairCost kPair, class ApartAt>
-HWY_INLINE float CappedSum(const TermCost& cost, float threshold, ApartAt apart) {
-  const size_t size = static_cast<size_t>(cost.length) * cost.channels;
-  const Code cap = cost.cap();
-  const auto last = static_cast<float>((cost.shares() - 1) * cap * cost.channels);
-  const auto weight = static_cast<float>(cost.shares());
-  const float sum = SumWithin(size, (threshold + last) / weight, [&](size_t at) HWY_ATTR {
-    return Costs<kPair>(hn::Min(apart(at), hn::Set(kCodes, cap)));
-  });
-  return std::max(weight * sum - last, 0.0F);
-}
-
 // LB_Keogh of `points` against `envelope`.
 template <PairCost kPair>
 HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelope,
@@ -88,7 +75,14 @@ HWY_INLINE float Keogh(const TermCost& cost, Intervals points, Intervals envelop
       return Costs<kPair>(hn::Min(outside(at), skip));
     });
   } else if (cost.skip != SkipCost::kForbidden) {
-    return CappedSum<kPair>(cost, threshold, outside);
+    const int shares = cost.shares();
+    const Code most = cost.cap();
+    const auto last = static_cast<float>((shares - 1) * most * cost.channels);
+    const auto weight = static_cast<float>(shares);
+    const float sum = SumWithin(size, (threshold + last) / weight, [&](size_t at) HWY_ATTR {
+      return Costs<kPair>(hn::Min(outside(at), hn::Set(kCodes, most)));
+    });
+    return std::max(weight * sum - last, 0.0F);
   } else {
     return SumWithin(size, threshold,
                      [&](size_t at) HWY_ATTR { return Costs<kPair>(outside(at)); });
@@ -134,23 +128,13 @@ size_t Forward(TermCost cost, Intervals envelope, const Code* rows, std::span<Ca
 size_t Reverse(TermCost cost, Intervals points, Intervals inner_envelope, const Code* envelopes,
                std::span<Candidate> candidates, float threshold) {
   const size_t size = static_cast<size_t>(cost.length) * cost.channels;
-  TermCost halved = cost;
-  halved.penalty /= 2;
   return WithPairCost(cost.pair, [&](auto pair) HWY_ATTR {
     const auto bound = [&](Candidate old, const Code* row) HWY_ATTR {
       const Intervals envelope{.low = row, .high = row + size};
-      if (cost.skip == SkipCost::kForbidden) {
-        return Webb<pair.value>(old.bound, points, inner_envelope, envelope, size, threshold);
+      if (cost.skip != SkipCost::kForbidden) {
+        return std::max(old.bound, Keogh<pair.value>(cost, points, envelope, threshold));
       }
-      const float alone = Keogh<pair.value>(cost, points, envelope, threshold);
-      if (cost.penalty == 0) return std::max(old.bound, alone);
-      const auto uncovered = [&](size_t at) HWY_ATTR {
-        const Ends ends = LoadEnds(envelope, at);
-        const Codes covered = Apart(LoadEnds(inner_envelope, at), ends);
-        return hn::SaturatedSub(Apart(LoadEnds(points, at), ends), covered);
-      };
-      return std::max(old.bound + CappedSum<pair.value>(halved, threshold - old.bound, uncovered),
-                      alone);
+      return Webb<pair.value>(old.bound, points, inner_envelope, envelope, size, threshold);
     };
     return Prune(candidates, envelopes, 2 * size, threshold, bound);
   });

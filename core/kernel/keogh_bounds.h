@@ -55,9 +55,6 @@ size_t PruneByKeogh(const TermCost& cost, Intervals envelope, const Code* rows,
 // envelope over the rows that can reach it. The forward term of such a row covers at most the
 // distance from the candidate to the inner envelope, so the rest of the reverse term can be added
 // to it.
-//
-// Skips that look back let them add up too, from forward bounds under half the penalty. A path
-// takes each row and each column once: a pair pays for both terms, and a skip for its own.
 size_t PruneByReverseKeogh(const TermCost& cost, Intervals points, Intervals inner_envelope,
                            const Code* envelopes, std::span<Candidate> candidates, float threshold);
 

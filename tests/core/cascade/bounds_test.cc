@@ -127,17 +127,6 @@ TEST(Bounds, ColumnsWithoutAMatchCountUnderLcss) {
   EXPECT_EQ(reverse, 0.5);
 }
 
-TEST(Bounds, BothDirectionsAddUpUnderSkipsThatLookBack) {
-  Values above = Comb(8, 2, 8.4);
-  Values below = Comb(8, 2, 7.6);
-  above.data[0] = below.data[0] = 12;  // A penalty counts only as far as the codes reach.
-  for (const char* measure : {"msm", "twe"}) {
-    const auto [paa, forward, both] = StageBounds(measure, above, below);
-    EXPECT_GT(forward, 0) << measure;
-    EXPECT_GT(both, 1.9 * forward) << measure;
-  }
-}
-
 TEST(Bounds, LanesComeCloseToTheDistanceWithItsPenalties) {
   ForEveryTarget(3, [](uint64_t seed) {
     const Settings settings{
