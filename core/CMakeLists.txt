@@ -16,7 +16,7 @@ add_library(warpkin_core INTERFACE)
 
 # The layers, from the lowest up.
 warpkin_core_layer(base
-  SOURCES group_queue.cc heap.cc scheduler.cc
+  SOURCES group_queue.cc scheduler.cc
   LIBRARIES absl::core_headers absl::function_ref absl::statusor Threads::Threads)
 warpkin_core_layer(series
   SOURCES channel_names.cc packed_times.cc placement.cc prepare.cc recording.cc retention.cc

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/heap.h"
 #include "core/base/slices.h"
 #include "core/series/validate.h"
 
@@ -32,7 +31,6 @@ absl::Status SeriesWrite::Add(size_t count, Make make) {
       for (size_t i = task * kSeriesInTask; i < end; ++i) {
         WK_RETURN_IF_ERROR(worker.Poll());
         batch[i] = make(i);
-        if (batch[i].ok()) core::GrowHeapAhead(core::MemoryBytes(*batch[i]->series));
       }
       return absl::OkStatus();
     };

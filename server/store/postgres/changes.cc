@@ -9,7 +9,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "core/base/heap.h"
 #include "core/index/snapshot.h"
 #include "core/series/validate.h"
 #include "server/store/postgres/heads.h"
@@ -80,7 +79,6 @@ class ChangesReader {
     return connection_.CopyOut(Select(kSeriesColumns, "series", entering_), [&](const Row& row) {
       WK_ASSIGN_OR_RETURN(core::SeriesPtr series, SeriesIn(row));
       const int compared = changes_.head.settings.ComparedLength(series->values.length());
-      core::GrowHeapAhead(core::MemoryBytes(*series));
       changes_.series.push_back(std::move(series));
       if (left_.contains(changes_.series.back()->id)) return absl::OkStatus();
       return Admit(core::Snapshot::MemoryBytesToAdd(*changes_.series.back(), compared));

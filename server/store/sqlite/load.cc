@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/status_macros.h"
-#include "core/base/heap.h"
 #include "core/series/validate.h"
 #include "server/store/sqlite/load_recordings.h"
 #include "server/store/sqlite/merger.h"
@@ -38,7 +37,6 @@ absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
       contents.intact.series.push_back(
           std::make_shared<core::Series>(core::Series{*std::move(metadata), std::move(values)}));
       const size_t its_bytes = core::MemoryBytes(*contents.intact.series.back());
-      core::GrowHeapAhead(its_bytes);
       bytes += its_bytes;
     } else {
       NoteDamage(row, contents);
