@@ -2,9 +2,8 @@
 # here, because conda-forge lacks libcsv.
 context:
   wheel: ${{ env.get("WHEEL") }}
-  file: ${{ (wheel | split("/"))[-1] }}
-  version: ${{ (file | split("-"))[1] }}
-  glibc: ${{ (file | split("_"))[1:3] | join(".") }}
+  version: ${{ env.get("WHEEL_VERSION") }}
+  glibc: ${{ env.get("WHEEL_GLIBC") }}
 
 package:
   name: warpkin
