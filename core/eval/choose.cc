@@ -25,7 +25,7 @@ constexpr int kStartPercent = 20;
 // From about this many queries on, a mean is normal enough to be tested.
 constexpr size_t kFirstRound = 32;
 
-struct Entrant : Candidate {
+struct Entrant : ScoredSettings {
   size_t number = 0;            // In the order of trying.
   std::vector<Margin> margins;  // In the order of the queries. Freed once it is out.
 
@@ -52,7 +52,7 @@ class Chooser {
         progress_(progress),
         queries_(InRandomOrder(plan.queries)) {}
 
-  absl::StatusOr<std::vector<Candidate>> Run(Job& job) && {
+  absl::StatusOr<std::vector<ScoredSettings>> Run(Job& job) && {
     WK_ASSIGN_OR_RETURN(scale_, Scale::Of(plan_.labelled, job));
     WK_ASSIGN_OR_RETURN(const std::vector<Measure> measures, Measures());
     const std::vector<Normalize> normalizations = options_.normalize
@@ -77,7 +77,7 @@ class Chooser {
     std::ranges::sort(entrants_, {}, Rank);
     const Entrant& best = entrants_.front();
     if (!best.has_score()) return best.leave_one_out.Check(best.comparison);
-    return std::vector<Candidate>(entrants_.begin(), entrants_.end());
+    return std::vector<ScoredSettings>(entrants_.begin(), entrants_.end());
   }
 
  private:
@@ -259,10 +259,10 @@ class Chooser {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Candidate>> ChooseSettings(const Settings& settings,
-                                                      const EvaluationPlan& plan,
-                                                      const ChooseOptions& options,
-                                                      const Progress& progress, Job& job) {
+absl::StatusOr<std::vector<ScoredSettings>> ChooseSettings(const Settings& settings,
+                                                           const EvaluationPlan& plan,
+                                                           const ChooseOptions& options,
+                                                           const Progress& progress, Job& job) {
   return Chooser(settings, plan, options, progress).Run(job);
 }
 

@@ -19,7 +19,7 @@ struct ChooseOptions {
 };
 
 // Settings that were tried, with their scores over the queries that they were asked.
-struct Candidate {
+struct ScoredSettings {
   Comparison comparison;
   Normalize normalize = Normalize::kZ;
   ErrorTally leave_one_out;
@@ -34,10 +34,10 @@ struct Candidate {
 // Returns all of them: by the number of queries, most first, and then by smoothed error. So the
 // first is the choice. Among equals, the normalisation of `settings` and the cheaper setting come
 // first. FAILED_PRECONDITION if every score rests on ties.
-absl::StatusOr<std::vector<Candidate>> ChooseSettings(const Settings& settings,
-                                                      const EvaluationPlan& plan,
-                                                      const ChooseOptions& options,
-                                                      const Progress& progress, Job& job);
+absl::StatusOr<std::vector<ScoredSettings>> ChooseSettings(const Settings& settings,
+                                                           const EvaluationPlan& plan,
+                                                           const ChooseOptions& options,
+                                                           const Progress& progress, Job& job);
 
 // About the most memory that it takes, besides one index of the labelled series.
 size_t MemoryBytesToChoose(const EvaluationPlan& plan);

@@ -101,7 +101,7 @@ class Comparer {
     if (!choice.ok()) return OmitIfTied({}, "The choice of settings", choice.status());
     result_.candidates = std::move(choice->candidates);
     const auto best = std::ranges::find(result_.candidates, view_.settings().normalize,
-                                        &core::Candidate::normalize);
+                                        &core::ScoredSettings::normalize);
     const bool finished = best->leave_one_out.queries() == choice->coverage.queries;
     if (!finished || std::isnan(best->smoothed_error)) return absl::OkStatus();
     result_.for_classifying = {

@@ -33,7 +33,7 @@ struct MeasureComparison {
   std::vector<Omission> omissions;
   core::Recommendation for_classifying;
   core::Recommendation for_ranking;
-  std::vector<core::Candidate> candidates;  // As in Choice. Empty without tuning.
+  std::vector<core::ScoredSettings> candidates;  // As in Choice. Empty without tuning.
 };
 
 // Scores the measures alone and under SNN, and recommends settings. If no measure has a score,

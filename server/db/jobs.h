@@ -43,7 +43,7 @@ struct Tuning {
 
 struct Choice {
   Coverage coverage;
-  std::vector<core::Candidate> candidates;  // The first is the chosen one.
+  std::vector<core::ScoredSettings> candidates;  // The first is the chosen one.
 };
 
 struct Sweep {

@@ -120,8 +120,8 @@ void EncodeRecommendation(const core::Recommendation& recommendation, v1::Recomm
 }
 
 template <class Response>
-void EncodeCandidates(const std::vector<core::Candidate>& candidates, Response& response) {
-  for (const core::Candidate& candidate : candidates) {
+void EncodeCandidates(const std::vector<core::ScoredSettings>& candidates, Response& response) {
+  for (const core::ScoredSettings& candidate : candidates) {
     v1::Candidate& wire = *response.add_candidates();
     Encode(candidate.comparison, *wire.mutable_comparison());
     wire.set_normalize(EncodeEnum<v1::Normalize>(candidate.normalize));
@@ -165,7 +165,7 @@ absl::StatusOr<db::SettingsChange> TuneAll(const db::View& view, const v1::TuneR
   WK_ASSIGN_OR_RETURN(const db::Choice choice, db::Choose(view, options, sample, progress));
   EncodeCandidates(choice.candidates, response);
   EncodeCoverage(choice.coverage, sample, *response.mutable_trial());
-  const core::Candidate& chosen = choice.candidates.front();
+  const core::ScoredSettings& chosen = choice.candidates.front();
   const core::Comparison& best = chosen.comparison;
   if (best.measure.takes_window() && !options.fixed.window) {
     WK_ASSIGN_OR_RETURN(db::Tuning tuning,

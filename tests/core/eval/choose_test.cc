@@ -45,8 +45,9 @@ std::vector<SeriesPtr> Peaks(int count) {
   });
 }
 
-absl::StatusOr<std::vector<Candidate>> Choose(const std::vector<SeriesPtr>& series,
-                                              const ChooseOptions& options = {}, int threads = 1) {
+absl::StatusOr<std::vector<ScoredSettings>> Choose(const std::vector<SeriesPtr>& series,
+                                                   const ChooseOptions& options = {},
+                                                   int threads = 1) {
   const Snapshot snapshot = samples::Add(Snapshot({}), series);
   const EvaluationPlan plan{series, series, 2};
   return samples::WithJob(
@@ -143,14 +144,14 @@ TEST(SearchSpace, ParametersFollowTheSizeOfTheValuesAndStayInRange) {
 }
 
 TEST(Choose, WarpsWhereShiftsHideTheClassesAndStopsLosersEarly) {
-  const std::vector<Candidate> candidates = Choose(Peaks(50), {.normalize = kZ}).value();
-  const Candidate& best = candidates.front();
+  const std::vector<ScoredSettings> candidates = Choose(Peaks(50), {.normalize = kZ}).value();
+  const ScoredSettings& best = candidates.front();
   EXPECT_EQ(best.leave_one_out.queries(), 50);
   EXPECT_GT(best.comparison.window.RadiusFor(16), 0);
   EXPECT_TRUE(best.comparison.measure.takes_window());
   std::set<int> measures;
   size_t stopped = 0;
-  for (const Candidate& candidate : candidates) {
+  for (const ScoredSettings& candidate : candidates) {
     measures.insert(candidate.comparison.measure.index());
     if (candidate.leave_one_out.queries() < 50) {
       ++stopped;
@@ -165,11 +166,12 @@ TEST(Choose, WarpsWhereShiftsHideTheClassesAndStopsLosersEarly) {
 TEST(Choose, KeepsTheLevelWhereItIsTheClassOnAnyNumberOfThreads) {
   const auto series = TwoClasses(40, [](int label, int, int) { return label; });
   const ChooseOptions options{.measures = {Measure()}};
-  const std::vector<Candidate> candidates = Choose(series, options).value();
+  const std::vector<ScoredSettings> candidates = Choose(series, options).value();
   EXPECT_EQ(candidates.front().normalize, kNone);
   EXPECT_EQ(candidates.front().leave_one_out.errors(), 0);
-  EXPECT_EQ(std::ranges::find(candidates, kZ, &Candidate::normalize)->leave_one_out.queries(), 40);
-  const auto same = [](const Candidate& a, const Candidate& b) {
+  EXPECT_EQ(std::ranges::find(candidates, kZ, &ScoredSettings::normalize)->leave_one_out.queries(),
+            40);
+  const auto same = [](const ScoredSettings& a, const ScoredSettings& b) {
     return a.comparison == b.comparison && a.smoothed_error == b.smoothed_error;
   };
   EXPECT_TRUE(std::ranges::equal(candidates, Choose(series, options, 3).value(), same));
