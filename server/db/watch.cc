@@ -153,7 +153,8 @@ absl::Status Watch::CountMemory() {
 
 absl::StatusOr<WatchNews> Watch::Step() {
   WK_ASSIGN_OR_RETURN(const View view, View::Open(context_, spec_.collection));
-  if (view.settings().incarnation != incarnation_) {
+  // A collection from format 1 has the same incarnation as one of series.
+  if (view.kind() != CollectionKind::kRecordings || view.settings().incarnation != incarnation_) {
     return absl::NotFoundError(absl::StrCat("the collection ", core::Quoted(spec_.collection),
                                             " was dropped while it was watched"));
   }

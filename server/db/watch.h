@@ -84,7 +84,6 @@ class Watch {
   // all news so far has been taken. Unless `urgent`, only kTracksASecond are handed out, and `wake`
   // is called when there may be more.
   void TakeTracks(bool urgent, absl::FunctionRef<bool(const std::string&, const SavedTrack&)> take);
-  bool has_unsent_tracks() const { return tracks_.has_unsent(); }
 
   const core::Watcher& watcher() const { return *watcher_; }
   Mark MarkOf(int64_t incarnation, const core::WatchMatch& match) const;

@@ -4,6 +4,7 @@
 #include "server/db/admin.h"
 #include "server/db/items.h"
 #include "server/db/settings_change.h"
+#include "server/db/watch.h"
 #include "tests/server/db/test_catalog.h"
 
 namespace warpkin::server::db {
@@ -58,6 +59,19 @@ TEST_F(CommitTest, ACollectionsCommitsAreHeardInOrderWhileManyWrite) {
     EXPECT_EQ(heard[name].back(), view.sequence());
     EXPECT_EQ(std::ranges::adjacent_find(heard[name], std::greater_equal()), heard[name].end());
   }
+}
+
+TEST_F(CommitTest, AWatchEndsWhenSeriesReplaceRecordingsFromFormatOne) {
+  ASSERT_OK(catalog->store().Write([](Transaction& change) {
+    return change.CreateCollection("c", CollectionKind::kRecordings, {.channels = 1});
+  }));
+  Reopen();
+  WatchSpec spec{.collection = "c", .patterns = {{{.values = {{1, 2, 3}}}}}};
+  spec.options.max_distance = 1;
+  const auto watch = Watch::Open(View::Open(*context, "c").value(), spec, {}, [] {}).value();
+  ASSERT_OK(DropCollection(*context, "c"));
+  ASSERT_OK(Put("c", "a", {1}));
+  EXPECT_REFUSED(watch->Step(), kNotFound, "dropped while it was watched");
 }
 
 TEST_F(CommitTest, SequenceNumbersGoOnRisingAfterARestart) {
