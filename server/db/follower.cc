@@ -126,13 +126,14 @@ absl::Status Follower::Advance(const std::string& name, const VersionId& to,
 absl::Status Follower::Reload(const std::string& name, const VersionId& to,
                               const core::Interruption& stop) {
   WK_ASSIGN_OR_RETURN(const std::optional<CollectionHead> latest, store_.ReadHead(name, stop));
-  Refusal refusal{.estimate = latest ? latest->EstimateBytes() : 0,
+  Refusal refusal{.key = to.key,
+                  .estimate = latest ? latest->EstimateBytes() : 0,
                   .others_bytes = usage().memory_bytes};
   {
     const core::MutexLock lock(mutex_);
     const auto earlier = refusals_.find(name);
     if (earlier != refusals_.end() && earlier->second.age.Seconds() < kRefusalSeconds &&
-        earlier->second.estimate <= refusal.estimate &&
+        earlier->second.key == refusal.key && earlier->second.estimate <= refusal.estimate &&
         earlier->second.others_bytes <= refusal.others_bytes) {
       return earlier->second.status;
     }

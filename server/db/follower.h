@@ -68,6 +68,7 @@ class Follower {
   // A load that failed for want of memory or from damage, and is not worth repeating for now.
   struct Refusal {
     absl::Status status;
+    int64_t key = 0;  // A collection that replaces this one gets a try of its own.
     int64_t estimate = 0;
     size_t others_bytes = 0;
     Stopwatch age;

@@ -63,6 +63,7 @@ absl::Status SharedEdit::ReadSeries(std::span<const Reach> reaches, NextVersion&
     for (const core::SeriesPtr& series : reach.series) ids.push_back(series->id);
     if (ids.empty()) continue;
     WK_RETURN_IF_ERROR(transaction_->ReadSeries(name_, ids, [&](size_t i, core::SeriesPtr series) {
+      if (found.contains(series->id)) return absl::OkStatus();
       // So that rerunning an import does not hold everything twice.
       const bool same = core::SameContent(*series, *reach.series[i]);
       stored.push_back(same ? reach.series[i] : std::move(series));

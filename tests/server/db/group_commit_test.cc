@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/db/items.h"
+#include "tests/server/db/run_together.h"
 #include "tests/server/db/test_catalog.h"
 
 namespace warpkin::server::db {
@@ -27,36 +28,11 @@ class Failing final : public Mutation {
 
 class GroupCommitTest : public CatalogTest {
  protected:
-  using Call = std::function<absl::Status(const core::Interruption&)>;
-
-  // Queues the calls in order behind an edit of "c", so that they make one group.
-  std::vector<StatusCode> RunTogether(const std::vector<Call>& calls) {
-    std::unique_ptr<Catalog::Edit> edit = catalog->BeginEdit("c", {}).value();
-    std::vector<std::future<absl::Status>> results;
-    for (const Call& call : calls) {
-      // A call is in the queue once it has been polled after a pause.
-      auto queued = std::make_shared<std::atomic<bool>>(false);
-      results.push_back(std::async(std::launch::async, [&call, queued] {
-        const Stopwatch stopwatch;
-        auto polls = std::make_shared<std::atomic<int>>(0);
-        return call([=] {
-          if (stopwatch.Seconds() > 0.015 && ++*polls > 1) *queued = true;
-          return absl::OkStatus();
-        });
-      }));
-      while (!*queued) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    edit.reset();
-    std::vector<StatusCode> codes;
-    for (auto& result : results) codes.push_back(result.get().code());
-    return codes;
-  }
-
-  Call Putting(const std::string& id, std::vector<double> values) {
+  QueuedCall Putting(const std::string& id, std::vector<double> values) {
     return [=, this](const core::Interruption& stop) { return Put("c", id, values, stop); };
   }
 
-  Call Deleting(const std::string& id) {
+  QueuedCall Deleting(const std::string& id) {
     return [=, this](const core::Interruption& stop) {
       Context own(*catalog, stop);
       return DeleteItems(own, "c", {.ids = {id}}).status();
@@ -74,7 +50,8 @@ TEST_F(GroupCommitTest, WritesThatWaitTogetherShareACommitAndAreJudgedInOrder) {
   {
     const CommitListeners::Subscription counting(catalog->listeners(),
                                                  [&](const Commit&) { ++commits; });
-    EXPECT_THAT(RunTogether({Deleting("a"), Putting("a", {1}), Putting("a", {2}), Putting("b", {3}),
+    EXPECT_THAT(RunTogether(*catalog,
+                            {Deleting("a"), Putting("a", {1}), Putting("a", {2}), Putting("b", {3}),
                              Deleting("b"), Deleting("b"), Putting("b", {4}), Putting("b", {4})}),
                 ElementsAre(StatusCode::kNotFound, StatusCode::kOk, StatusCode::kAlreadyExists,
                             StatusCode::kOk, StatusCode::kOk, StatusCode::kNotFound,
@@ -92,12 +69,13 @@ TEST_F(GroupCommitTest, WritesThatWaitTogetherShareACommitAndAreJudgedInOrder) {
 TEST_F(GroupCommitTest, AWriteThatCannotBeStoredFailsAlone) {
   ASSERT_OK(Put("c", "first", {0}));
   Failing failing;
-  const Call fail = [&](const core::Interruption& stop) {
+  const QueuedCall fail = [&](const core::Interruption& stop) {
     return catalog->Commit("c", failing, stop).status();
   };
-  EXPECT_THAT(RunTogether({Putting("a", {1}), fail, Putting("a", {2}), Deleting("first")}),
-              ElementsAre(StatusCode::kOk, StatusCode::kResourceExhausted,
-                          StatusCode::kAlreadyExists, StatusCode::kOk));
+  EXPECT_THAT(
+      RunTogether(*catalog, {Putting("a", {1}), fail, Putting("a", {2}), Deleting("first")}),
+      ElementsAre(StatusCode::kOk, StatusCode::kResourceExhausted, StatusCode::kAlreadyExists,
+                  StatusCode::kOk));
   Reopen();
   EXPECT_EQ(ValueOf("a"), 1);
   EXPECT_EQ(ValueOf("first"), -1);

@@ -8,6 +8,7 @@
 #include "server/db/items.h"
 #include "server/db/start_node.h"
 #include "server/store/postgres/postgres_store.h"
+#include "tests/server/db/run_together.h"
 #include "tests/server/db/test_catalog.h"
 #include "tests/server/store/postgres/database.h"
 
@@ -31,9 +32,10 @@ struct TestNode {
   absl::StatusOr<db::Part> At(const CollectionHead& head) {
     return node->PartAt(context, "c", head.version);
   }
-  absl::Status Put(const std::string& id, size_t length = 3) {
+  absl::Status Put(const std::string& id, size_t length = 3,
+                   const core::Interruption& stop = absl::OkStatus) {
     const core::Series series{{id}, {std::vector<double>(length, 1)}};
-    return PutRaw(catalog, "c", {std::make_shared<core::Series>(series)});
+    return PutRaw(catalog, "c", {std::make_shared<core::Series>(series)}, stop);
   }
 
   db::Catalog catalog;
@@ -129,6 +131,35 @@ TEST_F(NodeTest, SaysThatItsShardExceedsItsBudgetUntilDataIsDeleted) {
   ASSERT_OK(db::DeleteItems(small.context, "c", {.ids = {"a", "b"}}));
   EXPECT_OK(small.At(small.Head()));
   EXPECT_OK(small.node->lag().trouble);
+}
+
+TEST_F(NodeTest, ForgetsDamageAtOnceWhenTheCollectionIsReplaced) {
+  ASSERT_OK(writer.Put("a"));
+  const core::SeriesPtr sound = writer.At(writer.Head()).value().version->series().Find("a");
+  database.Run("UPDATE series SET checksum = 0");
+  TestNode reader(database);
+  const CollectionHead damaged = reader.Head();
+  EXPECT_REFUSED(reader.At(damaged), kDataLoss, "series \"a\"");
+  ASSERT_OK(writer.node->store().Write([&](Transaction& change) {
+    WK_RETURN_IF_ERROR(change.DropCollection("c"));
+    WK_RETURN_IF_ERROR(change.CreateCollection("c", damaged.kind, damaged.settings));
+    return change.PutSeries("c", std::vector{sound});
+  }));
+  EXPECT_OK(reader.At(reader.Head()));
+}
+
+TEST_F(NodeTest, WritesOfOneStoredIdThatShareACommitAreJudgedInOrder) {
+  ASSERT_OK(writer.Put("x"));
+  const auto putting = [&](const char* id) {
+    return [&, id](const core::Interruption& stop) { return writer.Put(id, 3, stop); };
+  };
+  const auto deleting = [&](const core::Interruption& stop) {
+    db::Context own(writer.catalog, stop);
+    return db::DeleteItems(own, "c", {.ids = {"x"}}).status();
+  };
+  EXPECT_THAT(db::RunTogether(writer.catalog, {deleting, putting("x"), putting("x")}),
+              testing::Each(absl::StatusCode::kOk));
+  EXPECT_EQ(writer.Head().size, 1);
 }
 
 TEST_F(NodeTest, EntersAndLeavesTheTableOfNodes) {
