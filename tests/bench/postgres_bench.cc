@@ -163,6 +163,7 @@ absl::Status Run(size_t count, bool warm) {
   warm_up();
   WK_RETURN_IF_ERROR(
       Time("import", bare_in, [&] { return store->Write(import).status(); }).status());
+  WK_RETURN_IF_ERROR(store->Purge(std::chrono::minutes(1), {}));  // It measures the disk.
   std::printf("%-44s %8.3f\n", "bytes on disk a point",
               static_cast<double>(store->DiskBytes()) / static_cast<double>(count * kPoints));
   WK_RETURN_IF_ERROR(store->Load(ignore, nullptr));

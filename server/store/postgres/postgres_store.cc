@@ -103,14 +103,15 @@ class PostgresStore final : public SharedStore {
     return copy->Backup(send, stop);
   }
 
-  int64_t DiskBytes() const override {
-    const absl::StatusOr<Pool::Lease> connection = quick_.Take({});
-    if (!connection.ok()) return 0;
-    return (*connection)
-        ->Integer(
-            "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class"
-            " WHERE relnamespace = 'warpkin'::regnamespace AND relkind = 'r'")
-        .value_or(0);
+  // As of the opening or the last purge, so that the metrics never wait for the database.
+  int64_t DiskBytes() const override { return disk_bytes_; }
+
+  absl::Status MeasureDisk(Connection& connection) {
+    constexpr const char* kSum =
+        "SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class"
+        " WHERE relnamespace = 'warpkin'::regnamespace AND relkind = 'r'";
+    WK_ASSIGN_OR_RETURN(disk_bytes_, connection.Integer(kSum));
+    return absl::OkStatus();
   }
 
   absl::StatusOr<std::unique_ptr<SharedTransaction>> Begin(const Stop& stop) override {
@@ -164,6 +165,7 @@ class PostgresStore final : public SharedStore {
   absl::Status Purge(std::chrono::seconds keep, const Stop& stop) override {
     for (Pool* pool : {&quick_, &readers_, &writers_}) pool->Shrink();
     WK_ASSIGN_OR_RETURN(const Pool::Lease connection, readers_.Take(stop));
+    WK_RETURN_IF_ERROR(MeasureDisk(*connection));
     // Its statements grow with what was deleted, and nobody waits for them.
     connection->set_patience(std::chrono::hours(24));
     return postgres::Purge(*connection, keep);
@@ -214,17 +216,20 @@ class PostgresStore final : public SharedStore {
   }
 
   // Apart, so that neither long reads nor writers that wait for a lock hold up the heads of reads.
-  mutable Pool quick_;
+  Pool quick_;
   Pool readers_;
   Pool writers_;
   Pool presence_;
   std::atomic<int64_t> primary_ = 0;  // The server that the last presence was with.
+  std::atomic<int64_t> disk_bytes_ = 0;
 };
 
-absl::Status Prepare(const Address& address, const std::string& session_name) {
+absl::Status Prepare(const Address& address, const std::string& session_name,
+                     PostgresStore& store) {
   WK_ASSIGN_OR_RETURN(const auto connection, Connection::Open(address, session_name));
   connection->set_patience(kLongPatience);
-  return Migrate(*connection);
+  WK_RETURN_IF_ERROR(Migrate(*connection));
+  return store.MeasureDisk(*connection);
 }
 
 }  // namespace
@@ -235,10 +240,11 @@ namespace warpkin::server {
 absl::StatusOr<std::unique_ptr<SharedStore>> OpenPostgresStore(const std::string& address) {
   WK_ASSIGN_OR_RETURN(const auto parsed, postgres::Address::Parse(address));
   const std::string session_name = absl::StrCat("warpkin node ", absl::Hex(core::NewIncarnation()));
-  if (const absl::Status status = postgres::Prepare(parsed, session_name); !status.ok()) {
+  auto store = std::make_unique<postgres::PostgresStore>(parsed, session_name);
+  if (const absl::Status status = postgres::Prepare(parsed, session_name, *store); !status.ok()) {
     return absl::Status(status.code(), absl::StrCat(parsed.Describe(), ": ", status.message()));
   }
-  return std::make_unique<postgres::PostgresStore>(parsed, session_name);
+  return store;
 }
 
 }  // namespace warpkin::server

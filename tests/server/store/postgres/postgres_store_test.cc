@@ -173,6 +173,15 @@ TEST_F(PostgresStoreTest, ShardsMoveBetweenVersionsInBothDirectionsWhileOldOnesA
   EXPECT_EQ(Rows("pieces WHERE generation NOT IN (SELECT generation FROM recordings)"), 0);
 }
 
+TEST_F(PostgresStoreTest, MeasuresItsSizeOnlyAtTheOpeningAndInPurges) {
+  const int64_t empty = store->DiskBytes();
+  EXPECT_GT(empty, 0);
+  ASSERT_TRUE(PutOne("a").ok());
+  EXPECT_EQ(store->DiskBytes(), empty);
+  ASSERT_TRUE(store->Purge(kKeepNothing, {}).ok());
+  EXPECT_GT(store->DiskBytes(), empty);
+}
+
 TEST_F(PostgresStoreTest, SaysWhichVersionItLacks) {
   ASSERT_TRUE(PutOne("a").ok());
   const VersionId old = store->ReadHead("c", {}).value()->version;
