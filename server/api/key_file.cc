@@ -51,11 +51,7 @@ absl::StatusOr<KeyLine> ParseLine(const std::vector<std::string>& words) {
 
 absl::StatusOr<std::vector<KeyLine>> ReadKeyFile(const std::string& path) {
   WK_ASSIGN_OR_RETURN(const std::string text, transport::ReadFile(path));
-  // A file of one word is a key, even if it starts like a comment.
-  const bool may_have_comments = WordsOf(text).size() > 1;
-  const auto starts_comment = [&](const std::string& word) {
-    return may_have_comments && word.starts_with('#');
-  };
+  const auto starts_comment = [](const std::string& word) { return word.starts_with('#'); };
   std::vector<KeyLine> keys;
   int number = 0;
   for (const auto& text_line : absl::StrSplit(text, '\n')) {

@@ -40,7 +40,7 @@ TEST(KeysTest, AKeyFileIsReadStrictlyAndNeverQuoted) {
     server::WriteFile(path, text);
     return server::Keys::From({.api_key_file = path});
   };
-  EXPECT_OK(keys_in("#one-word\n")->Check("Bearer #one-word"));
+  EXPECT_REFUSED(keys_in("#one-word\n"), kInvalidArgument, "holds no key");
   const auto keys = keys_in("# Old\r\n#gone\r\nold\r\n\r\nnew collections=a,b-* # New\r\n").value();
   EXPECT_FALSE(keys.Check("bearer old").value()->scope().limited());
   EXPECT_REFUSED(keys.Check("Bearer #gone"), kUnauthenticated, "not one");
