@@ -129,10 +129,10 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
     if (std::ranges::count(level.given, level.field) > 0) return Fail("is given twice");
     level.given.push_back(level.field);
     const auto* choice = level.field->containing_oneof();
-    if (choice == nullptr) return true;
-    const Field* rival =
-        level.message->GetReflection()->GetOneofFieldDescriptor(*level.message, choice);
-    return rival == nullptr || Fail(absl::StrCat("cannot go with `", rival->name(), "`"));
+    const R& reflection = *level.message->GetReflection();
+    level.rival =
+        choice == nullptr ? nullptr : reflection.GetOneofFieldDescriptor(*level.message, choice);
+    return true;
   }
 
   bool end_object() override {
@@ -165,6 +165,7 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
     Kind kind;
     Message* message = nullptr;
     const Field* field = nullptr;
+    const Field* rival = nullptr;  // Set in the same oneof, so that `field` can only be null.
     std::vector<const Field*> given;
   };
 
@@ -173,7 +174,8 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
   bool AwaitsContainer() { return top().kind == Kind::kMessage && top().field->is_repeated(); }
 
   bool Expects(Field::CppType type) {
-    return !open_.empty() && top().field->cpp_type() == type && !AwaitsContainer();
+    if (open_.empty() || top().rival != nullptr) return false;
+    return top().field->cpp_type() == type && !AwaitsContainer();
   }
 
   bool Enter(Message* message) {
@@ -230,6 +232,8 @@ class MessageBuilder final : public nlohmann::json::json_sax_t {
 
   bool Mismatch() {
     if (open_.empty() || top().field->is_map()) return Fail("must be an object");
+    if (const Field* rival = top().rival)
+      return Fail(absl::StrCat("cannot go with `", rival->name(), "`"));
     return Fail(AwaitsContainer() ? "must be a list" : "must be " + FormOf(*top().field));
   }
 

@@ -10,6 +10,7 @@ import signal
 import ssl
 import struct
 import subprocess
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,13 @@ def test_bad_json_is_refused_by_its_place(server, body, complaint):
     assert complaint in message
 
 
+def test_null_leaves_a_member_of_a_oneof_unset_in_any_order(server):
+    plain = server.call("ListSeries", {"collection": "c", "filter": {"text": "label = none"}})
+    for names in permutations(["text", "label_in"]):
+        members = dict.fromkeys(names) | {"text": "label = none"}
+        assert server.call("ListSeries", {"collection": "c", "filter": members}) == plain
+
+
 def test_an_error_after_the_first_line_is_the_last_line(server):
     first = {"collection": "c", "queries": [{"id": "a"}]}
     replies = server.call("SearchBatch", first, {"queries": [{"id": "\x1b"}]})
@@ -134,6 +142,8 @@ def test_bytes_go_both_ways(tmp_path):
         parts = server.call("Backup")
         assert len(parts) > 1
         first = {"only": "big", "rename_to": "copy"}
+        early = server.call("Restore", first, *parts, {"commit": True}, {})
+        assert "only the last message may set `commit`" in refusal(early)[2]
         (reply,) = server.call("Restore", first, *parts, {"commit": True})
         assert reply["collections"][0]["series_count"] == "200"
 

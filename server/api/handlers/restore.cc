@@ -20,6 +20,7 @@ absl::Status Restore(Call& call, Reader<v1::RestoreRequest> read, v1::RestoreRes
     while (request.data().empty() && !request.commit())
       WK_RETURN_IF_ERROR(ReadBeforeCommit(read, request));
     bytes = std::exchange(*request.mutable_data(), {});
+    if (bytes.empty()) WK_RETURN_IF_ERROR(ReadEnd(read, request));
     return bytes;
   };
   WK_ASSIGN_OR_RETURN(const auto restored, db::Restore(call, options, source));

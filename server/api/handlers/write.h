@@ -23,6 +23,14 @@ absl::Status ReadBeforeCommit(Reader<Request> read, Request& request) {
       "nothing was written: the stream ended before a message with `commit` set");
 }
 
+// Waits for the end of a stream whose last message has set `commit`. It may overwrite `request`.
+template <class Request>
+absl::Status ReadEnd(Reader<Request> read, Request& request) {
+  WK_ASSIGN_OR_RETURN(const bool goes_on, read(request));
+  if (!goes_on) return absl::OkStatus();
+  return absl::InvalidArgumentError("nothing was written: only the last message may set `commit`");
+}
+
 template <class Request>
 db::WriteTarget TargetOf(const Request& first, CollectionKind kind) {
   const v1::WriteOptions& options = first.options();
@@ -45,9 +53,7 @@ absl::Status AddUntilCommit(Reader<Request> read, Request& request, const Add& a
     WK_RETURN_IF_ERROR(ReadBeforeCommit(read, request));
     WK_RETURN_IF_ERROR(add());
   }
-  WK_ASSIGN_OR_RETURN(const bool goes_on, read(request));
-  if (!goes_on) return absl::OkStatus();
-  return absl::InvalidArgumentError("nothing was written: only the last message may set `commit`");
+  return ReadEnd(read, request);
 }
 
 // The result borrows from `wire`.
