@@ -11,6 +11,7 @@
 #include "client/base/errors.h"
 #include "client/formats/cells/cells.h"
 #include "client/formats/parser.h"
+#include "client/formats/tables/column_names.h"
 #include "client/formats/tables/row_reader.h"
 #include "client/formats/tables/table_sample.h"
 #include "common/status_macros.h"
@@ -59,7 +60,7 @@ absl::StatusOr<Columns> ColumnsOf(const FileContext& file, const Row& header, si
   for (size_t column = 0; column < columns.count; ++column) {
     std::string_view key = header.cells[column];
     if (column == id || column == columns.label || key.empty()) continue;
-    TakeToken(key, "tag.");
+    if (!TakeToken(key, kTagPrefix)) TakeToken(key, "tag.");  // As export and Python name them.
     columns.tags.emplace_back(column, key);
   }
   if (columns.label || !columns.tags.empty()) return columns;

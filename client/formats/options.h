@@ -11,7 +11,6 @@
 
 namespace warpkin::formats {
 
-// The values of each enum are in the order of its flag's words.
 enum class Format : uint8_t { kNpy, kUcr, kTs, kJsonLines, kCsv, kTsf, kArff };
 
 // Where a table keeps its series.

@@ -51,6 +51,7 @@ struct ParsedSeries : Series {
   std::optional<int64_t> start;
   bool after_expiry = false;  // Whether the recording begins at `start`.
   bool may_continue = false;  // Whether it may follow an earlier piece with the same id.
+  bool is_column = false;     // Whether it is passed over if no piece of it has a value.
 };
 
 // One file while it is being read: its bytes, its options, and what has been learnt of it.

@@ -170,6 +170,7 @@ class RecordingFile final : public FileReader<RecordingPiece> {
   struct State {
     int64_t first = 0;  // The position of the first point in this file.
     int64_t end = 0;
+    bool is_column = false;
     Timeline timeline;
     // Missing points are held back, since they are padding unless a value follows them.
     int64_t held = 0;
@@ -184,6 +185,7 @@ class RecordingFile final : public FileReader<RecordingPiece> {
     if (fresh) {
       state.first = parsed.start.value_or(0);
       state.end = state.first;
+      state.is_column = parsed.is_column;
       CountSeries(parsed.label);
     } else if (!parsed.may_continue) {
       return Invalid("{}: a second recording with this id", Place(parsed));
@@ -246,7 +248,11 @@ class RecordingFile final : public FileReader<RecordingPiece> {
   absl::Status Finish() {
     for (const auto& [id, state] : std::exchange(recordings_, {})) {
       if (state.end == state.first) {
-        return Invalid("{} ({}): no values", context().input.name(), Quoted(id));
+        if (!state.is_column || --context().summary.series == 0) {
+          return Invalid("{} ({}): no values", context().input.name(), Quoted(id));
+        }
+        context().Note("no values in " + Quoted(id));
+        continue;
       }
       context().summary.padding += state.held;
       CountLength(state.end - state.first);

@@ -220,11 +220,17 @@ absl::Status SortAndMerge(FileContext& file, ParsedSeries& parsed) {
   return absl::OkStatus();
 }
 
+// By how much the steps of evenly spaced times may differ.
+double ToleranceOf(double least_step, TimeKind kind) {
+  constexpr double kHour = 3'600;
+  const bool dated = ClockOf(kind) == Clock::kUtc;
+  if (dated && least_step > 27 * kSecondsPerDay) return 3.1 * kSecondsPerDay;  // Months and years.
+  if (dated && least_step >= kSecondsPerDay - kHour) return 2 * kHour;         // The clocks change.
+  return 1e-3 * least_step;  // Decimal times are not exact in binary.
+}
+
 bool AreEven(const Timeline& timeline, TimeKind kind) {
-  // Decimal times are not exact in binary, and months and years differ by a few days.
-  const bool months = kind == TimeKind::kDay && timeline.least_step > 27 * kSecondsPerDay;
-  const double tolerance = months ? 3.1 * kSecondsPerDay : 1e-3 * timeline.least_step;
-  return timeline.greatest_step <= timeline.least_step + tolerance;
+  return timeline.greatest_step <= timeline.least_step + ToleranceOf(timeline.least_step, kind);
 }
 
 }  // namespace

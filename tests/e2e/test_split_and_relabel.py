@@ -45,7 +45,7 @@ def test_a_long_series_is_not_squeezed_in_silence(cli):
 
 
 def test_a_table_of_labels_lasts_over_a_crash(tmp_path):
-    Path("labels.csv").write_text("\ufeffID;Label;rate\na;x;1,5\nb;;\n")
+    Path("labels.csv").write_text("\ufeffID;Label;tag:rate\na;x;1,5\nb;;\n")
     Path("plain.csv").write_text("c,z\nunknown,z\n")
     old = {"values": [1, 2], "label": "old", "tags": {"rate": 9}}
     with Server(tmp_path) as server:

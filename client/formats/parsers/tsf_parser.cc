@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/time/civil_time.h"
+#include "absl/time/time.h"
 #include "client/base/errors.h"
 #include "client/base/numbers.h"
 #include "client/formats/cells/cells.h"
@@ -45,14 +46,23 @@ std::optional<Frequency> FrequencyOf(std::string_view text) {
   return Frequency{found->second.months, count * found->second.seconds};
 }
 
-// The time of a point. A month that is too short for the start's day gives its last.
-double TimeAt(double start, Frequency frequency, int64_t point) {
-  if (frequency.months == 0) return start + static_cast<double>(point * frequency.seconds);
-  const absl::CivilDay first(absl::CivilSecond(1970, 1, 1) + static_cast<int64_t>(start));
+// The day of a point. A month that is too short for the first one's day gives its last.
+absl::CivilDay DayAt(absl::CivilDay first, Frequency frequency, int64_t point) {
+  if (frequency.months == 0) return first + point * (frequency.seconds / kSecondsPerDay);
   const absl::CivilMonth month = absl::CivilMonth(first) + point * frequency.months;
-  const absl::CivilDay day =
-      std::min(absl::CivilDay(month) + (first.day() - 1), absl::CivilDay(month + 1) - 1);
-  return start + static_cast<double>((day - first) * kSecondsPerDay);
+  return std::min(absl::CivilDay(month) + (first.day() - 1), absl::CivilDay(month + 1) - 1);
+}
+
+// The time of a point. Whole days and months keep the start's time on the clocks of `zone`.
+double TimeAt(double start, Frequency frequency, int64_t point, absl::TimeZone zone) {
+  if (frequency.seconds % kSecondsPerDay != 0) {
+    return start + static_cast<double>(point * frequency.seconds);
+  }
+  const absl::CivilSecond first = zone.At(absl::UnixEpoch() + absl::Seconds(start)).cs;
+  const absl::CivilDay first_day(first);
+  const absl::CivilSecond later =
+      first + (DayAt(first_day, frequency, point) - first_day) * kSecondsPerDay;
+  return start + absl::ToDoubleSeconds(zone.At(later).pre - zone.At(first).pre);
 }
 
 class TsfParser : public Parser {
@@ -84,9 +94,10 @@ class TsfParser : public Parser {
     ++row_;
     WK_RETURN_IF_ERROR(ReadValues(rest, parsed.values.data));
     if (start && frequency_ && file_.recordings) {
+      const absl::TimeZone zone = file_.options.time_zone.value_or(absl::UTCTimeZone());
       parsed.time_kind = TimeKind::kInstant;
       for (int64_t point = 0; point < parsed.values.length(); ++point) {
-        parsed.times.push_back(TimeAt(*start, *frequency_, point));
+        parsed.times.push_back(TimeAt(*start, *frequency_, point, zone));
       }
     }
     return true;
@@ -108,8 +119,10 @@ class TsfParser : public Parser {
       parsed.id = text;
       return absl::OkStatus();
     }
-    parsed.tags[attribute.name] =
-        attribute.type == "numeric" ? TagOf(text, DecimalMark::kPoint) : std::string(text);
+    if (!file_.options.append) {
+      parsed.tags[attribute.name] =
+          attribute.type == "numeric" ? TagOf(text, DecimalMark::kPoint) : std::string(text);
+    }
     if (attribute.name != "start_timestamp") return absl::OkStatus();
     TimeReader times(file_.options, file_.recordings, {}, DecimalMark::kPoint);
     start = times.Read(text);

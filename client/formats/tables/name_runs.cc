@@ -23,12 +23,23 @@ struct Numbered {
   std::optional<double> number;
 };
 
+// Where the 12 begins in "t12", and the 0.5 in "t0.5".
+size_t StartOfLastNumber(std::string_view name) {
+  const auto digits_before = [name](size_t end) {
+    return name.substr(0, end).find_last_not_of("0123456789") + 1;
+  };
+  const size_t last = digits_before(name.size());
+  const bool decimal =
+      last >= 2 && last < name.size() && name[last - 1] == '.' && IsDigit(name[last - 2]);
+  return decimal ? digits_before(last - 1) : last;
+}
+
 Numbered Split(std::string_view name) {
   if (const std::optional<Time> date = ParseDateInAnyOrder(name)) return {"date", date->value};
   if (const int month = MonthNumber(name)) return {"month", month};
   if (const std::optional<double> number = ParseNumber(name, DecimalMark::kPoint))
     return {"", number};
-  const size_t digits = name.find_last_not_of("0123456789") + 1;
+  const size_t digits = StartOfLastNumber(name);
   return {Simplified(name.substr(0, digits)),
           ParseNumber(name.substr(digits), DecimalMark::kPoint)};
 }
@@ -200,6 +211,12 @@ absl::StatusOr<RowPoints> FindRowPoints(std::span<const std::string> names,
   if (!run.stands_out(numbers.size())) return RowPoints{numbers};
   WK_ASSIGN_OR_RETURN(std::vector<int> ordered, InOrderOfNames(names, run.columns, options));
   const bool reordered = ordered != run.columns;
+  // "t" ends t-2, t-1.
+  const auto next = std::ranges::upper_bound(numbers, run.columns.back());
+  if (next != numbers.end() && Lowercase(names[ordered.back()]) == "t-1" &&
+      Lowercase(names[*next]) == "t") {
+    ordered.push_back(*next);
+  }
   return RowPoints{.columns = std::move(ordered), .numbered = true, .reordered = reordered};
 }
 

@@ -221,6 +221,7 @@ class PointsParser final : public Parser {
     parsed.time_kind = times_.kind();
     parsed.any_order = plan_.layout == Layout::kLong;
     parsed.may_continue = pieces_ > 1;
+    parsed.is_column = plan_.layout == Layout::kColumns;
   }
 
   // Takes the next series from the first group. False if that was a column without values.

@@ -282,7 +282,7 @@ class Planner {
   // Columns without a role become tags, unless a flag has said which columns to use.
   void FindSpare() {
     const bool rows = plan_.layout == Layout::kRows;
-    const bool chosen = !options_.tag_columns.empty();
+    const bool chosen = !options_.tag_columns.empty() || (rows && options_.append);
     std::vector<int> unused;
     if (index_) unused.push_back(*index_);
     for (const int column : free_.All()) {

@@ -69,6 +69,13 @@ std::string SpellPart(Part part, int number, int year) {
   return fmt::format("{}{:02}", part == Part::kHour ? ' ' : ':', number);
 }
 
+// Larger numbers under such a name are something else, as a heart rate is under "hr".
+int GreatestOf(Part part) {
+  if (part == Part::kYear) return 9999;
+  if (part == Part::kMonth) return 12;
+  return part == Part::kHour ? 24 : 366;
+}
+
 TimeKind KindOfTime(std::string_view cell) { return ParseAnyTime(cell).value_or(Time()).kind; }
 
 }  // namespace
@@ -123,9 +130,18 @@ class TimeColumns::Finder {
 
   std::optional<int> FindTimeOfDay() const {
     for (const int column : free_.All()) {
-      if (IsTimeOfDay(column)) return column;
+      if (IsTimeOfDay(column) && (found_.empty() || !IsDuration(column))) return column;
     }
     return std::nullopt;
+  }
+
+  // Such as 45:10, which no date can take as its time of day.
+  bool IsDuration(int column) const {
+    const auto passes_a_day = [column](const SampleRow& row) {
+      const Time time = ParseAnyTime(row.cell(column)).value_or(Time());
+      return time.kind == TimeKind::kTimeOfDay && time.value > kSecondsPerDay;
+    };
+    return free_.role(column) != Role::kTime && std::ranges::any_of(sample_.rows, passes_a_day);
   }
 
   bool HasOnlyDays(int column) const {
@@ -168,7 +184,7 @@ class TimeColumns::Finder {
 
   bool Holds(int column, Part part) const {
     if (sample_.names.empty() || !free_.has(column) || !Names(Name(column), part)) return false;
-    const int most = part == Part::kYear ? 9999 : part == Part::kMonth ? 12 : 366;
+    const int most = GreatestOf(part);
     const auto fits = [&](const SampleRow& row) {
       return NumberOfPart(row.cell(column)).value_or(most + 1) <= most;
     };

@@ -70,12 +70,31 @@ TEST(Recordings, TakeARowOfEmptyCellsForAGap) {
               StartsWith("f:0 1 2 3 4 !"));
 }
 
+TEST(Recordings, AreAppendedWithoutTagsThatAreNotNamedSo) {
+  const FileOptions append{.append = true};
+  EXPECT_THAT(ReadRecordings("f.csv", "id,batch,tag:k,t0,t1,t2\na,7,x,1,2,3\n", append),
+              testing::StartsWith("a {k='x'} 1 2 3 from 0"));
+  EXPECT_EQ(ReadRecordings("f.tsf", "@attribute batch numeric\n@data\n7:1,2\n", append),
+            "f:0 1 2 from 0");
+}
+
 TEST(Recordings, RefuseTimesThatGoBack) {
   const std::string table = "t,v\n0,1\n2,3\n1,2\n";
   EXPECT_THAT(ReadRecordings("f.csv", table),
               AllOf(HasSubstr("line 4"), HasSubstr("--sort-times")));
   EXPECT_THAT(ReadRecordings("f.csv", table, {.sort_times = true}),
               StartsWith("f:0 1 2 3 from 0 @0 @1 @2 ! put"));
+}
+
+TEST(Recordings, PassOverAnEmptyColumnAtAnySize) {
+  for (const size_t rows : {size_t{9}, kPieceValues}) {
+    std::string table = "time,a,b\n";
+    for (size_t t = 0; t < rows; ++t) table += std::to_string(t) + ",1,\n";
+    const auto contents = ReadAll<RecordingPiece>(Input::FromBytes("f.csv", table));
+    ASSERT_TRUE(contents.ok()) << contents.status();
+    EXPECT_EQ(contents->summary.series, 1);
+    EXPECT_THAT(Warnings(contents->summary), testing::ElementsAre("no values in \"b\""));
+  }
 }
 
 TEST(Recordings, ComeInPiecesThatKeepAGapAcrossTheirEnds) {

@@ -192,6 +192,33 @@ TEST(Dates, MayBeSplitOverColumns) {
               Refused(", line 3", "2024-2-30"));
 }
 
+TEST(Dates, TakeNoHeartRateOrDurationForTheirHour) {
+  EXPECT_EQ(Csv("date,hr,steps\n2024-01-01,62,80\n2024-01-02,64,90\n"), "hr 62 64; steps 80 90");
+  EXPECT_THAT(Csv("date,duration,km\n2024-01-01,20:10,4\n2024-01-02,45:10,8\n"),
+              StartsWith("f:0 4 8"));
+}
+
+TEST(Dates, StayEvenWhenTheClocksChange) {
+  const std::string days = Table({"2024-03-30", "2024-03-31", "2024-04-01"});
+  EXPECT_EQ(Csv(days, InBerlin()), "f:0 1 2 3");
+  EXPECT_THAT(Csv(days + "2024-04-03,4\n", InBerlin()), HasSubstr("uneven"));
+}
+
+TEST(Dates, OfATsfFileFollowTheCalendarOfTheirZone) {
+  const auto read = [](const std::string& frequency, const std::string& start) {
+    const std::string text =
+        ReadRecordings("f.tsf",
+                       "@attribute start_timestamp date\n@frequency " + frequency + "\n@data\n" +
+                           start + " 00-00-00:1,2,3\n",
+                       InBerlin());
+    return text.substr(text.find('@'));
+  };
+  EXPECT_EQ(read("monthly", "2024-03-01"),
+            "@2024-02-29T23:00:00Z @2024-03-31T22:00:00Z @2024-04-30T22:00:00Z");
+  EXPECT_EQ(read("daily", "2024-03-30"),
+            "@2024-03-29T23:00:00Z @2024-03-30T23:00:00Z @2024-03-31T22:00:00Z");
+}
+
 TEST(Numbers, AreDatesOnlyWithTheirUnit) {
   const std::string table = Table({"1700000000000", "1700000060000", "1700000180000"});
   FileOptions options = {.missing = Missing::kInterpolate, .time_step = TimeStep{60, true}};

@@ -60,14 +60,16 @@ TEST(Rows, TakesThePointsInTheOrderThatTheirNamesStandFor) {
   };
   EXPECT_THAT(read("t0,t1,t10,t2"), StartsWith("a 1 2 4 3 ! took"));
   EXPECT_THAT(read("2024-04-01,2024-03-01,2024-02-01,2024-01-01"), StartsWith("a 4 3 2 1 ! took"));
-  for (const char* names : {"22:00,23:00,00:00,01:00", "t-3,t-2,t-1,t-0",
-                            "12/30/99,12/31/99,1/1/00,1/2/00", "2020Q3,2020Q4,2021Q1,2021Q2"}) {
+  for (const char* names : {"22:00,23:00,00:00,01:00", "t-3,t-2,t-1,t-0", "t0.1,t0.2,t0.5,t1.0",
+                            "X850.5,X851,X852,X853", "12/30/99,12/31/99,1/1/00,1/2/00",
+                            "2020Q3,2020Q4,2021Q1,2021Q2"}) {
     EXPECT_EQ(read(names), "a 1 2 3 4") << names;
   }
   for (const char* names : {"t3,t2,t1,t0", "h22,h23,h0,h1"}) {
     EXPECT_THAT(read(names), Refused("", "--value-columns 2-5"));
     EXPECT_EQ(read(names, {.value_columns = {"2-5"}}), "a 1 2 3 4");
   }
+  EXPECT_EQ(read("t-3,t-2,t-1,t", {.layout = Layout::kRows}), "a 1 2 3 4");
   EXPECT_THAT(read("t3,t2,t1,t0", {.sort_times = true}), StartsWith("a 4 3 2 1"));
   EXPECT_THAT(read("x1,y1,x2,y2"), Refused("", "--channel-names x,y"));
   EXPECT_EQ(read("x1,y1,x2,y2", {.channel_names = {"x", "y"}}), "a <x> <y> 1 3 | 2 4");
