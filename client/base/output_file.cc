@@ -29,7 +29,8 @@ bool SyncFolderOf(const fs::path& file) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& path,
+                                                             Permissions permissions) {
   std::unique_ptr<OutputFile> file(new OutputFile(path));
   std::error_code error;
   const fs::file_status old = fs::status(path, error);
@@ -46,7 +47,9 @@ absl::StatusOr<std::unique_ptr<OutputFile>> OutputFile::Open(const std::string& 
                         fmt::format(".{:.100}.{}.part", target.filename().string(), getpid());
     current_draft = file->draft_path_.c_str();
     file->stream_ = std::fopen(file->draft_path_.c_str(), "wbx");
-    if (fs::exists(old)) fs::permissions(file->draft_path_, old.permissions(), error);
+    if (fs::exists(old) && permissions == Permissions::kKept) {
+      fs::permissions(file->draft_path_, old.permissions(), error);
+    }
   }
   if (file->stream_ == nullptr) return file->Failure();
   file->terminal_ = isatty(fileno(file->stream_)) != 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <string>
@@ -14,7 +15,11 @@ namespace warpkin {
 // in place.
 class OutputFile {
  public:
-  static absl::StatusOr<std::unique_ptr<OutputFile>> Open(const std::string& path);
+  // The permissions of a file that replaces another: those of the old one, or of any new one.
+  enum class Permissions : uint8_t { kKept, kNew };
+
+  static absl::StatusOr<std::unique_ptr<OutputFile>> Open(
+      const std::string& path, Permissions permissions = Permissions::kKept);
 
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -22,9 +27,6 @@ class OutputFile {
 
   // A terminal gets the bytes made printable, and everything else gets them as they are.
   absl::Status Write(std::string_view bytes);
-
-  // For writers that need to seek.
-  std::FILE* stream() const { return stream_; }
 
   // Syncs the file and gives it its name.
   absl::Status Commit();

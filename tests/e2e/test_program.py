@@ -156,6 +156,8 @@ def test_progress_shows_only_on_a_terminal(slow):
 def test_a_backup_is_a_store(tmp_path):
     with Server(tmp_path) as server:
         server.cli.write("kept", a=[1, 2])
+        Path("copy.db").touch()
+        Path("copy.db").chmod(0o644)
         size = server.cli.one("backup", "copy.db")["bytes"]
     assert Path("copy.db").stat().st_size == size
     assert Path("copy.db").stat().st_mode & 0o777 == 0o600

@@ -22,7 +22,8 @@ class BackupCommand : public Command {
   absl::Status Run(Context& context) override {
     WK_ASSIGN_OR_RETURN(const Client client, context.Connect());
     umask(S_IRWXG | S_IRWXO);  // The copy is as private as the store.
-    WK_ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file, OutputFile::Open(path_));
+    WK_ASSIGN_OR_RETURN(const std::unique_ptr<OutputFile> file,
+                        OutputFile::Open(path_, OutputFile::Permissions::kNew));
     uint64_t size = 0;
     WK_RETURN_IF_ERROR(client.Backup([&](const std::string& bytes) {
       size += bytes.size();
