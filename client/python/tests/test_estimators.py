@@ -250,3 +250,30 @@ def test_the_published_errors_of_the_ucr_archive(data_folder):
             model = KNeighborsClassifier(window=window).fit(train[:, 1:], train[:, 0])
             error = 1 - model.score(test[:, 1:], test[:, 0])
             assert f"{error:.4f}" == row[f"{column}_error"], (row["name"], window)
+
+
+@pytest.mark.parametrize("ids", [[1, 0], ["u", "d"]])
+def test_labels_by_id_follow_the_column_of_ids(raw, ids):
+    frame = pd.DataFrame({"id": ids, "a": [1, 3], "b": [2, 2], "c": [3, 1]})
+    y = {ids[1]: "down", ids[0]: "up"}
+    for labels in [y, pd.Series(y)] if isinstance(ids[0], str) else [y]:
+        assert KNeighborsClassifier().fit(frame, labels).predict([[0, 5, 9]]) == ["up"]
+    raw.write(frame, labels=y)
+    assert raw.classify(frame, labels=y).error_rate == 0
+
+
+def test_a_square_frame_is_read_as_it_was_in_fit(waves):
+    hours = pd.date_range("2024-01-01", periods=40, freq="60min")
+    names = [f"{first}{second}" for first in "abcde" for second in "klmnopqr"]
+    frame = pd.DataFrame(waves[0][:40].T, hours, names)
+    model = KMeans(3).fit(frame)
+    assert_array_equal(model.predict(frame), model.labels_)
+
+
+def test_a_pickle_without_the_later_parameters_still_predicts(waves):
+    model = KNeighborsClassifier().fit(*waves)
+    for name in ("weights", "channels", "penalty", "stiffness", "_by_column"):
+        delattr(model, name)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert repr(loaded) == "KNeighborsClassifier()"
+    assert loaded.score(*waves) == 1

@@ -262,3 +262,21 @@ def test_known_series_read_back_the_same_or_do_after_the_advice(client, name, la
             got = target.read(id).values if layout == "recording" else target.get([id]).values[0]
             assert_array_equal(got, values)
     assert 0 < refused < 15
+
+
+def test_a_pivot_keeps_time_order_under_the_name_of_its_values(raw):
+    long = pd.DataFrame({"s": "a", "at": ["t1", "t2", "t10", "t11"], "v": [1, 2, 3, 5]})
+    raw.write(long.pivot(index="s", columns="at"))
+    assert contents(raw) == {"a": [1, 2, 3, 5]}
+
+
+def test_weekdays_are_never_taken_in_the_order_of_the_alphabet(raw):
+    week = ["Mon", "Tue", "Wed", "Thu", "Fri"]
+    long = pd.DataFrame({"s": "a", "day": week, "v": range(5)})
+    wide = long.pivot(index="s", columns="day", values="v")
+    with pytest.raises(warpkin.InvalidArgumentError, match="alphabet"):
+        raw.write(wide)
+    raw.write(wide[week])
+    ordered = long.assign(s="b", day=pd.Categorical(week, week, ordered=True))[::-1]
+    raw.write(warpkin.from_long(ordered, id="s", time="day", values="v"))
+    assert contents(raw) == {"a": [0, 1, 2, 3, 4], "b": [0, 1, 2, 3, 4]}

@@ -121,3 +121,26 @@ def test_a_long_profile_is_one_array_with_nan_at_gaps(signals):
     assert_array_equal(profile.times, times[5:-3])
     assert (profile.starts[0], profile.report.completed) == (5, len(stretches) - 4)
     assert_array_equal(signals.profile(values[10:14], from_position=5), profile)
+
+
+def test_a_tick_keeps_a_time_in_text_and_the_names_of_channels(client, name):
+    live = client.recordings(name)
+    live.append_tick(pd.DataFrame({"a": [1]}, ["2024-01-02"]).iloc[0])
+    assert live.read("a").times[0] == np.datetime64("2024-01-02")
+    pairs = client.recordings(name + "-pairs")
+    pairs.append_tick({"a": pd.Series({"x": 1, "y": 2}), "b": pd.Series({"y": 20, "x": 10})})
+    assert pairs.read("b").values.tolist() == [[10], [20]]
+    assert pairs.read("b").channel_names == ["x", "y"]
+
+
+def test_a_lone_point_is_refused_like_many_if_a_column_may_be_its_time(client, name):
+    point = pd.DataFrame({"ts": [1_700_000_000], "x": [1.0]})
+    with pytest.raises(warpkin.InvalidArgumentError, match="set_index"):
+        client.recordings(name).append("a", point)
+    assert client.recordings(name).append("a", point.set_index("ts")).points == 1
+
+
+def test_a_number_names_a_recording_in_a_pattern_too(client, name):
+    live = client.recordings(name)
+    live.append(7, [1, 2, 4, 0, 1, 2, 4])
+    assert live.find(warpkin.Stretch(7, 0, 3)).starts.tolist() == [4]

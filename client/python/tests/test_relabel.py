@@ -72,3 +72,8 @@ def test_a_sensor_goes_on_appending_after_its_tags_have_grown(client, name):
     sensors.relabel(["s"], label="checked", tags={"owner": "ops"})
     sensors.append("s", [3], tags={"site": "oslo"})
     assert state(sensors) == {"s": ("checked", {"site": "oslo", "owner": "ops"})}
+
+
+def test_a_series_is_not_taken_for_ids_just_to_clear_tags(stored):
+    with pytest.raises(warpkin.InvalidArgumentError, match="to_dict"):
+        stored.relabel(pd.Series({"2": 0, "3": 1}), clear_tags=True)

@@ -159,3 +159,10 @@ def test_a_duration_needs_dates_and_offsets_need_a_zone(raw):
 def test_a_write_warns_when_it_squeezes(client, name):
     with pytest.warns(UserWarning, match="squeezed into 96"):
         client.collection(name, length=96).write([np.arange(960.0)])
+
+
+def test_an_offset_and_a_step_may_be_text(client, name):
+    load = pd.Series(np.arange(48.0), pd.date_range("2024-01-01", periods=48, freq="60min"))
+    days = client.collection(name)
+    days.split(load, "1d", id="m", time_zone="+01:00", time_step="1h")
+    assert days.get().values[1].ravel().tolist() == list(range(24, 48))

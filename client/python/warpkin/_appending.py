@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from warpkin import _arrays, _columns, _frames, _input, _streams, _tags, _times
+from warpkin import _arrays, _columns, _dates, _frames, _input, _streams, _tags, _times
 from warpkin._arrays import Array, Names
 from warpkin._matching import Matcher
 from warpkin._options import Fields
@@ -19,6 +19,7 @@ from warpkin._schema import enum_number, message
 from warpkin._tags import Tags
 from warpkin.errors import InvalidArgumentError, ShapeError
 from warpkin.results import Recording
+from warpkin.results.base import data_frame
 
 _ID_BYTES = 64  # About; even the longest ids then keep a message within its limit.
 
@@ -147,13 +148,15 @@ class Tick:
         self, data: Any, ids: Any, time: Any, spelling: _times.Spelling, names: Names
     ) -> None:
         data = _frames.adopt(data)
+        if isinstance(data, Mapping) and any(map(_arrays.is_column, data.values())):
+            data = data_frame(dict(data)).T  # So that the channels go by their names.
         if isinstance(data, Mapping) or _input.is_pandas(data):
             if ids is not None:
                 raise InvalidArgumentError("the values have their ids already, as keys or index")
             ids = list(data) if isinstance(data, Mapping) else _index_of_ids(data)
         if ids is None:
             raise InvalidArgumentError("give the ids, or values that have them as keys or as index")
-        if time is None and isinstance(getattr(data, "name", None), datetime.date):
+        if time is None and _dates.is_time(getattr(data, "name", None)):
             time = data.name  # It is a row of a frame with a time index.
         self._ids = _arrays.texts(ids, "ids")
         values = _values_of_tick(data, names)

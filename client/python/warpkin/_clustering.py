@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from warpkin import _options, filters, results
+from warpkin import _options, _tags, filters, results
 from warpkin._handle import Handle
 from warpkin._options import ComparisonOptions
 from warpkin._progress import Watcher
@@ -53,6 +53,7 @@ class Clusterable(Handle):
         if tag is not None:
             numbers = zip(found.ids, found.memberships.tolist(), strict=True)
             self.relabel(
-                {id: {f"tag.{tag}": number} for id, number in numbers}, ignore_missing=True
+                {id: {_tags.COLUMN_PREFIX + tag: number} for id, number in numbers},
+                ignore_missing=True,
             )
         return found

@@ -26,6 +26,7 @@ _ID = re.compile(r"(?i:(.+[_ ])?id)|.*[a-z]I[dD]")
 _NO_VALUE = re.compile(_ID.pattern + r"|(?i:(.+[_ ])?(label|class)|labels|index|unnamed: 0)")
 _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)")
 _NUMBERED_NAME = re.compile(r"(dim|var|ch|channel|sensor|series)[ _]?#", re.I)
+_WEEK = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _FEWEST_POINTS = 4  # Fewer numbered columns beside a time are no plausible series.
 _ALL_POINTS = "If all columns are points, in this order, pass .to_numpy()"
 
@@ -80,11 +81,22 @@ def time_columns(frame: Any, channels: Container[str]) -> list[Any]:
         if is_named_time(name) or (not numeric and holds_times(frame.iloc[:, place])):
             found.append(name)
         elif _is_named(name, _PERHAPS_TIME) and _is_steady(frame.iloc[:, place]):
-            raise InvalidArgumentError(
-                f"the column {name!r} may hold times or values. For times, pass "
-                f"frame.set_index({name!r}). For values, rename it, or list it in channel_names"
-            )
+            raise _times_or_values(name)
     return found
+
+
+def require_certain_point(names: Any, channels: Container[str]) -> None:
+    """For the columns of a single point, whose values cannot show what they are."""
+    for name in names:
+        if name not in channels and _is_named(name, _PERHAPS_TIME) and len(names) > 1:
+            raise _times_or_values(name)
+
+
+def _times_or_values(name: str) -> InvalidArgumentError:
+    return InvalidArgumentError(
+        f"the column {name!r} may hold times or values. For times, pass "
+        f"frame.set_index({name!r}). For values, rename it, or list it in channel_names"
+    )
 
 
 def _is_steady(column: Any) -> bool:
@@ -171,12 +183,20 @@ def point_order(columns: Any) -> Array | slice:
     """What puts the columns of a frame with a row for each series in time order."""
     if len(columns) < 2 or (columns.dtype.kind in "iuf" and columns.is_monotonic_increasing):
         return slice(None)
-    if columns.nlevels > 1 and sum(len(level) > 1 for level in columns.levels) > 1:
+    names = _changing_level(columns) if columns.nlevels > 1 else columns
+    return _point_order(tuple(names.tolist()))
+
+
+def _changing_level(columns: Any) -> Any:
+    """The names that tell the columns apart, as after a pivot."""
+    levels = [columns.get_level_values(level) for level in range(columns.nlevels)]
+    changing = [level for level in levels if level.nunique() > 1]
+    if len(changing) > 1:
         raise ShapeError(
             "the columns have several levels; move all but that of the time to the rows with "
             f".stack(). {_ALL_POINTS}"
         )
-    return _point_order(tuple(columns.tolist()))
+    return (changing or levels)[-1]
 
 
 @functools.lru_cache(16)
@@ -197,9 +217,22 @@ def _point_order(names: tuple[Any, ...]) -> Array | slice:
                 f"the columns are named by times whose order is not certain: {list(names[:6])}. "
                 f"Convert the names with pandas.to_datetime(names, format=...). {_ALL_POINTS}"
             ) from error
+    if family == "weekday" and _are_sorted_weekdays(names):
+        raise InvalidArgumentError(
+            f"the columns are weekdays in the order of the alphabet: {list(names)}. Select them in "
+            f"time order. {_ALL_POINTS}"
+        )
     if family is None or "#" not in family:
         return slice(None)
     return _number_order(names)
+
+
+def _are_sorted_weekdays(names: tuple[Any, ...]) -> bool:
+    """Whether they are sorted as text, and so do not lie in order within a week."""
+    if not all(_family(name) == "weekday" for name in names) or list(names) != sorted(names):
+        return False
+    days = [_WEEK.index(name[:3].lower()) for name in names]
+    return bool(np.sum(np.diff(days) % len(_WEEK)) >= len(_WEEK))
 
 
 def _number_in(name: Any, match: re.Match[str] | None) -> float:

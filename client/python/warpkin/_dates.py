@@ -190,6 +190,8 @@ def readings(texts: list[str], time_format: str | None = None) -> list[Reading]:
         return [_formatted(texts, time_format)]
     if all(map(_NUMBER.fullmatch, texts)):
         return _numeric(texts)
+    if all(map(WEEKDAY.fullmatch, texts)):
+        return []  # They say nothing of the week's first day.
     with contextlib.suppress(ValueError):
         iso = datetime.datetime.fromisoformat
         return [of_moments([iso(text.replace("Z", "+00:00")) for text in texts])]

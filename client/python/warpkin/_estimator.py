@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Mapping, Sized
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from joblib.externals.loky.backend import reduction
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils import validation
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
@@ -24,9 +22,6 @@ from warpkin._packed import Floats, Integers
 from warpkin._schema import PARAMETERS
 from warpkin._training import TrainingSet
 from warpkin.errors import InvalidArgumentError, ShapeError
-
-if TYPE_CHECKING:
-    pass
 
 _AUTO = "auto"
 
@@ -56,11 +51,14 @@ def targets(X: Any, many: Many, y: Any) -> Any:
     """`y` in the order of the series. As in scikit-learn, an index alone reorders nothing."""
     if not isinstance(y, Mapping) and (many.keys is None or not _input.is_pandas(y)):
         return y
-    matcher = Matcher(len(many.batch), many.keys, many.keys)
+    matcher = Matcher.of(many)
     if isinstance(y, Mapping) or not _arrays.is_frame(X) or len(X) != len(many.batch):
         return matcher.arrange(y, "y")
-    if y.index.equals(X.index) or set(y.index) != set(X.index):
+    if y.index.equals(X.index):
         return y
+    if set(y.index) != set(X.index):
+        by_id = set(_arrays.texts(y.index, "y")) == set(matcher.id_texts())
+        return matcher.arrange(y, "y") if by_id else y
     if y.index.dtype.kind in "iu":
         raise InvalidArgumentError(
             "X and y have the same index in different orders. To match by index, pass "
@@ -78,6 +76,12 @@ def encode_classes(X: Any, many: Many, y: Any) -> tuple[Array, Integers]:
 
 
 class SeriesEstimator(BaseEstimator):
+    # For pickles that lack them.
+    channels: int | None = None
+    penalty: float | None = None
+    stiffness: float | None = None
+    _by_column = False
+
     def _keep_parameters(self, parameters: ParameterOptions) -> None:
         """As attributes, where `get_params` and `set_params` expect them."""
         _options.refuse_unknown(parameters, ParameterOptions)
@@ -103,6 +107,7 @@ class SeriesEstimator(BaseEstimator):
         rows = _may_be_rows(X) and isinstance(y, Sized) and len(y) == len(X)
         many = _input.read_many(X, "series", rows=rows)
         self._check_names(X if _is_table(X, rows) else None, reset=True)
+        self._by_column = _arrays.is_frame(X) and _frames.layout(X, rows) == "columns"
         return many
 
     def _is_auto(self) -> bool:
@@ -134,7 +139,7 @@ class SeriesEstimator(BaseEstimator):
         X = _frames.adopt(X)
         named = hasattr(self, "feature_names_in_")
         rows = _may_be_rows(X) and (named or X.shape[1] == self.n_features_in_)
-        rows = rows and self.n_channels_ == 1
+        rows = rows and self.n_channels_ == 1 and not self._by_column
         self._check_names(X if _is_table(X, rows) else None, reset=False)
         many = _input.read_many(X, "series", rows=rows)
         batch = many.batch

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from warpkin import _arrays, _columns, _times
+from warpkin import _arrays, _columns, _tags, _times
 from warpkin._arrays import Array, Batch, Names
 from warpkin._packed import DOUBLE
 from warpkin._times import Spelling
@@ -17,7 +17,6 @@ Layout: TypeAlias = Literal["rows", "columns", "panel", "nested"]
 _LONG_ADVICE = "For a row for each point, pass warpkin.from_long(frame, id=, time=, values=)"
 _ROWS_ADVICE = "For a series in each row, pass {0}.to_numpy(), or to write {0} with ids=frame.index"
 _FOREIGN = ("DataFrame", "Table", "RecordBatch")
-_TAG_PREFIX = "tag."
 
 
 @dataclass
@@ -119,6 +118,8 @@ def points(data: Any, subject: str, stated: Names) -> tuple[Array, Any]:
         values = data.to_numpy(DOUBLE, na_value=np.nan).T  # The common case, in fewer steps.
         return _arrays.named(values, _columns.channel_names(data.columns)), times
     channels, times = _time_of(data, stated)
+    if times is None and len(data) == 1:
+        _columns.require_certain_point(channels.columns, stated)
     return _channels(channels, subject, stated), times
 
 
@@ -198,11 +199,11 @@ def many(frame: Any, taken: list[Any], rows: bool, stated: Names) -> Many:
     """The columns `taken`, and those of ids, labels, tags and channel names, hold no points."""
     listed = frame.columns if frame.columns.dtype.kind in _arrays.OBJECT_KINDS else ()
     free = [name for name in listed if isinstance(name, str) and name not in (*taken, *stated)]
-    tagged = [name for name in free if name.startswith(_TAG_PREFIX)]
+    tagged = [name for name in free if name.startswith(_tags.COLUMN_PREFIX)]
     naming = ["channel_names"] if "channel_names" in free and "values" in free else []
     found = _series_of(frame, taken + tagged + naming, rows, stated)
     if tagged:
-        keys = [name.removeprefix(_TAG_PREFIX) for name in tagged]
+        keys = [name.removeprefix(_tags.COLUMN_PREFIX) for name in tagged]
         cells = zip(*(found.columns[name] for name in tagged), strict=True)
         found.tags = [dict(zip(keys, row, strict=True)) for row in cells]
     if naming:

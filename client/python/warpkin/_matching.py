@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from warpkin import _arrays, _columns, _input
+from warpkin._frames import Many
 from warpkin.errors import DataTypeError, InvalidArgumentError
 
 
@@ -24,6 +25,11 @@ class Matcher:
         self._count = count
         self._ids = ids
         self._index = index if hasattr(index, "nlevels") else None
+
+    @classmethod
+    def of(cls, many: Many) -> "Matcher":
+        ids = many.ids()
+        return cls(len(many.batch), many.keys if ids is None else ids, many.keys)
 
     def id_texts(self) -> list[str]:
         return _arrays.texts(range(self._count) if self._ids is None else self._ids, "ids")

@@ -138,7 +138,7 @@ def settings(options: SettingsOptions) -> Fields:
     }
 
 
-def _seconds(span: str | datetime.timedelta | np.timedelta64) -> float:
+def seconds(span: str | datetime.timedelta | np.timedelta64) -> float:
     if not isinstance(span, str):
         return float(np.timedelta64(span) / np.timedelta64(1, "s"))
     parts = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]+)", span)
@@ -150,7 +150,7 @@ def _seconds(span: str | datetime.timedelta | np.timedelta64) -> float:
 def retention(points: int | None, time: Span | None) -> Fields | None:
     fields: Fields = {} if points is None else {"points": points}
     if isinstance(time, str | datetime.timedelta | np.timedelta64):
-        fields["seconds"] = _seconds(time)
+        fields["seconds"] = seconds(time)
     elif time is not None:
         fields["time"] = time
     if 0 in fields.values():

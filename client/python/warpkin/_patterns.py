@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from warpkin import _times
+from warpkin import _arrays, _times
 from warpkin._options import Fields
 from warpkin._times import Time
 
@@ -23,4 +23,5 @@ class Stretch:
 
     def _fields(self) -> Fields:
         times = _times.time_range(self.start_time, self.end_time)
-        return {"id": self.id, "start": self.start, "length": self.length, "times": times}
+        id = _arrays.text(self.id)
+        return {"id": id, "start": self.start, "length": self.length, "times": times}

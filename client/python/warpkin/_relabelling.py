@@ -31,6 +31,11 @@ def by_id(items: Any, shared: Fields, clear_tags: bool) -> Iterator[Fields]:
                 "remove_tags, or pass a list of ids"
             )
         rows = _rows_of(items) if _arrays.is_frame(items) else items.items()
+    elif _arrays.is_column(items) and clear_tags and not has_shared:
+        raise InvalidArgumentError(
+            "a Series may hold ids, or labels by id; with clear_tags, pass its .tolist() for ids "
+            "or its .to_dict() for labels"
+        )
     elif has_shared or clear_tags:
         return ({"id": id, **shared} for id in _arrays.texts(items, "ids"))
     elif _arrays.is_column(items):
@@ -45,7 +50,8 @@ def _own_change(row: Any) -> Fields:
     if not isinstance(row, Mapping):
         return change(_arrays.text(row), None, ())
     label = _arrays.text(row["label"]) if "label" in row else None
-    tags = {str(key).removeprefix("tag."): value for key, value in row.items() if key != "label"}
+    keys = (key for key in row if key != "label")
+    tags = {str(key).removeprefix(_tags.COLUMN_PREFIX): row[key] for key in keys}
     return change(label, tags, ())
 
 

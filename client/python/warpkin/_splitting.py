@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from warpkin import _arrays, _frames, _input, _streams, filters, results
+from warpkin import _arrays, _frames, _input, _options, _streams, filters, results
 from warpkin._appending import Piece, read_points, requests_for, unpacked
 from warpkin._discovering import Discoverable
 from warpkin._schema import enum_number
@@ -73,8 +73,8 @@ def _pieces(source: Any, template: Piece) -> list[Piece]:
 
 
 def _step_number(step: Any) -> float | None:
-    if isinstance(step, datetime.timedelta | np.timedelta64):
-        return float(np.timedelta64(step) / np.timedelta64(1, "s"))
+    if isinstance(step, str | datetime.timedelta | np.timedelta64):
+        return _options.seconds(step)
     return None if step is None else float(step)
 
 
@@ -88,7 +88,7 @@ class SplitTarget(Discoverable):
         *,
         time_zone: str | datetime.tzinfo | None = None,
         missing: str | None = None,
-        time_step: float | datetime.timedelta | None = None,
+        time_step: float | str | datetime.timedelta | None = None,
         replace: bool = False,
         ids: Iterable[Any] | None = None,
         where: Filter | str | None = None,

@@ -14,6 +14,8 @@ from warpkin.errors import DataTypeError
 
 Tags: TypeAlias = Mapping[str, str | float | datetime.date | np.datetime64]
 
+COLUMN_PREFIX = "tag."  # Of a frame's columns that hold tags.
+
 _WHOLE_TYPES = (int, np.integer)
 _parse = message_class("Tag").FromString
 

@@ -18,6 +18,8 @@ def _zone(name: str | datetime.tzinfo) -> datetime.tzinfo:
     if isinstance(name, datetime.timezone):
         return name
     try:
+        if isinstance(name, str) and name.startswith(("+", "-")):
+            return datetime.datetime.strptime(name, "%z").tzinfo or datetime.timezone.utc
         return datetime.timezone.utc if name == "UTC" else zoneinfo.ZoneInfo(str(name))
     except (LookupError, ValueError, OSError):
         raise InvalidArgumentError(

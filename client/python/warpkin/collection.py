@@ -163,8 +163,7 @@ class Collection(SplitTarget, Clusterable, Measurable):
         batch = many.batch
         truths = None
         if labels is not None:
-            matcher = Matcher(len(batch), many.keys, many.keys)
-            truths = _arrays.texts(matcher.arrange(labels, "labels"), "labels")
+            truths = _arrays.texts(Matcher.of(many).arrange(labels, "labels"), "labels")
             _arrays.require_length(truths, len(batch), "labels")
         options = self._search_options(k, where, pruning, distance)
         options["weights"] = enum_number("Weights", weights, "weights")

@@ -49,6 +49,8 @@ __all__ = ["KNeighborsClassifier", "KNeighborsRegressor", "KNeighborsTransformer
 
 
 class _Predictor(NeighborsBase):
+    weights: str | None = "uniform"  # For pickles that lack it.
+
     @_options.keywords(ParameterOptions)
     def __init__(
         self,

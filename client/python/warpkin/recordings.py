@@ -133,7 +133,8 @@ class Recordings(Watchable):
 
         `values` is a dict or a pandas Series by id, a frame with a row for each id and a column for
         each channel, or an array shaped (id,) or (id, channel) that goes with `ids`. `time` holds
-        for all. A row of a frame with a time index brings its own. The rest is as for `append`.
+        for all. A row of a frame brings its own, unless that is a plain number. The rest is as for
+        `append`.
         """
         spelling = _times.Spelling(time_format, time_unit, time_zone)
         tick = _appending.Tick(values, ids, time, spelling, self._names(channel_names))
@@ -206,7 +207,7 @@ class Recordings(Watchable):
     ) -> results.Recording:
         """Up to `length` points from `start` on, within the inclusive times; by default all.
 
-        A range with expired points is an OutOfRangeError. The default is all that is held.
+        A range with expired points is an InvalidArgumentError. The default is all that is held.
         """
         times = _times.time_range(from_time, to_time)
         fields = {"id": _arrays.text(id), "start": start, "length": length, "times": times}

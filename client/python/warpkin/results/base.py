@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from warpkin._schema import Message
+from warpkin._tags import COLUMN_PREFIX
 from warpkin.results import drawing
 
 _SHOWN_ROWS = 10
@@ -159,7 +160,7 @@ def _exact(cells: list[Any]) -> Any:
 
 def tag_columns(tags: Sequence[dict[str, Any]]) -> dict[str, Any]:
     keys = sorted({key for row in tags for key in row})
-    return {f"tag.{key}": _exact([row.get(key) for row in tags]) for key in keys}
+    return {COLUMN_PREFIX + key: _exact([row.get(key) for row in tags]) for key in keys}
 
 
 def repeated(ids: Any, counts: Any) -> list[Any] | None:
