@@ -50,7 +50,6 @@ ItemTable::ItemTable(const Client& client, const Coverage& coverage)
 
 void ItemTable::Add(std::string role, std::string_view collection, const Match& item,
                     std::string distance) {
-  constexpr int kMostShapes = 300;  // Each takes a call.
   ++rows_;
   table_.Add({std::move(role), item.id, item.label,
               coverage_.length > 0 ? std::to_string(item.start) : "",

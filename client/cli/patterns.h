@@ -30,6 +30,9 @@ void AddRangeFlags(Flags& flags, TimeRange& times, PositionRange& positions);
 
 void AddSpacingFlag(Flags& flags, std::string& spacing);
 
+// A table draws no more than these, since each takes a call.
+inline constexpr int kMostShapes = 300;
+
 // A sparkline. Empty if the recording has gone since the search; the answer stands without it.
 std::string ShapeAt(const Client& client, std::string_view collection, std::string_view id,
                     int64_t start, int64_t length);

@@ -109,6 +109,7 @@ class FindCommand : public Command {
                  {"distance", Table::kRight},
                  {"shape"}});
     Totals totals;
+    int64_t shapes = 0;
     for (const auto& [named, found] : answers) {
       totals.Add(found);
       const bool stored = !named.query.id.empty();
@@ -122,7 +123,9 @@ class FindCommand : public Command {
         ++rank;
         table.Add({FormatCount(rank), match.id, match.label, std::to_string(match.start),
                    SpellTime(match.start_time, match.clock), FormatReal(match.distance),
-                   ShapeAt(client, name_, match.id, match.start, match.end - match.start)});
+                   ++shapes <= kMostShapes
+                       ? ShapeAt(client, name_, match.id, match.start, match.end - match.start)
+                       : ""});
       }
       if (rank == 0) table.Add({"", "(no match)", "", "", "", "", found.note});
       table.Add({});

@@ -213,7 +213,7 @@ absl::Status MeasureGrowth(ScratchCollection& scratch, const std::vector<std::st
   }
   page.Section("Work as the collection grows");
   if (chart.curves.empty()) {
-    page.Paragraph("This part needs generated data, and no generator is among the sets.");
+    page.Note("This part needs generated data, and no generator is among the sets.");
     return absl::OkStatus();
   }
   page.Paragraph(fmt::format(
