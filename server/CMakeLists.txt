@@ -21,5 +21,4 @@ target_link_libraries(warpkin_server
 
 add_executable(warpkin-server flags.cc logging.cc main.cc)
 target_compile_definitions(warpkin-server PRIVATE WARPKIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpkin-server
-  PRIVATE warpkin_core_kernel warpkin_server CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(warpkin-server PRIVATE warpkin_core_kernel warpkin_server CLI11::CLI11)

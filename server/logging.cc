@@ -4,26 +4,11 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include <nlohmann/json.hpp>
-#include <string_view>
-
+#include "common/json_string.h"
 #include "common/printable.h"
-#include "common/utf8.h"
 
 namespace warpkin::server {
 namespace {
-
-std::string AsJson(const std::string& text) {
-  const std::string json =
-      nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  std::string safe;
-  for (std::string_view rest = json; !rest.empty();) {
-    const std::string_view character = rest.substr(0, CharacterSize(rest));
-    safe += Steers(character) ? JsonEscape(character) : std::string(character);
-    rest.remove_prefix(character.size());
-  }
-  return safe;
-}
 
 // A pattern flag for the message, as one line that cannot steer a terminal, or as a JSON string.
 class SafeMessage : public spdlog::custom_flag_formatter {
@@ -33,7 +18,7 @@ class SafeMessage : public spdlog::custom_flag_formatter {
   void format(const spdlog::details::log_msg& message, const std::tm& /*time*/,
               spdlog::memory_buf_t& out) override {
     const std::string text(message.payload.begin(), message.payload.end());
-    out.append(json_ ? AsJson(text) : Printable(text));
+    out.append(json_ ? JsonString(text) : Printable(text));
   }
 
   std::unique_ptr<custom_flag_formatter> clone() const override {

@@ -45,14 +45,6 @@ absl::Status Replaced() {
   return absl::AbortedError("a recording was replaced or expired while it was being drawn");
 }
 
-// The first position that has not expired.
-absl::StatusOr<int64_t> FirstHeld(const Client& client, std::string_view collection,
-                                  std::string_view id) {
-  WK_ASSIGN_OR_RETURN(const RecordingPiece none,
-                      client.ReadRecording(collection, id, {.length = 0}));
-  return none.start.value_or(0);
-}
-
 // Where a match begins and ends on the x axis.
 double FirstX(const Match& match) {
   return match.start_time.value_or(static_cast<double>(match.start));
@@ -151,7 +143,7 @@ LineChart Distances(const Marks& marks, const Axis& x) {
 absl::StatusOr<Figure> Overview(const Client& client, std::string_view collection,
                                 const Match& best, Marks marks) {
   WK_ASSIGN_OR_RETURN(const SeriesInfo info, client.GetRecording(collection, best.id));
-  WK_ASSIGN_OR_RETURN(const int64_t first, FirstHeld(client, collection, best.id));
+  const int64_t first = info.first_position;
   const int64_t held = info.length - std::min(first, info.length);
   const int64_t count = std::min(held, kMostOverviewValues / info.channels);
   const int64_t start =
@@ -215,8 +207,8 @@ absl::StatusOr<LineChart> CloseUp(const Client& client, std::string_view collect
                                   const Marks& marks, const Mark& mark, const Overlaid& other) {
   const Match& match = *mark.match;
   const int64_t length = match.end - match.start;
-  WK_ASSIGN_OR_RETURN(const int64_t first, FirstHeld(client, collection, match.id));
-  const int64_t start = std::max(match.start - length / 2, first);
+  WK_ASSIGN_OR_RETURN(const SeriesInfo info, client.GetRecording(collection, match.id));
+  const int64_t start = std::max(match.start - length / 2, info.first_position);
   WK_ASSIGN_OR_RETURN(
       const RecordingPiece piece,
       client.ReadRecording(collection, match.id, {.start = start, .length = 2 * length}));

@@ -12,7 +12,7 @@ namespace warpkin::core {
 inline constexpr double kNoThreshold = std::numeric_limits<double>::infinity();
 
 // Float64 distances from one prepared query. Every distance that the engine returns comes from
-// here. One thread uses it.
+// here, except a flat pattern's (subsequence_scan.cc). One thread uses it.
 class ExactRunner {
  public:
   // Borrows the query's values.

@@ -10,6 +10,7 @@
 #include "common/status_macros.h"
 #include "core/base/draw.h"
 #include "core/base/yielding.h"
+#include "core/eval/classify.h"
 #include "core/measure/band.h"
 #include "core/series/validate.h"
 
@@ -43,8 +44,8 @@ absl::StatusOr<EvaluationPlan> PlanEvaluation(const Snapshot& snapshot,
                                               const Comparison& comparison, const Sample& sample,
                                               Job& job) {
   EvaluationPlan plan;
-  WK_ASSIGN_OR_RETURN(plan.labelled, snapshot.List(Filter::LabelNotIn({""}), "",
-                                                   std::numeric_limits<size_t>::max(), job));
+  WK_ASSIGN_OR_RETURN(plan.labelled,
+                      snapshot.List(Labelled(), "", std::numeric_limits<size_t>::max(), job));
   absl::flat_hash_set<std::string_view> classes;
   std::map<int, size_t> count_by_length;
   WK_RETURN_IF_ERROR(ForEachIndex(plan.labelled.size(), job, [&](size_t i) {

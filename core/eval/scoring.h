@@ -17,8 +17,8 @@ namespace warpkin::core {
 struct Classes {
   static absl::StatusOr<Classes> Of(const EvaluationPlan& plan, Job& job);
 
-  std::vector<uint32_t> of_labelled;  // Indexed like Plan::labelled.
-  std::vector<size_t> query_places;   // Where each query is in Plan::labelled.
+  std::vector<uint32_t> of_labelled;  // Indexed like EvaluationPlan::labelled.
+  std::vector<size_t> query_places;   // Where each query is in EvaluationPlan::labelled.
   std::vector<size_t> sizes;
 };
 

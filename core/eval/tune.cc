@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "core/cascade/exact_runner.h"
+#include "core/eval/classify.h"
 #include "core/eval/scoring.h"
 #include "core/knn/search.h"
 
@@ -108,7 +109,7 @@ class Tuner {
     const SearchOptions options{.comparison = At(window),
                                 .k = SearchOptions::kEverything,
                                 .max_distance = threshold,
-                                .filter = LabelledExcept("")};
+                                .filter = Labelled()};
     return SearchFor(query, options, job);
   }
 

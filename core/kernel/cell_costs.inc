@@ -1,5 +1,5 @@
-// The arithmetic of cells, on vectors of doubles or of codes. Included by lanes.cc for each
-// instruction set.
+// The arithmetic of cells, on vectors of doubles or of codes. Included once for each instruction
+// set.
 
 template <class V>
 constexpr bool kOnCodes = std::is_same_v<hn::TFromV<V>, Code>;
@@ -26,7 +26,7 @@ HWY_INLINE V Least(V a, V b) {
 
 #include "core/measure/rules/all.inc"
 
-// What a rule's pairs and skips cost, for a vector of cells. The base of both kinds of matrix.
+// What a rule's pairs and skips cost, for a vector of cells. The base of each kind of matrix.
 template <class Rule, class T, bool kOneChannel>
 class CellCosts {
  protected:

@@ -1,4 +1,4 @@
-// Turns one series a lane into one vector a point. Included by lanes.cc for each instruction set.
+// Turns one series a lane into one vector a point. Included once for each instruction set.
 
 // Loads a square of words, the i-th vector from address(i), and transposes it by perfect
 // unshuffles.

@@ -288,7 +288,7 @@ class GraphCache::State : public std::enable_shared_from_this<State> {
     return entry;
   }
 
-  // Builds under way are spared: somebody is waiting for each.
+  // Builds under way are spared.
   void TrimToLimit() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const auto idle = [](const Entry& entry) { return entry.task == nullptr; };
     while (static_cast<size_t>(std::ranges::count_if(entries_, idle)) > kMaxGraphs) {

@@ -132,11 +132,6 @@ absl::StatusOr<size_t> Guard::ReloadKeys() {
   return count;
 }
 
-absl::Status Guard::Serve(const Method& method, Transport& transport) {
-  OpenCall open(open_calls_, transport);
-  return Serve(method, open);
-}
-
 absl::Status Guard::Serve(const Method& method, OpenCall& open) {
   const Stopwatch stopwatch;
   const absl::StatusOr<GrantPtr> grant = Admit(method, open, /*subscription=*/false);

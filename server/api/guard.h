@@ -21,7 +21,6 @@ class Guard {
   Guard(const Keys& keys, const CallLimits& limits, db::Catalog& catalog, Metrics& metrics);
 
   // While it is not serving, as at first, every call that needs access is UNAVAILABLE.
-  bool serving() const { return serving_; }
   void set_serving(bool serving);
 
   // What health reports. From Drain on it is false, although calls are still served.
@@ -37,9 +36,7 @@ class Guard {
   // As Keys::Reload. It also ends the calls whose keys no longer hold.
   absl::StatusOr<size_t> ReloadKeys();
 
-  // Serves one call from start to end, on the calling thread. A transport that goes on sending
-  // after that should use the second form, with an OpenCall of its own.
-  absl::Status Serve(const Method& method, Transport& transport);
+  // Serves one call from start to end, on the calling thread.
   absl::Status Serve(const Method& method, OpenCall& open);
 
   // Admits a call of a method with `subscribe`, and returns at once. If it is OK, the transport

@@ -38,8 +38,8 @@ class OpenCalls {
   // The table's record of one call. Between Add and Remove, only the table touches it.
   struct Entry {
     Transport* transport = nullptr;
-    const Method* method = nullptr;  // Null for a call that is outside the method table.
-    GrantPtr grant;                  // Null without a key.
+    const Method* method = nullptr;
+    GrantPtr grant;  // Null without a key.
     Caller caller{};
     bool subscription = false;
 

@@ -48,10 +48,10 @@ class View {
   // If so, gets these series in one go. Until the next call, looking them up then needs no node.
   absl::Status Prefetch(std::span<const std::string_view> ids) const;
 
-  // The rest is for the database's own use.
-
   Context& context() const { return context_; }
   Shard& shard() const;
+
+  // The rest is for the database's own use.
 
   // All of the collection in this process, for the jobs that compare every series with every other.
   // Call LoadWhole first: in a cluster it copies the collection from the store, if there is room.

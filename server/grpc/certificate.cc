@@ -15,16 +15,10 @@
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
+#include "server/grpc/pem.h"
 
 namespace warpkin::server {
 namespace {
-
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
-Owned<BIO> ReaderOf(const std::string& text) {
-  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_vfree};
-}
 
 // What is wrong with the two, or null.
 const char* FaultOf(const std::string& chain, const std::string& key) {

@@ -13,15 +13,13 @@
 #include "absl/strings/str_replace.h"
 #include "common/status_macros.h"
 #include "proto/transport.h"
+#include "server/grpc/pem.h"
 
 namespace warpkin::server {
 namespace {
 
-template <class T>
-using Owned = std::unique_ptr<T, void (*)(T*)>;
-
 std::vector<Owned<X509>> ParseCertificates(const std::string& pem) {
-  const Owned<BIO> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
+  const Owned<BIO> input = ReaderOf(pem);
   std::vector<Owned<X509>> certificates;
   while (X509* next = PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr)) {
     certificates.emplace_back(next, X509_free);

@@ -23,7 +23,4 @@ absl::Status ParseJson(std::string_view text, google::protobuf::Message& message
 // One line without its end, with the protos' field names and with zero values.
 std::string ToJson(const google::protobuf::Message& message);
 
-// UTF-8 as a JSON string, with its quotes.
-std::string JsonString(std::string_view text);
-
 }  // namespace warpkin::server::http

@@ -10,7 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "common/printable.h"
+#include "common/json_string.h"
 #include "server/http/json.h"
 
 namespace warpkin::server::http {
@@ -123,19 +123,6 @@ std::string ToJson(const Message& message) {
   std::string out;
   AppendMessage(message, out);
   return out;
-}
-
-// Users' text must not steer the terminal in which curl prints it.
-std::string JsonString(std::string_view text) {
-  std::string out = "\"";
-  while (!text.empty()) {
-    const size_t size = CharacterSize(text);
-    const std::string_view character = size == 0 ? "\xef\xbf\xbd" : text.substr(0, size);
-    if (character == "\"" || character == "\\") out += '\\';
-    out += Steers(character) ? JsonEscape(character) : std::string(character);
-    text.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return out += '"';
 }
 
 }  // namespace warpkin::server::http

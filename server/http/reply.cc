@@ -2,8 +2,8 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
+#include "common/json_string.h"
 #include "server/api/transport_rules.h"
-#include "server/http/json.h"
 
 namespace warpkin::server::http {
 namespace {

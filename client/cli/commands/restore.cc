@@ -2,6 +2,7 @@
 #include <optional>
 #include <string>
 
+#include "client/base/describe.h"
 #include "client/base/json.h"
 #include "client/base/text.h"
 #include "client/cli/command.h"
@@ -39,11 +40,9 @@ class RestoreCommand : public Command {
     };
     WK_ASSIGN_OR_RETURN(const auto restored, client.Restore(next, options_));
     for (const Collection& collection : restored) {
-      const bool of_series = collection.kind == CollectionKind::kSeries;
       context.PrintEither(
           Json().Field("restored", collection.name).Field("series_count", collection.series_count),
-          fmt::format("restored {} with {}\n", Printable(collection.name),
-                      Counted(collection.series_count, of_series ? "series" : "recording")));
+          fmt::format("restored {} with {}\n", Printable(collection.name), Contents(collection)));
     }
     return absl::OkStatus();
   }

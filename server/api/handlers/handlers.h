@@ -15,7 +15,6 @@ absl::Status GetStatus(Call& call, const v1::GetStatusRequest& request,
 absl::Status ListMeasures(Call& call, const v1::ListMeasuresRequest& request,
                           v1::ListMeasuresResponse& response);
 absl::Status Backup(Call& call, const v1::BackupRequest& request, Writer<v1::BackupResponse> write);
-absl::Status Restore(Call& call, Reader<v1::RestoreRequest> read, v1::RestoreResponse& response);
 absl::Status CreateCollection(Call& call, const v1::CreateCollectionRequest& request,
                               v1::CreateCollectionResponse& response);
 absl::Status ListCollections(Call& call, const v1::ListCollectionsRequest& request,
@@ -26,6 +25,9 @@ absl::Status UpdateCollection(Call& call, const v1::UpdateCollectionRequest& req
                               v1::UpdateCollectionResponse& response);
 absl::Status DropCollection(Call& call, const v1::DropCollectionRequest& request,
                             v1::DropCollectionResponse& response);
+
+// restore.cc
+absl::Status Restore(Call& call, Reader<v1::RestoreRequest> read, v1::RestoreResponse& response);
 
 // write.cc
 absl::Status WriteSeries(Call& call, Reader<v1::WriteSeriesRequest> read,
@@ -57,6 +59,8 @@ absl::Status Split(Call& call, Reader<v1::SplitRequest> read, v1::SplitResponse&
 absl::Status Search(Call& call, const v1::SearchRequest& request, v1::SearchResponse& response);
 absl::Status SearchBatch(Call& call, Reader<v1::SearchBatchRequest> read,
                          Writer<v1::SearchBatchResponse> write);
+absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
+                      Writer<v1::ClassifyResponse> write);
 
 // distance.cc
 absl::Status Distance(Call& call, const v1::DistanceRequest& request,
@@ -74,8 +78,6 @@ absl::Status BuildGraph(Call& call, const v1::BuildGraphRequest& request,
                         Writer<v1::BuildGraphResponse> write);
 absl::Status DropGraphs(Call& call, const v1::DropGraphsRequest& request,
                         v1::DropGraphsResponse& response);
-absl::Status Classify(Call& call, Reader<v1::ClassifyRequest> read,
-                      Writer<v1::ClassifyResponse> write);
 absl::Status Evaluate(Call& call, const v1::EvaluateRequest& request,
                       Writer<v1::EvaluateResponse> write);
 absl::Status Tune(Call& call, const v1::TuneRequest& request, Writer<v1::TuneResponse> write);

@@ -188,11 +188,7 @@ absl::Status AppendRecordingsUnary(Call& call, const v1::AppendRecordingsRequest
 absl::Status TrimRecordings(Call& call, const v1::TrimRecordingsRequest& request,
                             v1::TrimRecordingsResponse& response) {
   WK_ASSIGN_OR_RETURN(const db::Cutoff cutoff, DecodeCutoff(request));
-  if (!request.ids().empty() && request.has_filter()) {
-    return absl::InvalidArgumentError("give ids or a filter, not both");
-  }
-  db::Selection selection{.ids = {request.ids().begin(), request.ids().end()}};
-  WK_ASSIGN_OR_RETURN(selection.filter, FilterOf(request));
+  WK_ASSIGN_OR_RETURN(const db::Selection selection, SelectionOf(request));
   WK_ASSIGN_OR_RETURN(const db::Expiry expiry,
                       db::TrimRecordings(call, request.collection(), selection, cutoff));
   Encode(expiry.collection, *response.mutable_collection());

@@ -83,7 +83,6 @@ absl::Status AddItems(std::span<const db::ItemInfo> items, NodeReplies& replies)
     WK_RETURN_IF_ERROR(replies.MakeRoom(handlers::EncodedBytes(*item.metadata)));
     node::v1::Item& wire = *replies.message().add_items();
     Encode(item, *wire.mutable_info());
-    wire.set_first(item.first);
     wire.set_incarnation(item.incarnation);
   }
   return absl::OkStatus();
@@ -96,7 +95,7 @@ absl::StatusOr<std::vector<db::ItemInfo>> DecodeItems(const AskResponse& reply) 
     WK_ASSIGN_OR_RETURN(auto metadata, DecodeMetadata(wire.id(), wire.label(), wire.tags()));
     WK_ASSIGN_OR_RETURN(const auto clock, DecodeEnum<core::Clock>(wire.clock(), "clock"));
     items.push_back({.metadata = std::make_shared<const core::Metadata>(std::move(metadata)),
-                     .first = item.first(),
+                     .first = wire.first_position(),
                      .length = wire.length(),
                      .channels = wire.channels(),
                      .clock = clock,

@@ -36,8 +36,7 @@ absl::Status ReadSeries(Connection& connection, const CollectionRow& collection,
       AppendNumbers(row.Bytes(kSeriesPointsColumn), values.data);
       contents.intact.series.push_back(
           std::make_shared<core::Series>(core::Series{*std::move(metadata), std::move(values)}));
-      const size_t its_bytes = core::MemoryBytes(*contents.intact.series.back());
-      bytes += its_bytes;
+      bytes += core::MemoryBytes(*contents.intact.series.back());
     } else {
       NoteDamage(row, contents);
     }

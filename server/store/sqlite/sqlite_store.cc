@@ -20,6 +20,7 @@
 #include "server/store/sqlite/backup.h"
 #include "server/store/sqlite/commit_counter.h"
 #include "server/store/sqlite/connection.h"
+#include "server/store/sqlite/drop_damaged.h"
 #include "server/store/sqlite/folder.h"
 #include "server/store/sqlite/format.h"
 #include "server/store/sqlite/housekeeper.h"
@@ -29,7 +30,6 @@
 #include "server/store/sqlite/reserve.h"
 #include "server/store/sqlite/transaction.h"
 #include "server/store/sqlite/upgrade.h"
-#include "server/store/sqlite/upkeep.h"
 #include "server/store/sqlite/write_behind.h"
 
 namespace warpkin::server {

@@ -7,7 +7,7 @@ if(WARPKIN_REPOSITORY)
   FetchContent_Declare(warpkin GIT_REPOSITORY ${WARPKIN_REPOSITORY} GIT_TAG ${WARPKIN_COMMIT})
   FetchContent_MakeAvailable(warpkin)
 else()
-  find_package(warpkin 0.1 REQUIRED)
+  find_package(warpkin 0.2 REQUIRED)
 endif()
 
 add_executable(consumer consumer.cc)

@@ -44,7 +44,8 @@ class ConcurrencyTest : public CatalogTest {
   std::string Serve(const char* method, const std::string& request) {
     FakeTransport transport;
     transport.requests = {request};
-    EXPECT_OK(guard.Serve(MethodNamed(method), transport)) << request;
+    OpenCall open(guard.open_calls(), transport);
+    EXPECT_OK(guard.Serve(MethodNamed(method), open)) << request;
     return transport.last_reply;
   }
 

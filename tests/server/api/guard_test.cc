@@ -16,7 +16,11 @@ class GuardTest : public CatalogTest {
     transport.requests = {R"(collection: "c" query { values: [1, 2] })"};
   }
 
-  absl::Status Serve(const char* method) { return guard.Serve(MethodNamed(method), transport); }
+  absl::Status Serve(const Method& method) {
+    OpenCall open(guard.open_calls(), transport);
+    return guard.Serve(method, open);
+  }
+  absl::Status Serve(const char* method) { return Serve(MethodNamed(method)); }
 
   Metrics metrics{*catalog};
   Guard guard{Keys::From({.api_key = "full", .read_key = "read"}).value(),
@@ -34,10 +38,10 @@ TEST_F(GuardTest, ServesACall) {
 TEST_F(GuardTest, ChecksTheKeyBeforeARequestIsParsed) {
   for (const Method& method : Methods()) {
     transport.authorization = "Bearer wrong";
-    EXPECT_REFUSED(guard.Serve(method, transport), kUnauthenticated, "key");
+    EXPECT_REFUSED(Serve(method), kUnauthenticated, "key");
     if (method.access == Access::kRead) continue;
     transport.authorization = "Bearer read";
-    EXPECT_REFUSED(guard.Serve(method, transport), kPermissionDenied, "full key");
+    EXPECT_REFUSED(Serve(method), kPermissionDenied, "full key");
   }
   EXPECT_EQ(transport.parsed, 0);
 }

@@ -125,7 +125,7 @@ struct Tuning {
 
 struct SweepOptions {
   Comparison comparison;
-  std::optional<int> max_s;  // Default: the number of series, or 200 if that is larger.
+  std::optional<int> max_s;  // Default: the number of series, up to 200.
   Sample sample;
 };
 

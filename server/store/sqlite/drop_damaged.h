@@ -7,7 +7,6 @@
 #include "server/store/sqlite/connection.h"
 #include "server/store/store.h"
 
-// What keeps a store's file sound.
 namespace warpkin::server {
 
 // Upgrades the store and rewrites each damaged collection without its damaged rows, which it

@@ -1,4 +1,4 @@
-#include "server/store/sqlite/upkeep.h"
+#include "server/store/sqlite/drop_damaged.h"
 
 #include "common/status_macros.h"
 #include "server/store/sqlite/format.h"
