@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 
 import pytest
 from programs import Server, postgres
@@ -13,6 +14,12 @@ COLLECTION_NUMBERS = itertools.count()
 def without_the_callers_settings():
     for variable in [name for name in os.environ if name.startswith("WARPKIN_")]:
         del os.environ[variable]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def with_ctrl_c():
+    """A background job ignores SIGINT, and the programs that it starts would too."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
