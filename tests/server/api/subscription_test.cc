@@ -52,7 +52,12 @@ class Consumer final : public FeedTransport {
   }
   void Abort(const absl::Status& /*status*/) override {}
   void Disconnect() override {}
-  void Finish(const absl::Status& status) override { end.set_value(status); }
+
+  // Keeps a status of its own. Copies share a count in Abseil's library, out of the sight of
+  // ThreadSanitizer, which would take the last copy's end for a race.
+  void Finish(const absl::Status& status) override {
+    end.set_value(absl::Status(status.code(), status.message()));
+  }
 
   void AwaitReplies(int count) const {
     while (replies < count) std::this_thread::yield();
