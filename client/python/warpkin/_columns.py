@@ -229,7 +229,7 @@ def _point_order(names: tuple[Any, ...]) -> Array | slice:
 
 def _are_sorted_weekdays(names: tuple[Any, ...]) -> bool:
     """Whether they are sorted as text, and so do not lie in order within a week."""
-    if not all(_family(name) == "weekday" for name in names) or list(names) != sorted(names):
+    if list(names) != sorted(names):
         return False
     days = [_WEEK.index(name[:3].lower()) for name in names]
     return bool(np.sum(np.diff(days) % len(_WEEK)) >= len(_WEEK))

@@ -42,9 +42,9 @@ def _may_be_rows(X: Any) -> bool:
     return _arrays.is_frame(X) and (X.index.nlevels == 1 or _columns.could_be_points(X.columns))
 
 
-def _is_table(X: Any, rows: bool) -> bool:
-    """Whether X is a frame whose columns are features."""
-    return _arrays.is_frame(X) and _frames.layout(X, rows) == "rows"
+def _layout(X: Any, rows: bool) -> _frames.Layout | None:
+    """None unless X is a frame. Under "rows", its columns are features."""
+    return _frames.layout(X, rows) if _arrays.is_frame(X) else None
 
 
 def targets(X: Any, many: Many, y: Any) -> Any:
@@ -106,8 +106,9 @@ class SeriesEstimator(BaseEstimator):
             check_array(X)  # Refuses in scikit-learn's words.
         rows = _may_be_rows(X) and isinstance(y, Sized) and len(y) == len(X)
         many = _input.read_many(X, "series", rows=rows)
-        self._check_names(X if _is_table(X, rows) else None, reset=True)
-        self._by_column = _arrays.is_frame(X) and _frames.layout(X, rows) == "columns"
+        layout = _layout(X, rows)
+        self._check_names(X if layout == "rows" else None, reset=True)
+        self._by_column = layout == "columns"
         return many
 
     def _is_auto(self) -> bool:
@@ -140,7 +141,7 @@ class SeriesEstimator(BaseEstimator):
         named = hasattr(self, "feature_names_in_")
         rows = _may_be_rows(X) and (named or X.shape[1] == self.n_features_in_)
         rows = rows and self.n_channels_ == 1 and not self._by_column
-        self._check_names(X if _is_table(X, rows) else None, reset=False)
+        self._check_names(X if _layout(X, rows) == "rows" else None, reset=False)
         many = _input.read_many(X, "series", rows=rows)
         batch = many.batch
         if (
