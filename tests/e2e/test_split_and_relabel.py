@@ -2,6 +2,7 @@ import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pytest
 from programs import INVALID_ARGUMENT, NOT_FOUND, Server, ids
 
 BERLIN = ("--time-zone", "Europe/Berlin")
@@ -44,8 +45,9 @@ def test_a_long_series_is_not_squeezed_in_silence(cli):
     assert "--split 4" in cli.run("import", "sq", "year.txt")[1]
 
 
-def test_a_table_of_labels_lasts_over_a_crash(tmp_path):
-    Path("labels.csv").write_text("\ufeffID;Label;tag:rate\na;x;1,5\nb;;\n")
+@pytest.mark.parametrize("column", ["rate", "tag:rate"])
+def test_a_table_of_labels_lasts_over_a_crash(tmp_path, column):
+    Path("labels.csv").write_text(f"\ufeffID;Label;{column}\na;x;1,5\nb;;\n")
     Path("plain.csv").write_text("c,z\nunknown,z\n")
     old = {"values": [1, 2], "label": "old", "tags": {"rate": 9}}
     with Server(tmp_path) as server:
